@@ -1,0 +1,146 @@
+//! Builders for plans and targets.
+
+use super::{Address, Generated, Piece, Program, Ready, SecretKind, Service, Target, Template};
+
+/// Joins text and holes into a [`Template`](crate::lane::Template).
+///
+/// ```
+/// use cf_integration_sdk::{lane::Address, text};
+///
+/// let redis = Address::of("redis");
+/// let url = text!["redis://", redis.host(), ":", redis.port(), "/0"];
+/// assert_eq!(url.len(), 5);
+/// ```
+#[macro_export]
+macro_rules! text {
+    ($($piece:expr),* $(,)?) => {
+        vec![$($crate::lane::Piece::from($piece)),*]
+    };
+}
+
+impl From<&str> for Piece {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<String> for Piece {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl Piece {
+    /// The value of a secret.
+    pub fn secret(name: &str) -> Self {
+        Self::Secret(name.into())
+    }
+
+    /// The path of one of the service's files.
+    pub fn file(name: &str) -> Self {
+        Self::File(name.into())
+    }
+}
+
+impl Address {
+    /// The port `main` of a service.
+    pub fn of(service: &str) -> Self {
+        Self { service: service.into(), port: "main".into() }
+    }
+
+    /// The host, as services reach each other.
+    pub fn host(&self) -> Piece {
+        Piece::Host(self.clone())
+    }
+
+    /// The port, as services reach each other.
+    pub fn port(&self) -> Piece {
+        Piece::Port(self.clone())
+    }
+
+    /// The port on loopback, as the CLI reaches it.
+    pub fn public_port(&self) -> Piece {
+        Piece::PublicPort(self.clone())
+    }
+}
+
+impl Generated {
+    /// A secret that the host generates unless the user has set it.
+    pub fn new(name: &str, kind: SecretKind) -> Self {
+        Self { name: name.into(), kind }
+    }
+}
+
+impl Service {
+    /// A service with the port `main`, which is ready once it listens there.
+    pub fn new(name: &str, program: Program) -> Self {
+        Self {
+            name: name.into(),
+            program,
+            args: Vec::new(),
+            env: Vec::new(),
+            files: Vec::new(),
+            ports: vec!["main".into()],
+            after: Vec::new(),
+            ready: Ready::Listens,
+        }
+    }
+
+    /// Adds an argument. Secrets are refused here, since any user can list arguments.
+    pub fn arg(mut self, argument: Template) -> Self {
+        self.args.push(argument);
+        self
+    }
+
+    /// Adds a flag and its value.
+    pub fn option(self, flag: &str, value: Template) -> Self {
+        self.arg(text![flag]).arg(value)
+    }
+
+    /// Sets a variable, in place of any earlier value.
+    pub fn env(mut self, name: &str, value: Template) -> Self {
+        self.env.retain(|(earlier, _)| earlier != name);
+        self.env.push((name.into(), value));
+        self
+    }
+
+    /// Sets variables to plain text.
+    pub fn envs<'a>(self, variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        variables.into_iter().fold(self, |service, (name, value)| service.env(name, text![value]))
+    }
+
+    /// Adds a file that only the user can read. [`Piece::file`] gives its path.
+    pub fn file(mut self, name: &str, content: Template) -> Self {
+        self.files.push((name.into(), content));
+        self
+    }
+
+    /// Starts only once another service is ready.
+    pub fn after(mut self, service: &str) -> Self {
+        self.after.push(service.into());
+        self
+    }
+
+    /// Is ready only once a GET of this path succeeds.
+    pub fn ready_when_answers(self, path: &str) -> Self {
+        Self { ready: Ready::Answers(path.into()), ..self }
+    }
+}
+
+impl Target {
+    /// An endpoint that needs no credential.
+    pub fn new(at: Address, path: impl Into<String>) -> Self {
+        Self { at, path: path.into(), bearer: None, identity: Vec::new() }
+    }
+
+    /// Sends this secret as the bearer token.
+    pub fn bearer(self, secret: &str) -> Self {
+        Self { bearer: Some(secret.into()), ..self }
+    }
+
+    /// Demands this header on every reply.
+    pub fn identified_by(mut self, header: &str, value: &str) -> Self {
+        self.identity.push((header.into(), value.into()));
+        self
+    }
+}

@@ -1,0 +1,90 @@
+//! Write plugins for cf-integration.
+//!
+//! A plugin is a `cdylib` built for `wasm32-wasip2`, with a `plugin.json` beside its
+//! `Cargo.toml`. It implements [`lane::Lane`], [`probe::Probe`] or [`comparator::Comparator`],
+//! and names the type in [`export_lane!`], [`export_probe!`] or [`export_comparator!`].
+
+pub mod comparator;
+pub mod lane;
+pub mod probe;
+mod types;
+
+pub use serde_json::{self, Value, json};
+pub use types::{Check, CheckId, Exchange, Problem, Result, Status, setting};
+
+#[doc(hidden)]
+pub mod bindings {
+    pub mod lane {
+        wit_bindgen::generate!({
+            path: "../wit",
+            world: "lane-plugin",
+            pub_export_macro: true,
+            export_macro_name: "export_lane_world",
+            additional_derives: [PartialEq, Eq, PartialOrd, Ord],
+        });
+    }
+    pub mod probe {
+        wit_bindgen::generate!({
+            path: "../wit",
+            world: "probe-plugin",
+            pub_export_macro: true,
+            export_macro_name: "export_probe_world",
+            with: { "cf:integration/types@0.1.0": crate::bindings::lane::cf::integration::types },
+        });
+    }
+    pub mod comparator {
+        wit_bindgen::generate!({
+            path: "../wit",
+            world: "comparator-plugin",
+            pub_export_macro: true,
+            export_macro_name: "export_comparator_world",
+            additional_derives: [PartialEq, Eq],
+            with: { "cf:integration/types@0.1.0": crate::bindings::lane::cf::integration::types },
+        });
+    }
+}
+
+/// Export names contain `:` and `#`, which only the WebAssembly linker accepts. Other targets
+/// get just enough to keep the plugin's code in use, so that it can be tested natively.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! export_plugin {
+    ($plugin:ty, $kind:ident, $export:ident) => {
+        #[doc(hidden)]
+        pub type ExportedPlugin = $crate::$kind::Exported<$plugin>;
+
+        #[cfg(target_arch = "wasm32")]
+        const _: () = {
+            const TEXT: &[u8] = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/plugin.json"));
+            #[used]
+            #[unsafe(link_section = "cf-integration-manifest")]
+            static MANIFEST: [u8; TEXT.len()] = *TEXT.first_chunk().unwrap();
+
+    $crate::bindings::$kind::$export!(ExportedPlugin with_types_in $crate::bindings::$kind);
+        };
+    };
+}
+
+/// Makes a public type that implements [`lane::Lane`] the component's export.
+#[macro_export]
+macro_rules! export_lane {
+    ($plugin:ty) => {
+        $crate::export_plugin!($plugin, lane, export_lane_world);
+    };
+}
+
+/// Makes a public type that implements [`probe::Probe`] the component's export.
+#[macro_export]
+macro_rules! export_probe {
+    ($plugin:ty) => {
+        $crate::export_plugin!($plugin, probe, export_probe_world);
+    };
+}
+
+/// Makes a public type that implements [`comparator::Comparator`] the component's export.
+#[macro_export]
+macro_rules! export_comparator {
+    ($plugin:ty) => {
+        $crate::export_plugin!($plugin, comparator, export_comparator_world);
+    };
+}
