@@ -1,0 +1,46 @@
+//! The lane through ContextForge's built-in Python data plane.
+
+use cf_integration_sdk::lane::{Address, Context, Lane, Plan, Provisioned, Target};
+use cf_integration_sdk::{Result, Value, export_lane};
+use contextforge::{ControlPlane, GATEWAY, Issued, SUPPLIED_TOKEN};
+
+pub struct BuiltIn;
+
+export_lane!(BuiltIn);
+
+impl Lane for BuiltIn {
+    fn plan(context: &Context) -> Result<Plan> {
+        Ok(Plan {
+            services: vec![contextforge::control_plane(context)],
+            secrets: contextforge::generated_secrets(context),
+        })
+    }
+
+    fn provision(context: &Context) -> Result<Provisioned> {
+        contextforge::provision(context, &ControlPlane::new(context))
+    }
+
+    fn connect(context: &Context, _: &Value, _: u32) -> Result<Target> {
+        let token = if context.has_secret(SUPPLIED_TOKEN) {
+            SUPPLIED_TOKEN.into()
+        } else {
+            let server = contextforge::server_id(context);
+            ControlPlane::new(context).issue_token(server, None, Issued::ForThisRun)?
+        };
+        // Not `/servers/{id}/mcp`: behind nginx, that route belongs to the external data plane.
+        Ok(Target::new(Address::of(GATEWAY), "/mcp").bearer(&token))
+    }
+
+    fn issue_token(
+        context: &Context,
+        _: &Value,
+        admin: bool,
+        server: Option<&str>,
+    ) -> Result<String> {
+        contextforge::issue_token(context, &ControlPlane::new(context), admin, server)
+    }
+
+    fn undo(context: &Context, note: &Value) -> Result<()> {
+        ControlPlane::new(context).undo(note)
+    }
+}

@@ -1,0 +1,103 @@
+//! The lane through ContextForge's external Rust data plane, behind nginx.
+
+mod options;
+mod readiness;
+mod routes;
+mod services;
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use cf_integration_sdk::lane::{
+    Address, Backend, Context, Lane, Piece, Plan, Provisioned, Target, render, sign_jwt,
+};
+use cf_integration_sdk::{Problem, Result, Value, export_lane, text};
+use contextforge::{ControlPlane, Issued, SUPPLIED_TOKEN};
+use options::Options;
+
+const TOKEN_LIFE_SECONDS: u64 = 24 * 60 * 60;
+
+pub struct External;
+
+export_lane!(External);
+
+impl Lane for External {
+    fn plan(context: &Context) -> Result<Plan> {
+        Ok(services::plan(context, &Options::read(context)?))
+    }
+
+    fn provision(context: &Context) -> Result<Provisioned> {
+        let provisioned = if Options::read(context)?.standalone {
+            Provisioned::new(&Value::Null)
+        } else {
+            contextforge::provision(context, &ControlPlane::new(context))?
+        };
+        // One user's sessions share backend state there: ending one empties the others.
+        Ok(Provisioned { seat_for_each: true, routes_anywhere: !context.attached, ..provisioned })
+    }
+
+    fn connect(context: &Context, _: &Value, seat: u32) -> Result<Target> {
+        let options = Options::read(context)?;
+        let server = contextforge::server_id(context);
+        let token = if context.has_secret(SUPPLIED_TOKEN) {
+            SUPPLIED_TOKEN.into()
+        } else if options.standalone {
+            own_token(&options, server, &fixture()?)?
+        } else {
+            let api = ControlPlane::new(context);
+            let user = if seat == 0 { None } else { Some(api.add_user()?) };
+            api.issue_token(server, user.as_deref(), Issued::ForThisRun)?
+        };
+        let target = route(server, &token);
+        readiness::wait_for_call(context, &options, &target)?;
+        Ok(target)
+    }
+
+    fn route_to(context: &Context, backend: &Backend) -> Result<Target> {
+        const SERVER: &str = "dataplane-client-conformance";
+        let target = route(SERVER, &own_token(&Options::read(context)?, SERVER, backend)?);
+        readiness::confirm_route(&target)?;
+        Ok(target)
+    }
+
+    fn issue_token(
+        context: &Context,
+        _: &Value,
+        admin: bool,
+        server: Option<&str>,
+    ) -> Result<String> {
+        let options = Options::read(context)?;
+        match (options.standalone, admin) {
+            (false, _) => {
+                contextforge::issue_token(context, &ControlPlane::new(context), admin, server)
+            }
+            (true, true) => Err(Problem::new("a standalone data plane has no administrator")),
+            (true, false) => {
+                own_token(&options, server.unwrap_or(contextforge::server_id(context)), &fixture()?)
+            }
+        }
+    }
+
+    fn undo(context: &Context, note: &Value) -> Result<()> {
+        ControlPlane::new(context).undo(note)
+    }
+}
+
+fn route(server: &str, token: &str) -> Target {
+    Target::new(Address::of(services::NGINX), format!("/servers/{server}/mcp"))
+        .bearer(token)
+        .identified_by("X-CF-Integration-Backend", "dataplane")
+}
+
+fn fixture() -> Result<Backend> {
+    Ok(Backend { url: render(&text![Piece::FixtureUrl])?, tools: "[]".into() })
+}
+
+/// Signs a token and writes its route. The user is new, so no publisher overwrites that route.
+fn own_token(options: &Options, server: &str, backend: &Backend) -> Result<String> {
+    let user = contextforge::unique_name();
+    routes::publish(&user, server, backend, TOKEN_LIFE_SECONDS)?;
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    let claims = contextforge::token_claims(&user, now + TOKEN_LIFE_SECONDS);
+    sign_jwt(options.signing.key(), &claims.to_string(), &user)?;
+    Ok(user)
+}
