@@ -1,0 +1,4 @@
+fn main() {
+    // The macro that embeds a folder cannot tell Cargo what it read.
+    println!("cargo::rerun-if-changed=baselines");
+}

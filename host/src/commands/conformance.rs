@@ -1,0 +1,238 @@
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{with_results, without_results};
+use crate::conformance::{
+    Baselines, Cell, DIRECT_LANE, Gate, MatrixArgs, Results, Run, write_reports,
+};
+use crate::error::{Exit, Result, failure};
+use crate::output::{OutputArgs, Report, text};
+use crate::plugin::Kind;
+use crate::target::{Chosen, TargetArgs, URL_LANE, with_targets};
+use crate::workspace::{Workspace, WorkspaceArgs};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run the suite for each cell of the matrix, and judge it. Without --lane, every lane runs
+    Run(Box<RunArgs>),
+    /// Judge or bless saved results, without running anything
+    Gate(GateArgs),
+    /// Write the comparison reports again from saved results
+    Report(Folders),
+}
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    /// Run only this scenario (can be repeated)
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    scenario: Vec<String>,
+    /// How many suites run at once [default: one more than the number of cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+#[derive(clap::Args)]
+pub struct GateArgs {
+    /// Judge only this lane, or `url` (can be repeated)
+    #[arg(long, value_name = "NAME")]
+    lane: Vec<String>,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+#[derive(clap::Args)]
+struct Judging {
+    #[command(flatten)]
+    matrix: MatrixArgs,
+    #[command(flatten)]
+    folders: Folders,
+    /// Look here for baselines first, and bless here
+    #[arg(long, value_name = "DIR")]
+    baseline_dir: Option<PathBuf>,
+    /// Make the results the new baselines, if every cell ran
+    #[arg(long)]
+    bless: bool,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Files")]
+pub struct Folders {
+    /// Where raw results are kept [default: the state folder, .integration]
+    #[arg(long, value_name = "DIR")]
+    results_dir: Option<PathBuf>,
+    /// Where reports are written [default: reports]
+    #[arg(long, value_name = "DIR")]
+    output_dir: Option<PathBuf>,
+}
+
+impl Folders {
+    fn results(&self, workspace: &Workspace) -> PathBuf {
+        self.results_dir.clone().unwrap_or_else(|| workspace.settings.state_dir())
+    }
+
+    fn output(&self, workspace: &Workspace) -> PathBuf {
+        self.output_dir.clone().unwrap_or_else(|| workspace.settings.root.join("reports"))
+    }
+}
+
+impl Judging {
+    fn gate<'a>(&self, workspace: &Workspace, report: &'a Report) -> Result<Gate<'a>> {
+        Ok(Gate {
+            comparator: workspace.plugins.find(Kind::Comparator, "conformance-gate")?,
+            baselines: Baselines::new(
+                self.baseline_dir.as_deref(),
+                &workspace.settings,
+                self.bless,
+            )?,
+            output_dir: self.folders.output(workspace),
+            report,
+        })
+    }
+}
+
+pub async fn run(command: Command, workspace: &WorkspaceArgs) -> Exit {
+    match command {
+        Command::Run(args) => {
+            with_results(
+                "conformance run",
+                &args.judging.output,
+                workspace,
+                async |workspace, report| run_matrix(&args, workspace, report).await,
+            )
+            .await
+        }
+        Command::Gate(args) => {
+            with_results(
+                "conformance gate",
+                &args.judging.output,
+                workspace,
+                async |workspace, report| gate_saved(&args, workspace, report).await,
+            )
+            .await
+        }
+        Command::Report(folders) => {
+            without_results(workspace, async |workspace, _| {
+                let results =
+                    Results::open(&folders.results(workspace), &workspace.plugins).await?;
+                let page = write_reports(&results, &folders.output(workspace), |_| true)?;
+                text::print(&format!("{}\n", page.display()))?;
+                results.cells()?.iter().try_for_each(|cell| results.read(cell).map(drop))
+            })
+            .await
+        }
+    }
+}
+
+async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
+    let RunArgs { scenario, jobs, judging, .. } = args;
+    let (chosen, cells) = select(args, workspace).await?;
+    let gate = judging.gate(workspace, report)?;
+    gate.check_baselines(&cells).await?;
+
+    let results = Results::create(&judging.folders.results(workspace), &workspace.plugins).await?;
+    // A suite spends part of its time waiting.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let run = Run::new(&results, scenario, jobs.map_or(cores + 1, usize::from).min(1024), report);
+    let lane_done = async |lane: &str| {
+        if !judging.bless {
+            gate.judge(&run.finished(), |cell| cell.lane == lane).await;
+        }
+    };
+    let ran =
+        with_targets(chosen, report, async |targets| run.all(targets, &cells, lane_done).await)
+            .await;
+    if judging.bless {
+        gate.bless_and_judge(&run.finished()).await;
+    }
+    if ran.is_some() {
+        let page = write_reports(&results, &gate.output_dir, |cell| cells.contains(cell))?;
+        report.note(format!("the lanes stand side by side in {}", page.display()));
+    }
+    Ok(())
+}
+
+/// The targets that have something to run, and their cells.
+async fn select(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<(Vec<Chosen>, Vec<Cell>)> {
+    let RunArgs { target, scenario, judging, .. } = args;
+    let mut chosen = Vec::from_iter(target.url_target(workspace)?);
+    if chosen.is_empty() {
+        let named = target
+            .lane
+            .iter()
+            .map(|name| workspace.plugins.find(Kind::Lane, name))
+            .collect::<Result<Vec<_>>>()?;
+        for lane in workspace.plugins.of_kind(Kind::Lane) {
+            // The direct lane always runs, since the others are held against it.
+            if named.is_empty()
+                || lane.manifest.name == DIRECT_LANE
+                || named.iter().any(|named| Arc::ptr_eq(named, lane))
+            {
+                chosen.push(target.lane_target(workspace, lane.clone(), true).await?);
+            }
+        }
+    }
+    let mut cells = Vec::new();
+    for target in &chosen {
+        let as_client_too = target.plugin().is_some_and(|lane| lane.manifest.client_direction);
+        cells.extend(judging.matrix.cells(target.name(), as_client_too, scenario)?);
+    }
+    chosen.retain(|target| cells.iter().any(|cell| cell.lane == target.name()));
+    if let Some(idle) = scenario
+        .iter()
+        .find(|name| !cells.iter().any(|cell| cell.scenarios(&[]).contains(name.as_str())))
+    {
+        return Err(failure!("nothing is selected for `{idle}`: it is in none of these suites")
+            .hint("choose its revision with --client-era or --client-version"));
+    }
+    Ok((chosen, cells))
+}
+
+async fn gate_saved(
+    GateArgs { lane, judging }: &GateArgs,
+    workspace: &Workspace,
+    report: &Report,
+) -> Result<()> {
+    let long_name = |name: &String| match name.as_str() {
+        URL_LANE => Ok(name.clone()),
+        _ => workspace.plugins.find(Kind::Lane, name).map(|lane| lane.manifest.long_name().into()),
+    };
+    let lanes = lane.iter().map(long_name).collect::<Result<Vec<String>>>()?;
+    let gate = judging.gate(workspace, report)?;
+    let results = Results::open(&judging.folders.results(workspace), &workspace.plugins).await?;
+
+    let mut cells = results.cells()?;
+    cells.retain(|cell| {
+        judging.matrix.includes(cell) && (lanes.is_empty() || lanes.contains(&cell.lane))
+    });
+    if let Some(absent) = judging.matrix.named_but_absent(&lanes, &cells) {
+        return Err(
+            failure!("the results for {absent} are missing").hint("run `conformance run` for them")
+        );
+    }
+    cells.extend(cells.iter().filter_map(Cell::reference).collect::<Vec<_>>());
+    gate.check_baselines(&cells).await?;
+
+    let finished: BTreeMap<_, _> = cells
+        .iter()
+        .filter_map(|cell| Some((cell.clone(), report.check(results.read(cell))?)))
+        .collect();
+    report.tested(
+        finished
+            .values()
+            .flat_map(|saved| saved.evidence.clone())
+            .flat_map(|evidence| evidence.tested.into_iter().chain(evidence.versions)),
+    );
+    match judging.bless {
+        true => gate.bless_and_judge(&finished).await,
+        false => gate.judge(&finished, |_| true).await,
+    }
+    Ok(())
+}

@@ -1,0 +1,143 @@
+use std::sync::Arc;
+
+use super::probe::RevisionArg;
+use super::stack::Topology;
+use crate::error::{Context, Error, Exit, Result, failure, usage};
+use crate::mcp::{Endpoint, Revision};
+use crate::output::{Report, text};
+use crate::process::Process;
+use crate::relay::Relay;
+use crate::stack::{Inspection, Stack};
+use crate::target::{DEFAULT_TIMEOUT, Target, TargetArgs, with_targets};
+use crate::tools::{INSPECTOR, InstalledPackage};
+use crate::workspace::{Runtime, Workspace};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print a token for a stack that is up. It is never revoked
+    Token {
+        #[arg(long, value_enum, ignore_case = true)]
+        kind: TokenKind,
+        /// The virtual server that a scoped token is for [default: the lane's]
+        #[arg(long, value_name = "ID")]
+        server_id: Option<String>,
+        #[command(flatten)]
+        topology: Topology,
+    },
+    /// Run the official Inspector against a target, with the credential already applied
+    Inspect(Box<InspectArgs>),
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum TokenKind {
+    /// For MCP traffic to one virtual server, for a day
+    Scoped,
+    /// For the control plane's API, for twenty minutes
+    Admin,
+}
+
+#[derive(clap::Args)]
+pub struct InspectArgs {
+    /// The MCP method to call
+    #[arg(long, default_value = "tools/list", conflicts_with = "ui")]
+    method: String,
+    /// Open the web UI, until Ctrl-C
+    #[arg(long)]
+    ui: bool,
+    /// The virtual server to go to [setting: MCP_SERVER_ID]
+    #[arg(long, value_name = "ID", conflicts_with = "url")]
+    pub server_id: Option<String>,
+    /// The Inspector's own arguments, such as --tool-name echo --tool-arg message=hi. Put them last
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "INSPECTOR_ARGS")]
+    passed_on: Vec<String>,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    revision: RevisionArg,
+}
+
+pub async fn run(command: Command, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
+    match command {
+        Command::Token { kind: TokenKind::Admin, server_id: Some(_), .. } => {
+            Err(usage!("--server-id is for --kind scoped"))
+        }
+        Command::Token { kind, server_id, topology } => {
+            let blueprint = topology.running(workspace).await?;
+            if workspace.runtime != Runtime::Attach && !Inspection::of(&blueprint)?.is_up() {
+                return Err(failure!("the {} stack is not up", blueprint.name())
+                    .hint("start it with `stack up`"));
+            }
+            let token = Stack::issue_token(
+                &blueprint,
+                DEFAULT_TIMEOUT,
+                kind == TokenKind::Admin,
+                server_id.as_deref(),
+            )
+            .await?;
+            text::print(&format!("{token}\n"))
+        }
+        Command::Inspect(args) => {
+            let (revision, chosen) =
+                (args.revision.chosen(workspace)?, args.target.one(workspace, false).await?);
+            with_targets(vec![chosen], report, async |targets| {
+                let (inspector, target) = (INSPECTOR.install().await?, &targets[0]);
+                target
+                    .visit(report, async |endpoint| {
+                        inspect(&args, &inspector, target, endpoint, revision).await
+                    })
+                    .await
+            })
+            .await;
+            Ok(())
+        }
+    }
+}
+
+async fn inspect(
+    args: &InspectArgs,
+    inspector: &InstalledPackage,
+    target: &Target,
+    endpoint: Endpoint,
+    revision: Option<Revision>,
+) -> Result<()> {
+    // The Inspector opens a session unless it is told otherwise, and every lane can serve that.
+    let revision = revision.unwrap_or_else(Revision::legacy);
+    let era = if revision.is_stateless() { "modern" } else { "legacy" };
+    let relay = Relay::start(endpoint, revision)?;
+    let config = serde_json::json!({ "mcpServers": { target.name(): { "type": "http", "url": relay.url.as_str(), "protocolEra": era } } });
+    // In a file, since the relay's URL is as good as the credential and arguments are public.
+    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let file = folder.path().join("servers.json");
+    crate::files::write_private(&file, config.to_string())?;
+
+    let mut command = inspector.command();
+    match args.ui {
+        true => command.arg("--web").env("HOST", "127.0.0.1").envs(for_the_browser()),
+        false => command.args(["--cli", "--server", target.name(), "--method", &args.method]),
+    };
+    let process = Process::spawn_in_view(
+        "the Inspector",
+        command.arg("--config").arg(&file).args(&args.passed_on),
+    )?;
+    target.stack().map(|stack| stack.watch_over(process.group)).transpose()?;
+    let status = process.exited().await;
+    relay.traffic()?;
+    match status.success() {
+        true => Ok(()),
+        false => Err(Error::new(Exit::Failed, format!("the Inspector failed ({status})"))),
+    }
+}
+
+/// What the Inspector needs to find a desktop, and its own settings for the UI.
+fn for_the_browser() -> impl Iterator<Item = (&'static str, std::ffi::OsString)> {
+    let names = [
+        "DISPLAY",
+        "WAYLAND_DISPLAY",
+        "XDG_RUNTIME_DIR",
+        "DBUS_SESSION_BUS_ADDRESS",
+        "BROWSER",
+        "CLIENT_PORT",
+        "MCP_AUTO_OPEN_ENABLED",
+    ];
+    names.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)))
+}

@@ -1,0 +1,37 @@
+use std::net::{IpAddr, Ipv4Addr};
+
+use crate::error::Result;
+use crate::fixture::{self, Era};
+use crate::http;
+use crate::interrupt::Interrupts;
+use crate::mcp::Endpoint;
+use crate::output::text;
+use crate::stack::UPSTREAM_VARIABLE;
+use crate::target::DEFAULT_TIMEOUT;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Serve until interrupted, and print the URL
+    Serve {
+        /// 0 takes a free one
+        #[arg(long, default_value_t = 0)]
+        port: u16,
+        /// The revisions that /mcp speaks
+        #[arg(long, value_enum, ignore_case = true, default_value_t = Era::Dual)]
+        era: Era,
+        /// The address to listen on
+        #[arg(long, default_value_t = Ipv4Addr::LOCALHOST.into())]
+        host: IpAddr,
+    },
+}
+
+pub async fn run(Command::Serve { port, era, host }: Command) -> Result<()> {
+    let replacement = std::env::var(UPSTREAM_VARIABLE)
+        .ok()
+        .map(|url| Endpoint::new(http::parse_url(&url)?, DEFAULT_TIMEOUT));
+    let mut interrupts = Interrupts::listen()?;
+    let (address, server) = fixture::start(host, port, era, replacement.transpose()?)?;
+    text::print(&format!("http://{address}/mcp\n"))?;
+    tokio::spawn(server);
+    Err(interrupts.next().await)
+}

@@ -1,0 +1,112 @@
+//! The command line.
+
+mod conformance;
+mod debug;
+mod doctor;
+mod fixture;
+mod probe;
+mod stack;
+
+use std::sync::Arc;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Exit, Result};
+use crate::output::{OutputArgs, Report, progress};
+use crate::workspace::{Workspace, WorkspaceArgs};
+
+/// Tests MCP gateways and servers.
+#[derive(Parser)]
+#[command(name = "cf-integration", version, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    workspace: WorkspaceArgs,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 passed, 1 a check failed, 2 wrong arguments or input, \
+    3 could not run, 130 or 143 interrupted.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check that a target works: a handshake, the tool list and one call
+    Probe(probe::Args),
+    /// Run the official conformance suite, and judge it against baselines
+    #[command(subcommand)]
+    Conformance(conformance::Command),
+    /// Keep a lane's services running between commands
+    #[command(subcommand)]
+    Stack(stack::Command),
+    /// The MCP server that stands behind every lane
+    #[command(subcommand)]
+    Fixture(fixture::Command),
+    /// Tokens and the official Inspector
+    #[command(subcommand)]
+    Debug(debug::Command),
+    /// Say which outside tools are there, and how to get the others
+    Doctor(OutputArgs),
+    #[command(name = "__driver", hide = true)]
+    Driver { url: String },
+}
+
+impl Cli {
+    pub async fn run(self) -> Exit {
+        let Self { command, mut workspace } = self;
+        if let Command::Debug(debug::Command::Inspect(args)) = &command {
+            workspace.overrides.extend(args.server_id.clone().map(|id| ("MCP_SERVER_ID", id)));
+        }
+        match command {
+            Command::Probe(args) => {
+                with_results("probe", &args.output, &workspace, async |workspace, report| {
+                    probe::run(&args, workspace, report).await
+                })
+                .await
+            }
+            Command::Conformance(command) => conformance::run(command, &workspace).await,
+            Command::Stack(command) => {
+                without_results(&workspace, async |workspace, report| {
+                    stack::run(command, workspace, report).await
+                })
+                .await
+            }
+            Command::Fixture(command) => exit_of(fixture::run(command).await),
+            Command::Debug(command) => {
+                without_results(&workspace, async |workspace, report| {
+                    debug::run(command, workspace, report).await
+                })
+                .await
+            }
+            Command::Doctor(output) => {
+                with_results("doctor", &output, &workspace, doctor::run).await
+            }
+            Command::Driver { url } => exit_of(crate::conformance::drive_from_runner(url)),
+        }
+    }
+}
+
+/// Runs a command whose rows, and whose failure too, go out in the chosen format.
+async fn with_results(
+    name: &'static str,
+    output: &OutputArgs,
+    workspace: &WorkspaceArgs,
+    command: impl AsyncFnOnce(&Arc<Workspace>, &Arc<Report>) -> Result<()>,
+) -> Exit {
+    let report = Arc::new(Report::new(name, output.clone()));
+    report.check(async { command(&Workspace::open(workspace)?, &report).await }.await);
+    report.finish()
+}
+
+/// Runs a command that has no rows. The report gathers its errors.
+async fn without_results(
+    workspace: &WorkspaceArgs,
+    command: impl AsyncFnOnce(&Arc<Workspace>, &Report) -> Result<()>,
+) -> Exit {
+    let report = Report::new("", OutputArgs::default());
+    report.check(async { command(&Workspace::open(workspace)?, &report).await }.await);
+    report.exit()
+}
+
+fn exit_of(outcome: Result<()>) -> Exit {
+    outcome.inspect_err(progress::error).map_or_else(|error| error.exit, |()| Exit::Passed)
+}

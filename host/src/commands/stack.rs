@@ -1,0 +1,245 @@
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::error::{Context, Error, Exit, Result, failure, usage};
+use crate::interrupt::Interrupts;
+use crate::output::text::{print, printable};
+use crate::output::{Format, Report, progress};
+use crate::plugin::{Kind, Plugin};
+use crate::stack::{Blueprint, Inspection, Stack};
+use crate::target::DEFAULT_TIMEOUT;
+use crate::workspace::{Runtime, Workspace};
+use crate::{files, http, yaml};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Start a lane's services, print their URLs, and leave them running
+    Up {
+        #[command(flatten)]
+        topology: Topology,
+        /// Delete the stack's data first
+        #[arg(long)]
+        fresh: bool,
+    },
+    /// Stop the services, and whatever a killed run left behind
+    Down {
+        /// A lane, or `all`
+        #[arg(long, visible_alias = "lane", value_name = "NAME", default_value = "all")]
+        topology: String,
+        /// Delete the stack's data too
+        #[arg(long)]
+        volumes: bool,
+    },
+    /// List the services and their state. Exit 1 if one of a stack that is up has ended
+    Status {
+        #[command(flatten)]
+        topology: Topology,
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: Format,
+    },
+    /// Show the services' logs, from their last start
+    Logs {
+        #[command(flatten)]
+        topology: Topology,
+        /// Keep showing new lines
+        #[arg(long, short)]
+        follow: bool,
+        #[arg(value_name = "SERVICE")]
+        services: Vec<String>,
+    },
+    /// Print what would be started, without any secret
+    Config(Topology),
+}
+
+#[derive(clap::Args)]
+pub struct Topology {
+    /// The lane whose stack is meant [setting: CF_MCP_STACK_MODE] [default: dataplane]
+    #[arg(long, visible_alias = "lane", value_name = "NAME")]
+    topology: Option<String>,
+}
+
+impl Topology {
+    async fn blueprint(&self, workspace: &Arc<Workspace>) -> Result<Arc<Blueprint>> {
+        blueprint(workspace, workspace.lane(self.topology.as_deref())?).await
+    }
+
+    /// For commands about a running stack: unless one is named, the one that is up.
+    pub async fn running(&self, workspace: &Arc<Workspace>) -> Result<Arc<Blueprint>> {
+        let usual = self.blueprint(workspace).await?;
+        if workspace.chosen_lane(self.topology.as_deref())?.is_none()
+            && !Inspection::of(&usual)?.is_up()
+        {
+            for lane in workspace.plugins.of_kind(Kind::Lane) {
+                let other = blueprint(workspace, lane.clone()).await?;
+                if Inspection::of(&other)?.is_up() {
+                    return Ok(other);
+                }
+            }
+        }
+        Ok(usual)
+    }
+}
+
+async fn blueprint(workspace: &Arc<Workspace>, lane: Arc<Plugin>) -> Result<Arc<Blueprint>> {
+    Blueprint::new(workspace, lane, false).await.map(Arc::new)
+}
+
+pub async fn run(command: Command, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
+    if workspace.runtime == Runtime::Attach && !matches!(command, Command::Down { .. }) {
+        return Err(usage!("an attached stack is someone else's to start and to look at"));
+    }
+    match command {
+        Command::Up { topology, fresh } => {
+            let lane = workspace.lane(topology.topology.as_deref())?;
+            up(&Arc::new(Blueprint::new(workspace, lane, true).await?), fresh, report).await
+        }
+        Command::Down { topology, volumes } => down(workspace, &topology, volumes, report).await,
+        Command::Status { topology, format } => {
+            status(&*topology.running(workspace).await?, format)
+        }
+        Command::Logs { topology, follow, services } => {
+            let blueprint = topology.running(workspace).await?;
+            Interrupts::listen()?.guard(logs(&blueprint, &services, follow)).await
+        }
+        Command::Config(topology) => {
+            print(&printable(&yaml::render(&topology.blueprint(workspace).await?.describe()?)?))
+        }
+    }
+}
+
+async fn up(blueprint: &Arc<Blueprint>, fresh: bool, report: &Report) -> Result<()> {
+    let mut interrupts = Interrupts::listen()?;
+    let stack = interrupts.guard(Stack::claim(blueprint, DEFAULT_TIMEOUT)).await?;
+    let starting = async {
+        let restart = blueprint.workspace.settings.flag("CF_FORCE_STACK_RESTART")?;
+        if fresh || (stack.is_up() && (restart || !stack.fits() || stack.check_services().is_err()))
+        {
+            stack.tear_down().await.into_iter().next().map_or(Ok(()), Err)?;
+        }
+        if fresh {
+            stack.delete_data()?;
+        }
+        stack.start().await?;
+        let endpoint = stack.endpoint(0).await?;
+        stack.keep()?;
+        let (base, fixture) =
+            (endpoint.url.origin().ascii_serialization(), stack.fixture_url(None)?);
+        print(&format!(
+            "gateway  {base}\nmcp      {}\nfixture  {}\n",
+            endpoint.label(),
+            http::label(&fixture)
+        ))
+    };
+    if report.check(interrupts.guard(starting).await).is_none() {
+        let errors = interrupts.guard(async { Ok(stack.release().await) }).await?;
+        errors.into_iter().for_each(|error| report.error(error));
+    }
+    Ok(())
+}
+
+async fn down(
+    workspace: &Arc<Workspace>,
+    topology: &str,
+    volumes: bool,
+    report: &Report,
+) -> Result<()> {
+    let lanes = match topology.eq_ignore_ascii_case("all") {
+        true => workspace.plugins.of_kind(Kind::Lane).cloned().collect(),
+        false => vec![workspace.plugins.find(Kind::Lane, topology)?],
+    };
+    for lane in lanes {
+        let stopping = async {
+            let blueprint = blueprint(workspace, lane).await?;
+            for stack in Stack::claim_existing(&blueprint, DEFAULT_TIMEOUT).await? {
+                let stop = async {
+                    let mut errors = stack.tear_down().await.into_iter();
+                    let deleted = if volumes { stack.delete_data() } else { Ok(()) };
+                    let first = errors.next();
+                    errors.for_each(|error| report.error(error));
+                    first.map_or(deleted, Err)
+                };
+                report.check(
+                    progress::step(&format!("Stop the {} lane", blueprint.name()), stop).await,
+                );
+            }
+            Ok(())
+        };
+        report.check(stopping.await);
+    }
+    Ok(())
+}
+
+fn status(blueprint: &Blueprint, format: Format) -> Result<()> {
+    let stack = Inspection::of(blueprint)?;
+    let (lane, services) = (blueprint.name(), stack.services());
+    if format == Format::Json {
+        print(&files::json(&json!({ "lane": lane, "up": stack.is_up(), "services": services })))?;
+    } else if services.is_empty() {
+        print(&format!("the {lane} stack is down\n"))?;
+    }
+    for service in services.iter().filter(|_| format == Format::Human) {
+        let state = if service.running { "running" } else { "down" };
+        let address = service.port.map(|port| format!("127.0.0.1:{port}")).unwrap_or_default();
+        print(&format!("{:<16} {state:<8} {address:<16} {}\n", service.name, service.id))?;
+    }
+    match services.iter().find(|service| !service.running).filter(|_| stack.is_up()) {
+        Some(service) => {
+            Err(Error::new(Exit::Failed, format!("the service `{}` is down", service.name)))
+        }
+        None => Ok(()),
+    }
+}
+
+async fn logs(blueprint: &Blueprint, services: &[String], follow: bool) -> Result<()> {
+    let all = Inspection::of(blueprint)?.logs()?;
+    if all.is_empty() {
+        return Err(failure!("the {} stack has never been started", blueprint.name()));
+    }
+    let mut readers = Vec::new();
+    let names = if services.is_empty() {
+        all.iter().map(|(name, _)| name.as_str()).collect()
+    } else {
+        Vec::from_iter(services.iter().map(|name| service_name(name)))
+    };
+    for name in names {
+        let unknown = || {
+            usage!("no service is called `{name}`").suggest(name, all.iter().map(|(name, _)| name))
+        };
+        let (_, path) = all.iter().find(|(known, _)| known == name).ok_or_else(unknown)?;
+        readers.push((name, BufReader::new(File::open(path).at(path)?)));
+    }
+    loop {
+        for (name, reader) in &mut readers {
+            let mut line = Vec::new();
+            while reader.read_until(b'\n', &mut line).context(&name)? > 0 {
+                // Half a line may end in half a secret, so it waits for its other half.
+                if follow && !line.ends_with(b"\n") {
+                    reader.seek_relative(-(line.len() as i64)).context(&name)?;
+                    break;
+                }
+                print(&format!(
+                    "{name} | {}\n",
+                    printable(String::from_utf8_lossy(&line).trim_end())
+                ))?;
+                line.clear();
+            }
+        }
+        if !follow {
+            return Ok(());
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+}
+
+/// Container names that people know from ContextForge's Compose files also work.
+fn service_name(given: &str) -> &str {
+    match given.strip_prefix("cf-").unwrap_or(given) {
+        "controlplane" => "gateway",
+        "conformance-server" | "mcp_conformance_server" => crate::stack::FIXTURE,
+        name => name,
+    }
+}

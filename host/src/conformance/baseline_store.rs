@@ -1,0 +1,150 @@
+//! Where baselines are read from, and how a bless replaces them all at once.
+//!
+//! A bless writes every new file into a staging folder, and renames that folder to commit. It
+//! then moves the files into place. Whoever next opens the baselines finishes a committed bless
+//! and discards an uncommitted one, so a kill at any moment leaves all old files or all new ones.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+
+use super::baseline::Baseline;
+use super::matrix::Cell;
+use crate::error::{Context, Result, usage};
+use crate::files::{self, Lock, MIB};
+use crate::settings::{self, Settings};
+
+static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/baselines");
+
+const STAGED: &str = ".bless-staged";
+const COMMITTED: &str = ".bless-committed";
+
+pub struct Baselines {
+    /// Searched in order. A bless writes to the first.
+    folders: Vec<PathBuf>,
+    pub named_by_flag: bool,
+}
+
+pub struct Found {
+    pub baseline: Baseline,
+    pub text: String,
+}
+
+/// The baselines, while no other command can change them.
+pub struct Held<'a> {
+    folders: &'a [PathBuf],
+    _locks: Vec<Lock>,
+}
+
+impl Baselines {
+    pub fn new(flag: Option<&Path>, settings: &Settings, blessing: bool) -> Result<Self> {
+        if let Some(folder) =
+            flag.filter(|folder| !folder.is_dir() && (folder.exists() || !blessing))
+        {
+            return Err(usage!("--baseline-dir {} is not a folder", folder.display()));
+        }
+        let usual = if settings::is_checkout(&settings.root) {
+            "baselines"
+        } else {
+            "tests/conformance/baselines"
+        };
+        let flag = flag.map(std::path::absolute).transpose().context("--baseline-dir")?;
+        Ok(Self {
+            named_by_flag: flag.is_some(),
+            folders: flag.into_iter().chain([settings.root.join(usual)]).collect(),
+        })
+    }
+
+    /// Where a bless writes a cell's file.
+    pub fn destination(&self, cell: &Cell) -> PathBuf {
+        self.folders[0].join(file_name(cell))
+    }
+
+    pub async fn hold(&self, to_write: bool) -> Result<Held<'_>> {
+        if to_write {
+            fs::create_dir_all(&self.folders[0]).at(&self.folders[0])?;
+        }
+        let mut existing: Vec<_> =
+            self.folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        existing.sort();
+        existing.dedup();
+        let mut locks = Vec::new();
+        for folder in existing {
+            // Not in the folder itself, which is under version control and may be read-only.
+            let name = files::short_digest(folder.as_os_str().as_encoded_bytes());
+            locks.push(
+                Lock::take(&Settings::cache_dir()?.join(format!("locks/{name}")), "the baselines")
+                    .await?,
+            );
+            complete_bless(&folder)?;
+        }
+        Ok(Held { folders: &self.folders, _locks: locks })
+    }
+}
+
+impl Held<'_> {
+    pub fn find(&self, cell: &Cell) -> Result<Option<Found>> {
+        let name = file_name(cell);
+        let on_disk = self
+            .folders
+            .iter()
+            .map(|folder| folder.join(&name))
+            .find(|path| path.symlink_metadata().is_ok());
+        let (text, source) =
+            match (on_disk, EMBEDDED.get_file(&name).and_then(|file| file.contents_utf8())) {
+                (Some(path), _) if path.is_symlink() => {
+                    return Err(usage!("the baseline {} is a symbolic link", path.display()));
+                }
+                (Some(path), _) => (
+                    files::read_text(&path, MIB).map_err(|error| error.into_usage())?,
+                    path.display().to_string(),
+                ),
+                (None, Some(text)) => (text.into(), format!("the embedded {}", name.display())),
+                (None, None) => return Ok(None),
+            };
+        Ok(Some(Found { baseline: Baseline::parse(&text, &source)?, text }))
+    }
+
+    pub fn replace(&self, texts: &[(&Cell, String)]) -> Result<()> {
+        let folder = &self.folders[0];
+        let (staged, committed) = (folder.join(STAGED), folder.join(COMMITTED));
+        let stage = |(cell, text): &(&Cell, String)| {
+            // What could stop a move is found out before the commit.
+            files::make_parent(&folder.join(file_name(cell)))?;
+            let path = staged.join(file_name(cell));
+            files::write(&path, text)?;
+            fs::File::options().write(true).open(&path).and_then(|file| file.sync_all()).at(&path)
+        };
+        let commit = texts
+            .iter()
+            .try_for_each(stage)
+            .and_then(|()| fs::rename(&staged, &committed).at(&committed));
+        commit.and(complete_bless(folder))
+    }
+}
+
+fn file_name(cell: &Cell) -> PathBuf {
+    cell.path().with_added_extension("yml")
+}
+
+fn complete_bless(folder: &Path) -> Result<()> {
+    if folder.join(STAGED).exists() {
+        files::remove(&folder.join(STAGED))?;
+    }
+    move_into_place(&folder.join(COMMITTED), folder)
+}
+
+fn move_into_place(from: &Path, to: &Path) -> Result<()> {
+    if !from.is_dir() {
+        return Ok(());
+    }
+    fs::create_dir_all(to).at(to)?;
+    for (name, path) in files::entries(from)? {
+        match path.is_dir() {
+            true => move_into_place(&path, &to.join(name))?,
+            false => fs::rename(&path, to.join(name)).at(&path)?,
+        }
+    }
+    files::remove(from)
+}

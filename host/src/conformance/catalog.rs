@@ -1,0 +1,57 @@
+//! The scenarios that the pinned runner has. A run that lacks one is incomplete.
+
+use std::collections::BTreeSet;
+
+use super::matrix::Direction;
+use crate::mcp::Revision;
+
+const EVERY_REVISION: &str =
+    "completion-complete tools-list tools-call-simple-text tools-call-image
+    tools-call-audio tools-call-embedded-resource tools-call-mixed-content tools-call-error
+    tools-call-with-progress resources-list resources-read-text resources-read-binary
+    resources-templates-read prompts-list prompts-get-simple prompts-get-with-args
+    prompts-get-embedded-resource prompts-get-with-image";
+
+const WITH_SESSIONS: &str = "server-initialize server-session-lifecycle logging-set-level ping
+    tools-call-with-logging tools-call-sampling tools-call-elicitation resources-subscribe
+    resources-unsubscribe";
+
+const ONLY_2025_11: &str =
+    "elicitation-sep1034-defaults elicitation-sep1330-enums server-sse-polling";
+
+const SINCE_2025_11: &str =
+    "json-schema-2020-12 server-sse-multiple-streams dns-rebinding-protection";
+
+const STATELESS: &str =
+    "server-stateless sep-2164-resource-not-found caching http-header-validation
+    http-custom-header-server-validation input-required-result-basic-elicitation
+    input-required-result-basic-sampling input-required-result-basic-list-roots
+    input-required-result-request-state input-required-result-multiple-input-requests
+    input-required-result-multi-round input-required-result-missing-input-response
+    input-required-result-non-tool-request input-required-result-result-type
+    input-required-result-unsupported-methods input-required-result-tampered-state
+    input-required-result-capability-check input-required-result-ignore-extra-params
+    input-required-result-validate-input";
+
+/// Those that a gateway can be driven through.
+const AS_CLIENT: &str = "tools_call request-metadata http-standard-headers http-custom-headers";
+
+pub fn scenarios(direction: Direction, revision: &Revision) -> BTreeSet<&'static str> {
+    let groups: &[&str] = match (direction, revision.as_str()) {
+        (Direction::Client, Revision::MODERN) => &[AS_CLIENT],
+        (Direction::Client, _) => &[],
+        (Direction::Server, Revision::MODERN) => &[EVERY_REVISION, SINCE_2025_11, STATELESS],
+        (Direction::Server, Revision::LEGACY) => {
+            &[EVERY_REVISION, WITH_SESSIONS, SINCE_2025_11, ONLY_2025_11]
+        }
+        (Direction::Server, _) => &[EVERY_REVISION, WITH_SESSIONS],
+    };
+    groups.iter().flat_map(|group| group.split_whitespace()).collect()
+}
+
+pub fn every_scenario() -> BTreeSet<&'static str> {
+    let both_ways = |revision: Revision| {
+        [Direction::Server, Direction::Client].map(|direction| scenarios(direction, &revision))
+    };
+    Revision::known().into_iter().flat_map(both_ways).flatten().collect()
+}

@@ -1,0 +1,194 @@
+//! The client direction: the gateway calls the runner's scenario servers.
+//!
+//! The runner starts a command as the client under test. Ours only hands the scenario's URL to
+//! the run that started the runner, and waits while that run sends calls through the gateway.
+
+use std::env;
+use std::io::{Read, Write};
+use std::net::Ipv4Addr;
+use std::path::Path;
+
+use futures_util::future::try_join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+
+use super::matrix::Cell;
+use super::results::{Evidence, OFFICIAL, scenario_of};
+use super::run::Run;
+use super::runner;
+use crate::error::{Context, Result, failure};
+use crate::files::{self, MIB};
+use crate::http;
+use crate::mcp::{Client, Endpoint};
+use crate::output::progress;
+use crate::plugin::wit::lane::Backend;
+use crate::relay::{Relay, Traffic};
+use crate::stack::Stack;
+use crate::target::{DEFAULT_TIMEOUT, Target};
+
+const CALLBACK: &str = "CF_DRIVER_CALLBACK";
+const DRIVER: &str =
+    if cfg!(windows) { "\"%CF_DRIVER%\" __driver" } else { "\"$CF_DRIVER\" __driver" };
+
+#[derive(Serialize, Deserialize)]
+struct Assignment {
+    /// Proves that the caller is the runner's child.
+    key: String,
+    url: String,
+    context: Value,
+}
+
+/// The hidden command that the runner starts.
+pub fn drive_from_runner(url: String) -> Result<()> {
+    let callback = env::var(CALLBACK).context(CALLBACK)?;
+    let (address, key) = callback.split_once(' ').unwrap_or_default();
+    let context =
+        env::var("MCP_CONFORMANCE_CONTEXT").unwrap_or_default().parse().unwrap_or_default();
+    let assignment = json!(Assignment { key: key.into(), url, context });
+    let mut stream = std::net::TcpStream::connect(address).context(CALLBACK)?;
+    writeln!(stream, "{assignment}")
+        .and_then(|()| stream.read_to_end(&mut Vec::new()))
+        .context(CALLBACK)?;
+    Ok(())
+}
+
+pub async fn run(run: &Run<'_>, cell: &Cell, target: &Target, stack: &Stack) -> Result<Evidence> {
+    let suite = Suite { run, cell, target, stack };
+    let scenarios =
+        cell.scenarios(run.scenarios).into_iter().map(|scenario| suite.scenario(scenario));
+    let mut evidence = Evidence::default();
+    for traffic in progress::step(&format!("Run {cell}"), try_join_all(scenarios)).await? {
+        for (status, count) in traffic.statuses {
+            *evidence.traffic.statuses.entry(status).or_default() += count;
+        }
+    }
+    Ok(evidence)
+}
+
+struct Suite<'a> {
+    run: &'a Run<'a>,
+    cell: &'a Cell,
+    target: &'a Target,
+    stack: &'a Stack,
+}
+
+impl Suite<'_> {
+    async fn scenario(&self, scenario: &str) -> Result<Traffic> {
+        let _turn = self.run.runner.turn().await;
+        let (tools, folder) = (self.tools(scenario).await?, self.run.results.folder(self.cell));
+        let calling = async |server: Endpoint, context: Value| {
+            // The runner fails checks for a client that never came. The relay sees whether it did.
+            let relay = Relay::start(server, self.cell.revision.clone())?;
+            let gateway = self
+                .stack
+                .route_to(&Backend { url: relay.url.to_string(), tools: json!(tools).to_string() })
+                .await?;
+            let mut client = Client::new(gateway, self.cell.revision.clone());
+            client.conversation.learn_tools(&tools);
+            let mut failed_call = None;
+            for call in calls(scenario, &context) {
+                let reply = client.request("tools/call", call).await?;
+                failed_call = failed_call.or(reply.result().is_none().then(|| reply.summary()));
+            }
+            Ok((relay.traffic()?, failed_call))
+        };
+        let (traffic, failed_call) = self.drive(scenario, &folder, calling).await?;
+        match failed_call {
+            answer if traffic.statuses.is_empty() => Err(failure!(
+                "the gateway never called the server of {scenario}. {}",
+                answer.unwrap_or_default()
+            )),
+            Some(answer) if !self.has_finding(scenario, &folder)? => Err(failure!(
+                "the call for {scenario} failed in a way that no check accounts for: {answer}"
+            )),
+            _ => Ok(traffic),
+        }
+    }
+
+    fn has_finding(&self, scenario: &str, folder: &Path) -> Result<bool> {
+        let folders = files::entries(&folder.join(OFFICIAL))?;
+        let own = folders
+            .iter()
+            .find(|(name, _)| scenario_of(name, self.cell.direction) == Some(scenario));
+        let checks: Option<Vec<Value>> = own
+            .map(|(_, path)| files::read_json(&path.join("checks.json"), 8 * MIB))
+            .transpose()?;
+        Ok(checks
+            .iter()
+            .flatten()
+            .any(|check| check["status"] == "FAILURE" || check["status"] == "WARNING"))
+    }
+
+    /// A scenario's tools, read once from a server of its own: the checks that our request
+    /// passes must not be put down to the gateway.
+    async fn tools(&self, scenario: &str) -> Result<Vec<Value>> {
+        let known =
+            self.run.runner.installed().await?.folder.join(format!("tools/{scenario}.json"));
+        if let Ok(tools) = files::read_json(&known, MIB) {
+            return Ok(tools);
+        }
+        let listing = async |server: Endpoint, _| {
+            let mut client = Client::new(server, self.cell.revision.clone());
+            // One scenario refuses the first request, whatever it is.
+            client.handshake().await?;
+            client
+                .list_all("tools/list", "tools")
+                .await?
+                .map_err(|fault| failure!("{scenario}: {fault}"))
+        };
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let tools = self.drive(scenario, scratch.path(), listing).await?;
+        files::write(&known, files::json(&tools))?;
+        Ok(tools)
+    }
+
+    /// Runs a scenario with `client` as the client under test.
+    async fn drive<T>(
+        &self,
+        scenario: &str,
+        folder: &Path,
+        client: impl AsyncFnOnce(Endpoint, Value) -> Result<T>,
+    ) -> Result<T> {
+        let ((listener, address), key) =
+            (http::bind(Ipv4Addr::LOCALHOST, 0)?, files::random_hex(16));
+        let mut command = self.run.runner.command(self.cell, folder).await?;
+        command.args(["--scenario", scenario, "--timeout", "120000", "--command", DRIVER]);
+        command
+            .env("CF_DRIVER", env::current_exe().context("cannot find this program")?)
+            .env(CALLBACK, format!("{address} {key}"));
+        let process = runner::spawn(
+            &mut command,
+            &folder.join(format!("runner-{scenario}.log")),
+            self.target,
+        )?;
+
+        let driving = async {
+            let (stream, _) = listener.accept().await.context("the driver")?;
+            let (mut stream, mut line) = (BufReader::new(stream.take(MIB as u64)), String::new());
+            stream.read_line(&mut line).await.context("the driver")?;
+            let assignment = serde_json::from_str(&line)
+                .ok()
+                .filter(|assignment: &Assignment| assignment.key == key);
+            let Assignment { url, context, .. } =
+                assignment.ok_or_else(|| failure!("a stranger called in place of the driver"))?;
+            client(Endpoint::new(http::parse_url(&url)?, DEFAULT_TIMEOUT)?, context).await
+        };
+        let outcome = tokio::select! {
+            biased;
+            outcome = driving => outcome?,
+            ended = runner::finish(&process) => return Err(ended.err().unwrap_or_else(|| process.failure("ended before its client had"))),
+        };
+        runner::finish(&process).await.map(|()| outcome)
+    }
+}
+
+fn calls(scenario: &str, context: &Value) -> Vec<Value> {
+    let call = |name, arguments| vec![json!({ "name": name, "arguments": arguments })];
+    match scenario {
+        "tools_call" => call("add_numbers", json!({ "a": 2, "b": 3 })),
+        "request-metadata" => call("metadata_probe", json!({})),
+        "http-standard-headers" => call("test_headers", json!({})),
+        _ => context["toolCalls"].as_array().cloned().unwrap_or_default(),
+    }
+}

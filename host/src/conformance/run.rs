@@ -1,0 +1,201 @@
+//! The order of a run: lanes side by side, and on a gateway one server era after another.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::FutureExt;
+use futures_util::future::{join, join_all, try_join_all};
+use tokio::sync::Mutex;
+
+use super::matrix::{Cell, DIRECT_LANE, Direction};
+use super::results::{Evidence, Results, Saved};
+use super::runner::Runner;
+use super::{client_suite, server_suite};
+use crate::error::Result;
+use crate::fixture::Era;
+use crate::mcp::{Endpoint, Revision};
+use crate::output::{Report, Row, Verdict};
+use crate::target::Target;
+use crate::tools::RUNNER;
+
+pub struct Run<'a> {
+    pub(super) results: &'a Results<'a>,
+    pub(super) scenarios: &'a [String],
+    pub(super) runner: Runner,
+    report: &'a Report,
+    finished: RefCell<BTreeMap<Cell, Saved>>,
+    setup_logs: RefCell<BTreeMap<String, String>>,
+}
+
+/// The way in for the suites of one revision. Suites that must not share it take turns.
+struct Seat {
+    endpoint: Endpoint,
+    turn: Option<usize>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(
+        results: &'a Results<'a>,
+        scenarios: &'a [String],
+        jobs: usize,
+        report: &'a Report,
+    ) -> Self {
+        let (finished, setup_logs) = Default::default();
+        Self { results, scenarios, runner: Runner::new(jobs), report, finished, setup_logs }
+    }
+
+    /// The suites that ran to their end. The failure of any other has gone to the report.
+    pub fn finished(&self) -> BTreeMap<Cell, Saved> {
+        self.finished.borrow().clone()
+    }
+
+    /// Runs every cell, and calls `lane_done` for each lane once it and the direct lane are done.
+    pub async fn all(
+        &self,
+        targets: &[Target],
+        cells: &[Cell],
+        lane_done: impl AsyncFn(&str),
+    ) -> Result<()> {
+        cells.iter().try_for_each(|cell| self.results.begin(cell))?;
+        self.report.tested([("runner".into(), RUNNER.pin())]);
+        let lane = |target| self.lane(target, cells).shared();
+        let lanes: Vec<_> = targets.iter().map(|target| (target.name(), lane(target))).collect();
+        let direct =
+            lanes.iter().find(|(name, _)| *name == DIRECT_LANE).map(|(_, lane)| lane.clone());
+        let judged = lanes.iter().map(async |(name, lane)| {
+            join(lane.clone(), join_all(direct.clone())).await;
+            lane_done(name).await;
+        });
+        // Any install goes on while the gateways boot. Without a runner there is no point in them.
+        tokio::try_join!(self.runner.installed(), join_all(judged).map(Ok))?;
+        self.setup_logs
+            .borrow()
+            .iter()
+            .try_for_each(|(position, log)| self.results.write_setup_log(position, log))
+    }
+
+    async fn lane(&self, target: &Target, cells: &[Cell]) {
+        let cells: Vec<_> = cells.iter().filter(|cell| cell.lane == target.name()).collect();
+        let (as_server, as_client): (Vec<_>, Vec<_>) =
+            cells.iter().partition(|cell| cell.direction == Direction::Server);
+        let seats = target.explained(self.set_up(target, &as_server).await).await;
+        let log = match &seats {
+            Ok(_) => format!("{} is ready: {:?}\n", target.name(), target.facts()),
+            Err(error) => format!("{} failed: {error}\n", target.name()),
+        };
+        for position in BTreeSet::from_iter(cells.iter().map(|cell| cell.position())) {
+            *self.setup_logs.borrow_mut().entry(position).or_default() += &log;
+        }
+        let Some(seats) = self.report.check(seats) else { return };
+        self.report.tested(target.facts());
+        let client_suites =
+            join_all(as_client.into_iter().map(|cell| self.client_cell(target, cell)));
+        join(self.server_cells(target, &as_server, &seats), client_suites).await;
+    }
+
+    /// Seats are taken while the fixture speaks both eras, since a lane tries each one out.
+    async fn set_up(&self, target: &Target, cells: &[&Cell]) -> Result<BTreeMap<Revision, Seat>> {
+        target.start().await?;
+        let revisions = BTreeSet::from_iter(cells.iter().map(|cell| cell.revision.clone()));
+        let seat_for_each = target
+            .stack()
+            .map(|stack| stack.provisioned())
+            .transpose()?
+            .is_some_and(|lane| lane.seat_for_each);
+        let endpoints = match seat_for_each {
+            true => {
+                try_join_all((0..revisions.len() as u32).map(|seat| target.endpoint(seat))).await?
+            }
+            false => vec![target.endpoint(0).await?; revisions.len()],
+        };
+        let seat = |endpoint: &Endpoint| {
+            let first_alike = endpoints
+                .iter()
+                .position(|other| other.url == endpoint.url && other.headers == endpoint.headers);
+            Seat { endpoint: endpoint.clone(), turn: first_alike.filter(|_| seat_for_each) }
+        };
+        Ok(revisions.into_iter().zip(endpoints.iter().map(seat)).collect())
+    }
+
+    async fn server_cells(
+        &self,
+        target: &Target,
+        cells: &[&Cell],
+        seats: &BTreeMap<Revision, Seat>,
+    ) {
+        let turns: Vec<_> = seats.iter().map(|_| Mutex::new(())).collect();
+        let suite = async |cell: &Cell, endpoint: Result<Endpoint>| {
+            let _turn = join_all(seats[&cell.revision].turn.map(|turn| turns[turn].lock())).await;
+            let evidence = async { server_suite::run(self, cell, target, &endpoint?).await };
+            self.conclude(target, cell, evidence.await).await;
+        };
+        let seated = |cell: &Cell| seats[&cell.revision].endpoint.clone();
+        // The stateless suite is the longest, because it waits for silence, so it goes first.
+        let longest_first = cells.iter().rev();
+
+        let Some(stack) = target.stack() else {
+            join_all(longest_first.map(|cell| suite(cell, Ok(seated(cell))))).await;
+            return;
+        };
+        if seats
+            .values()
+            .all(|seat| stack.fixture_url(None).is_ok_and(|url| url == seat.endpoint.url))
+        {
+            // The fixture serves each era at a path of its own, so these need not take turns.
+            let in_era = |cell: &Cell| {
+                Endpoint::new(stack.fixture_url(Some(cell.era))?, seated(cell).timeout)
+            };
+            join_all(longest_first.map(|cell| suite(cell, in_era(cell)))).await;
+            return;
+        }
+        for era in Era::ALL.into_iter().filter(|era| cells.iter().any(|cell| cell.era == *era)) {
+            let switched = stack.set_era(era).await;
+            let cells = longest_first.clone().filter(|cell| cell.era == era);
+            join_all(cells.map(|cell| suite(cell, switched.clone().map(|()| seated(cell))))).await;
+        }
+    }
+
+    async fn client_cell(&self, target: &Target, cell: &Cell) {
+        match target
+            .stack()
+            .filter(|stack| stack.provisioned().is_ok_and(|lane| lane.routes_anywhere))
+        {
+            Some(stack) => {
+                self.conclude(target, cell, client_suite::run(self, cell, target, stack).await)
+                    .await
+            }
+            None => {
+                self.report.check(crate::files::remove(&self.results.folder(cell)));
+                let reason = "this stack cannot be pointed at the scenario servers";
+                self.report.rows([Row::new(
+                    &cell.position(),
+                    &cell.row_name("*"),
+                    Verdict::Skip,
+                    reason,
+                )]);
+            }
+        }
+    }
+
+    async fn conclude(&self, target: &Target, cell: &Cell, evidence: Result<Evidence>) {
+        let concluding = async {
+            let evidence = evidence.map_err(|error| error.within(cell))?;
+            // A gateway whose backend has died still answers, with errors that look like findings.
+            target.check_services().await.map_err(|error| error.within(cell))?;
+            let mut versions = target.versions();
+            versions.insert("runner".into(), RUNNER.pin());
+            self.results.finish(
+                cell,
+                Evidence {
+                    scenarios: self.scenarios.into(),
+                    versions,
+                    tested: target.facts(),
+                    ..evidence
+                },
+            )
+        };
+        if let Some(saved) = self.report.check(target.explained(concluding.await).await) {
+            self.finished.borrow_mut().insert(cell.clone(), saved);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Bounded reads, all-or-nothing writes and locks.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+
+use crate::error::{Context, Result, failure};
+use crate::output::progress;
+use crate::redact;
+
+pub const MIB: usize = 1 << 20;
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    const_hex::encode(Sha256::digest(bytes))
+}
+
+/// Enough of a digest to name a folder by.
+pub fn short_digest(bytes: impl AsRef<[u8]>) -> String {
+    sha256(bytes)[..16].into()
+}
+
+pub fn random_hex(bytes: usize) -> String {
+    const_hex::encode((0..bytes).map(|_| rand::random()).collect::<Vec<u8>>())
+}
+
+pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
+        .at(path)?;
+    if bytes.len() > limit {
+        return Err(failure!("{} is larger than the limit of {} MiB", path.display(), limit / MIB));
+    }
+    Ok(bytes)
+}
+
+/// The text of a UTF-8 file, without a byte order mark.
+pub fn read_text(path: &Path, limit: usize) -> Result<String> {
+    let text = String::from_utf8(read(path, limit)?)
+        .map_err(|_| failure!("{} is not UTF-8 text", path.display()).hint("save it as UTF-8"))?;
+    Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path, limit: usize) -> Result<T> {
+    serde_json::from_str(&read_text(path, limit)?).at(path)
+}
+
+/// The last lines of a log, redacted and indented to stand under a message.
+pub fn tail(path: &Path) -> String {
+    const BYTES: u64 = 16 * 1024;
+    const LINES: usize = 20;
+    let mut end = Vec::new();
+    let read = File::open(path).and_then(|mut file| {
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(BYTES)))?;
+        file.take(BYTES).read_to_end(&mut end)
+    });
+    let text = redact::text(end);
+    // A cut line may begin in the middle of a secret.
+    let cut = usize::from(read.is_ok_and(|length| length as u64 == BYTES));
+    let lines: Vec<_> = text.lines().skip(cut).filter(|line| !line.trim().is_empty()).collect();
+    if lines.is_empty() {
+        return "\n  (its log is empty)".into();
+    }
+    lines[lines.len().saturating_sub(LINES)..]
+        .iter()
+        .map(|line| format!("\n  | {line:.400}"))
+        .collect()
+}
+
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, content.as_ref(), 0o666)
+}
+
+/// Writes a file that only its owner can read.
+pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, content.as_ref(), 0o600)
+}
+
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("our types have string keys") + "\n"
+}
+
+fn replace(path: &Path, content: &[u8], _mode: u32) -> Result<()> {
+    let folder = make_parent(path)?;
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(_mode));
+    let mut file = builder.tempfile_in(folder).at(path)?;
+    file.write_all(content).at(path)?;
+    file.persist(path).map_err(|failed| failed.error).at(path)?;
+    Ok(())
+}
+
+pub fn make_parent(path: &Path) -> Result<&Path> {
+    let folder = path.parent().filter(|folder| folder != &"").unwrap_or(".".as_ref());
+    fs::create_dir_all(folder).at(folder)?;
+    Ok(folder)
+}
+
+/// Makes a folder that only its owner can enter.
+pub fn make_private_dir(path: &Path) -> Result<()> {
+    make_parent(path)?;
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).at(path)
+}
+
+/// Removes a file or folder, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    match removed {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.at(path),
+    }
+}
+
+/// A folder's entries by name, without hidden ones. An absent folder has none.
+pub fn entries(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let listing = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        listing => listing.at(folder)?,
+    };
+    let mut entries = Vec::new();
+    for entry in listing {
+        let entry = entry.at(folder)?;
+        entries.push((entry.file_name().to_string_lossy().into_owned(), entry.path()));
+    }
+    entries.retain(|(name, _)| !name.starts_with('.'));
+    entries.sort();
+    Ok(entries)
+}
+
+/// An exclusive lock, which ends with this value or with the process.
+pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
+
+impl Lock {
+    pub fn try_take(path: &Path) -> Result<Option<Self>> {
+        make_parent(path)?;
+        let file = File::options().create(true).append(true).read(true).open(path).at(path)?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => Ok(None),
+            locked => locked.at(path).map(|()| Some(Self(file))),
+        }
+    }
+
+    /// Waits for the holder to finish with `what`, and says so if that takes a while.
+    pub async fn take(path: &Path, what: &str) -> Result<Self> {
+        let mut polls = 0;
+        loop {
+            if let Some(lock) = Self::try_take(path)? {
+                return Ok(lock);
+            }
+            polls += 1;
+            if polls == 50 {
+                progress::note(&format!("waiting for another command to finish with {what}"));
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The cf-integration command line. It is not a library for others: its interface is the CLI.
+
+mod commands;
+mod conformance;
+mod dotenv;
+mod error;
+mod files;
+mod fixture;
+mod http;
+mod interrupt;
+mod mcp;
+mod output;
+mod plugin;
+mod process;
+mod redact;
+mod relay;
+mod settings;
+mod stack;
+mod target;
+mod tools;
+mod workspace;
+mod yaml;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+pub fn main() -> ExitCode {
+    output::text::choose_colour();
+    let cli = commands::Cli::parse();
+    let runtime = tokio::runtime::Runtime::new().expect("the system can start threads");
+    let exit = runtime.block_on(cli.run());
+    // A name lookup that has timed out may still be blocking a thread.
+    runtime.shutdown_background();
+    exit.code().into()
+}
+
+/// Property tests that are quick, and the same every time.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}

@@ -1,0 +1,176 @@
+//! A conversation over HTTP.
+
+use std::collections::HashSet;
+
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use serde_json::{Value, json};
+
+use super::conversation::Conversation;
+use super::reply::Envelope;
+use super::{Endpoint, Reply, Revision};
+use crate::error::{Context, Error, Result, failure};
+use crate::files::MIB;
+use crate::http::{BODY_LIMIT, HeaderMap, Method};
+
+const PAGE_LIMIT: usize = 10_000;
+
+pub struct Client {
+    endpoint: Endpoint,
+    pub conversation: Conversation,
+    last_id: u64,
+    session_ended: bool,
+    /// Whether a status that means an outage is an error, or a reply like any other.
+    outage_is_error: bool,
+}
+
+impl Client {
+    pub fn new(endpoint: Endpoint, revision: Revision) -> Self {
+        let conversation = Conversation::new(revision);
+        Self { endpoint, conversation, last_id: 0, session_ended: false, outage_is_error: true }
+    }
+
+    /// For callers that expect to be refused.
+    pub fn accepting_any_status(self) -> Self {
+        Self { outage_is_error: false, ..self }
+    }
+
+    pub async fn handshake(&mut self) -> Result<Reply> {
+        let (method, params) = self.conversation.handshake();
+        self.request(method, params).await
+    }
+
+    /// Does what the revision needs before a first request. A failed handshake is returned.
+    pub async fn open(&mut self) -> Result<Option<Reply>> {
+        if self.conversation.revision.is_stateless() {
+            return Ok(None);
+        }
+        let reply = self.handshake().await?;
+        if reply.result().is_none() {
+            return Ok(Some(reply));
+        }
+        self.notify("notifications/initialized", Value::Null).await?;
+        Ok(None)
+    }
+
+    pub async fn request(&mut self, method: &str, params: Value) -> Result<Reply> {
+        self.last_id += 1;
+        self.post(method, params, Some(self.last_id)).await
+    }
+
+    pub async fn notify(&mut self, method: &str, params: Value) -> Result<Reply> {
+        self.post(method, params, None).await
+    }
+
+    /// The array under `key` from every page, or why the pages make no list.
+    pub async fn list_all(
+        &mut self,
+        method: &str,
+        key: &str,
+    ) -> Result<Result<Vec<Value>, String>> {
+        let (mut items, mut cursors, mut size) = (Vec::new(), HashSet::new(), 0);
+        let mut params = json!({});
+        while cursors.len() < PAGE_LIMIT && size <= BODY_LIMIT {
+            let reply = self.request(method, params).await?;
+            size += reply.last().len();
+            let mut page = reply.result().unwrap_or_default();
+            let Some(Value::Array(more)) = page.get_mut(key).map(Value::take) else {
+                return Ok(Err(format!("expected a list of {key}, but got {}", reply.summary())));
+            };
+            items.extend(more);
+            params = match &page["nextCursor"] {
+                Value::Null => return Ok(Ok(items)),
+                Value::String(cursor) if cursors.insert(cursor.clone()) => {
+                    json!({ "cursor": cursor })
+                }
+                cursor => {
+                    return Ok(Err(format!(
+                        "{method} gave the cursor {cursor}, which is a repeat or no string"
+                    )));
+                }
+            };
+        }
+        Err(failure!(
+            "{method} goes past the limit of {PAGE_LIMIT} pages or {} MiB",
+            BODY_LIMIT / MIB
+        ))
+    }
+
+    /// Deletes the session, if one is open.
+    pub async fn end_session(&mut self) -> Result<Option<Reply>> {
+        if self.conversation.session.is_none() || std::mem::replace(&mut self.session_ended, true) {
+            return Ok(None);
+        }
+        self.exchange(Method::DELETE, self.conversation.headers(), Bytes::new(), None)
+            .await
+            .map(Some)
+    }
+
+    /// Ends the session as a courtesy. How the server takes that is for a probe to judge.
+    pub async fn close(mut self) {
+        let _ = self.end_session().await;
+    }
+
+    async fn post(&mut self, method: &str, params: Value, id: Option<u64>) -> Result<Reply> {
+        let message = self.conversation.message(method, params);
+        let body = message.body(id);
+        let reply = self.exchange(Method::POST, message.headers, body, id).await;
+        let reply = reply.map_err(|error| error.within(method))?;
+        self.conversation.learn(method, &reply);
+        Ok(reply)
+    }
+
+    async fn exchange(
+        &self,
+        method: Method,
+        headers: HeaderMap,
+        body: Bytes,
+        id: Option<u64>,
+    ) -> Result<Reply> {
+        let endpoint = &self.endpoint;
+        let exchange = async {
+            let response = endpoint.send(endpoint.request(method, headers, body)).await;
+            let (head, mut body) = response.map_err(|unanswered| unanswered.error)?.into_parts();
+            let mut reply = Reply::begin(id, head.status, head.headers);
+            while !reply.is_answered()
+                && let Some(frame) = body.frame().await
+            {
+                let frame = frame.context(format!("{} broke off its reply", endpoint.label()))?;
+                let seen = reply.events.len();
+                reply.feed(frame.data_ref().map_or(&[], |data| data))?;
+                for event in &reply.events[seen..] {
+                    self.answer_server_request(event.data.as_bytes()).await?;
+                }
+            }
+            reply.end();
+            Ok::<_, Error>(reply)
+        };
+        let timed = tokio::time::timeout(endpoint.timeout, exchange).await;
+        let reply = timed.map_err(|_| endpoint.timed_out(endpoint.timeout))??;
+
+        let mut verdict = endpoint.check_identity(reply.status, &reply.headers);
+        if self.outage_is_error {
+            verdict = verdict.and_then(|()| endpoint.check_available(reply.status, &reply.headers));
+        }
+        verdict.map_err(|error| Error {
+            message: format!("{error} ({})", reply.summary()),
+            ..error
+        })?;
+        Ok(reply)
+    }
+
+    /// A server may wait for the answer to its own request before it answers ours.
+    async fn answer_server_request(&self, message: &[u8]) -> Result<()> {
+        let Some(Envelope { id: Some(id), method: Some(method), .. }) = Envelope::of(message)
+        else {
+            return Ok(());
+        };
+        let outcome = match &*method {
+            "ping" => r#""result":{}"#,
+            _ => r#""error":{"code":-32601,"message":"this client has no capabilities"}"#,
+        };
+        let body = format!(r#"{{"jsonrpc":"2.0","id":{id},{outcome}}}"#);
+        let request = self.endpoint.request(Method::POST, self.conversation.headers(), body.into());
+        self.endpoint.send(request).await.map(drop).map_err(|unanswered| unanswered.error)
+    }
+}

@@ -1,0 +1,214 @@
+//! What to send: handshakes, sessions, and the headers and `_meta` of stateless requests.
+
+use std::collections::HashMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use super::{Reply, Revision};
+use crate::http::{HeaderMap, HeaderName, HeaderValue, header};
+
+pub const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
+pub const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+
+/// A request or notification, ready to be sent any number of times.
+#[derive(Clone)]
+pub struct Message {
+    pub headers: HeaderMap,
+    /// The JSON object, short of its id and closing brace.
+    open_body: String,
+}
+
+impl Message {
+    pub fn body(&self, id: Option<u64>) -> Bytes {
+        match id {
+            Some(id) => format!("{},\"id\":{id}}}", self.open_body),
+            None => format!("{}}}", self.open_body),
+        }
+        .into()
+    }
+}
+
+#[derive(Clone)]
+pub struct Conversation {
+    pub revision: Revision,
+    pub session: Option<HeaderValue>,
+    /// For each tool, the headers that mirror an argument, and that argument's JSON pointer.
+    mirrors: HashMap<String, Vec<(HeaderName, String)>>,
+}
+
+impl Conversation {
+    pub fn new(revision: Revision) -> Self {
+        Self { revision, session: None, mirrors: HashMap::new() }
+    }
+
+    /// The method and parameters that open a conversation.
+    pub fn handshake(&self) -> (&'static str, Value) {
+        if self.revision.is_stateless() {
+            return ("server/discover", json!({}));
+        }
+        let params = json!({ "protocolVersion": self.revision, "capabilities": {}, "clientInfo": client_info() });
+        ("initialize", params)
+    }
+
+    /// The headers of any request in this conversation.
+    pub fn headers(&self) -> HeaderMap {
+        let mut headers = HeaderMap::new();
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.insert(
+            header::ACCEPT,
+            HeaderValue::from_static("application/json, text/event-stream"),
+        );
+        headers.insert(PROTOCOL_VERSION, header_text(self.revision.as_str()));
+        headers.extend(self.session.clone().map(|session| (SESSION_ID, session)));
+        headers
+    }
+
+    /// Null `params` are left out where the revision allows that.
+    pub fn message(&self, method: &str, mut params: Value) -> Message {
+        let mut headers = self.headers();
+        if self.revision.is_stateless() {
+            self.add_routing_headers(&mut headers, method, &params);
+            self.add_meta(&mut params);
+        } else if method == "initialize" {
+            headers.remove(PROTOCOL_VERSION);
+            headers.remove(SESSION_ID);
+        }
+        let mut body = json!({ "jsonrpc": "2.0", "method": method });
+        if !params.is_null() {
+            body["params"] = params;
+        }
+        let mut open_body = body.to_string();
+        open_body.pop();
+        Message { headers, open_body }
+    }
+
+    /// Takes from a reply what later requests depend on.
+    pub fn learn(&mut self, method: &str, reply: &Reply) {
+        match (method, self.revision.is_stateless()) {
+            ("initialize", false) if reply.status.is_success() => {
+                self.session = reply.headers.get(SESSION_ID).cloned();
+            }
+            ("tools/list", true) => {
+                let result = reply.result().unwrap_or_default();
+                self.learn_tools(result["tools"].as_array().map_or(&[], Vec::as_slice));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn learn_tools(&mut self, tools: &[Value]) {
+        for tool in tools {
+            let mirrors = mirrors(&tool["inputSchema"], "/arguments");
+            self.mirrors.extend(tool["name"].as_str().map(|name| (name.into(), mirrors)));
+        }
+    }
+
+    fn add_routing_headers(&self, headers: &mut HeaderMap, method: &str, params: &Value) {
+        headers.insert("mcp-method", header_text(method));
+        let name = match method {
+            "tools/call" | "prompts/get" => params["name"].as_str(),
+            "resources/read" => params["uri"].as_str(),
+            _ => None,
+        };
+        let Some(name) = name else { return };
+        headers.insert("mcp-name", header_text(name));
+        let mirrors = self.mirrors.get(name).filter(|_| method == "tools/call");
+        for (header, pointer) in mirrors.into_iter().flatten() {
+            let value = match params.pointer(pointer) {
+                Some(Value::String(text)) => header_text(text),
+                Some(scalar @ (Value::Number(_) | Value::Bool(_))) => {
+                    header_text(&scalar.to_string())
+                }
+                _ => continue,
+            };
+            headers.insert(header, value);
+        }
+    }
+
+    /// Keys that the caller wrote stay as they are, so that wrong requests can be sent.
+    fn add_meta(&self, params: &mut Value) {
+        if params.is_null() {
+            *params = json!({});
+        }
+        let meta = params.as_object_mut().map(|params| params.entry("_meta").or_insert(json!({})));
+        let Some(Value::Object(meta)) = meta else { return };
+        let defaults = [
+            ("protocolVersion", json!(self.revision)),
+            ("clientInfo", client_info()),
+            ("clientCapabilities", json!({})),
+        ];
+        for (key, value) in defaults {
+            meta.entry(format!("io.modelcontextprotocol/{key}")).or_insert(value);
+        }
+    }
+}
+
+fn client_info() -> Value {
+    json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") })
+}
+
+fn mirrors(schema: &Value, pointer: &str) -> Vec<(HeaderName, String)> {
+    let mut found = Vec::new();
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let pointer = format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
+        found.extend(mirrors(property, &pointer));
+        let header = property["x-mcp-header"]
+            .as_str()
+            .and_then(|suffix| format!("mcp-param-{suffix}").parse().ok());
+        found.extend(header.map(|header| (header, pointer)));
+    }
+    found
+}
+
+/// Text that a header cannot carry as it is goes in the protocol's base64 wrapper.
+fn header_text(text: &str) -> HeaderValue {
+    let plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+        && text.trim() == text
+        && !(text.starts_with("=?base64?") && text.ends_with("?="));
+    let value =
+        if plain { text.into() } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)) };
+    value.try_into().expect("it is printable ASCII")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stateless_call_carries_routing_headers_and_meta() {
+        let mut conversation = Conversation::new(Revision::modern());
+        let properties = json!({
+            "a/b": { "x-mcp-header": "Region" },
+            "none": { "x-mcp-header": "None" },
+            "outer": { "properties": { "n": { "x-mcp-header": "Count" } } },
+        });
+        conversation.learn_tools(&[
+            json!({ "name": "a\r\nb", "inputSchema": { "properties": properties } }),
+        ]);
+        let arguments = json!({ "a/b": " x", "none": null, "outer": { "n": 9007199254740993u64 } });
+        let message =
+            conversation.message("tools/call", json!({ "name": "a\r\nb", "arguments": arguments }));
+
+        assert_eq!(message.headers["mcp-method"], "tools/call");
+        assert_eq!(message.headers["mcp-name"], "=?base64?YQ0KYg==?=");
+        assert_eq!(message.headers["mcp-param-region"], "=?base64?IHg=?=");
+        assert_eq!(message.headers["mcp-param-count"], "9007199254740993");
+        assert!(!message.headers.contains_key("mcp-param-none"));
+        let body: Value = serde_json::from_slice(&message.body(Some(7))).unwrap();
+        assert_eq!(body["id"], 7);
+        assert_eq!(
+            body["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"],
+            "2026-07-28"
+        );
+    }
+
+    #[test]
+    fn a_session_notification_is_bare() {
+        let message = Conversation::new("legacy".parse().unwrap())
+            .message("notifications/initialized", Value::Null);
+        assert_eq!(message.body(None), r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
+        assert_eq!(message.headers[PROTOCOL_VERSION], "2025-11-25");
+    }
+}

@@ -1,0 +1,240 @@
+//! What came back: a JSON body or an event stream, read until the response is in.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use sse_core::{SseDecoder, SseEvent};
+
+use crate::error::{Result, failure};
+use crate::files::MIB;
+use crate::http::{BODY_LIMIT, HeaderMap, StatusCode, header};
+use crate::redact;
+
+const EVENT_LIMIT: usize = 100_000;
+
+/// An event that holds data.
+pub struct Event {
+    pub name: Cow<'static, str>,
+    pub data: String,
+}
+
+pub struct Reply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// The body, unless it is an event stream.
+    pub body: Vec<u8>,
+    pub events: Vec<Event>,
+    /// The id of the request. A notification has none.
+    id: Option<u64>,
+    stream: Option<SseDecoder>,
+    received: usize,
+    answered: bool,
+}
+
+/// Just enough of a JSON-RPC message to tell what it is.
+#[derive(Deserialize)]
+pub struct Envelope<'a> {
+    #[serde(borrow)]
+    jsonrpc: Cow<'a, str>,
+    #[serde(borrow)]
+    pub id: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub method: Option<Cow<'a, str>>,
+    result: Option<IgnoredAny>,
+    error: Option<IgnoredAny>,
+}
+
+impl<'a> Envelope<'a> {
+    pub fn of(message: &'a [u8]) -> Option<Self> {
+        let envelope: Self = serde_json::from_slice(message).ok()?;
+        (envelope.jsonrpc == "2.0" && message.trim_ascii_start().starts_with(b"{"))
+            .then_some(envelope)
+    }
+
+    fn answers(message: &[u8], id: Option<u64>) -> bool {
+        Envelope::of(message).is_some_and(|envelope| {
+            let same_id = id.is_some() && envelope.id.and_then(|id| id.get().parse().ok()) == id;
+            same_id
+                && envelope.method.is_none()
+                && envelope.result.is_some() != envelope.error.is_some()
+        })
+    }
+}
+
+impl Reply {
+    pub fn begin(id: Option<u64>, status: StatusCode, headers: HeaderMap) -> Self {
+        let limit = BODY_LIMIT.try_into().expect("the limit is not zero");
+        let streamed = media_type(&headers).eq_ignore_ascii_case("text/event-stream");
+        let stream = streamed.then(|| SseDecoder::with_limit(limit));
+        Self {
+            status,
+            headers,
+            body: Vec::new(),
+            events: Vec::new(),
+            id,
+            stream,
+            received: 0,
+            answered: false,
+        }
+    }
+
+    /// Takes the next bytes of the body.
+    pub fn feed(&mut self, mut chunk: &[u8]) -> Result<()> {
+        let too_large =
+            || failure!("the reply is larger than the limit of {} MiB", BODY_LIMIT / MIB);
+        self.received += chunk.len();
+        if self.received > BODY_LIMIT {
+            return Err(too_large());
+        }
+        let Some(stream) = &mut self.stream else {
+            self.body.extend_from_slice(chunk);
+            return Ok(());
+        };
+        while !self.answered
+            && let Some(event) = stream.next(&mut chunk)
+        {
+            // An event without data only gives the client an id to resume from.
+            let SseEvent::Message(event) = event.map_err(|_| too_large())? else { continue };
+            if event.data.trim_ascii().is_empty() {
+                continue;
+            }
+            if self.events.len() == EVENT_LIMIT {
+                return Err(failure!("the reply has more than the limit of {EVENT_LIMIT} events"));
+            }
+            self.answered =
+                event.event == "message" && Envelope::answers(event.data.as_bytes(), self.id);
+            self.events.push(Event { name: event.event, data: event.data });
+        }
+        Ok(())
+    }
+
+    /// Takes the end of the body.
+    pub fn end(&mut self) {
+        if media_type(&self.headers).eq_ignore_ascii_case("application/json") {
+            self.answered = Envelope::answers(&self.body, self.id);
+        }
+    }
+
+    /// Whether the response is in. A stream may stay open after that.
+    pub fn is_answered(&self) -> bool {
+        self.answered
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.received == 0
+    }
+
+    /// The last message, whatever it is.
+    pub fn last(&self) -> &[u8] {
+        self.events.last().map_or(&self.body, |event| event.data.as_bytes())
+    }
+
+    /// The JSON-RPC response that carries the request's id.
+    pub fn response(&self) -> Option<&[u8]> {
+        self.answered.then(|| self.last())
+    }
+
+    /// The `result` of a response that came with HTTP 200.
+    pub fn result(&self) -> Option<Value> {
+        let mut response: Value = serde_json::from_slice(self.response()?).ok()?;
+        response.get_mut("result").filter(|_| self.status == StatusCode::OK).map(Value::take)
+    }
+
+    /// The status and the start of the body, redacted.
+    pub fn summary(&self) -> String {
+        let mut summary = format!("HTTP {}", self.status.as_u16());
+        if let Some(id) = self.id.filter(|_| self.status.is_success() && !self.answered) {
+            let kind = media_type(&self.headers);
+            summary += &format!(" (content type `{kind}`) without a JSON-RPC response for id {id}");
+        }
+        match redact::text(self.last()).trim() {
+            "" => summary + ", with an empty body",
+            text if text.chars().nth(400).is_some() => format!("{summary}: {text:.400}…"),
+            text => format!("{summary}: {text}"),
+        }
+    }
+}
+
+fn media_type(headers: &HeaderMap) -> &str {
+    let value = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    value.and_then(|value| value.split(';').next()).unwrap_or_default().trim()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const R: &str = r#"{"jsonrpc":"2.0","id":1,"result":{}}"#;
+
+    fn read(content_type: &str, body: &str, chunk_size: usize) -> Reply {
+        let headers = HeaderMap::from_iter([(header::CONTENT_TYPE, content_type.parse().unwrap())]);
+        let mut reply = Reply::begin(Some(1), StatusCode::OK, headers);
+        body.as_bytes().chunks(chunk_size).for_each(|chunk| reply.feed(chunk).unwrap());
+        reply.end();
+        reply
+    }
+
+    #[test]
+    fn legal_streams_give_the_response_and_one_event() {
+        for stream in [
+            ": ping\n\n:\n\ndata: R\n\n",
+            "id: 0\nretry: 500\ndata: \n\nid: 1\ndata: R\n\n",
+            "data:R\n\n",
+            "\u{feff}event: message\r\ndata: R\r\n\r\n",
+            "data: R\r\r",
+        ] {
+            let reply = read("Text/Event-Stream; charset=utf-8", &stream.replace('R', R), 1000);
+            assert_eq!(reply.response(), Some(R.as_bytes()), "{stream:?}");
+            assert_eq!(reply.events.len(), 1);
+            assert_eq!(reply.events[0].name, "message");
+        }
+    }
+
+    #[test]
+    fn only_a_well_formed_response_with_our_id_counts() {
+        for body in [
+            r#"{"jsonrpc":"2.0","id":2,"result":{}}"#,
+            r#"{"jsonrpc":"2.0","id":"1","result":{}}"#,
+            r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#,
+            r#"{"jsonrpc":"2.0","id":1,"result":{},"error":{}}"#,
+            r#"{"jsonrpc":"2.0","id":1}"#,
+            r#"{"id":1,"result":{}}"#,
+            r#"["2.0",1,null,{},null]"#,
+            "<html>",
+        ] {
+            assert_eq!(read("application/json", body, 1000).response(), None, "{body}");
+        }
+        assert_eq!(read("text/plain", R, 1000).response(), None);
+        assert!(read("application/json", R, 1000).response().is_some());
+    }
+
+    #[test]
+    fn replies_past_the_limits_are_refused() {
+        let mut reply = read("application/json", "", 1);
+        assert!(reply.feed(&vec![b' '; BODY_LIMIT + 1]).unwrap_err().message.contains("32 MiB"));
+        let mut reply = read("text/event-stream", "", 1);
+        let flood = "data: 1\n\n".repeat(EVENT_LIMIT + 1);
+        assert!(reply.feed(flood.as_bytes()).unwrap_err().message.contains("100000 events"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn a_stream_reads_the_same_wherever_it_is_split(
+            notes in prop::collection::vec("[a-zé😀:]{1,9}", 0..5),
+            line_end in prop::sample::select(vec!["\n", "\r\n", "\r"]),
+            chunk_size in 1..40usize,
+        ) {
+            let data = notes.iter().map(String::as_str).chain([R]);
+            let stream: String = data.clone().map(|data| format!(": hi\ndata: {data}\n\n")).collect();
+            let reply = read("text/event-stream", &stream.replace('\n', line_end), chunk_size);
+            prop_assert!(reply.events.iter().map(|event| event.data.as_str()).eq(data));
+            prop_assert_eq!(reply.response(), Some(R.as_bytes()));
+        }
+    }
+}

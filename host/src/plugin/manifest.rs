@@ -1,0 +1,97 @@
+//! What a plugin says about itself, in a custom section that is read without compiling.
+
+use serde::Deserialize;
+use wasmparser::{Parser, Payload};
+
+use crate::error::{Result, usage};
+
+const SECTION: &str = "cf-integration-manifest";
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Lane,
+    Probe,
+    Comparator,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        ["lane", "probe", "comparator"][self as usize]
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Manifest {
+    pub name: String,
+    pub version: semver::Version,
+    pub kind: Kind,
+    /// The settings that the plugin is given.
+    #[serde(default)]
+    pub settings: Vec<String>,
+    /// The user's secrets that it may refer to.
+    #[serde(default)]
+    pub secrets: Vec<String>,
+    long_name: Option<String>,
+    title: Option<String>,
+    #[serde(default)]
+    aliases: Vec<String>,
+    /// The lane's gateway is also tested as a client.
+    #[serde(default)]
+    pub client_direction: bool,
+}
+
+impl Manifest {
+    pub fn read(component: &[u8]) -> Result<Self> {
+        if Parser::is_core_wasm(component) {
+            return Err(usage!("it is a core WebAssembly module, not a component")
+                .hint("build it for wasm32-wasip2"));
+        }
+        if !Parser::is_component(component) {
+            return Err(usage!("it is not WebAssembly"));
+        }
+        for payload in Parser::new(0).parse_all(component) {
+            match payload.map_err(|error| usage!("the component is damaged: {error}"))? {
+                Payload::CustomSection(section) if section.name() == SECTION => {
+                    return Self::parse(section.data());
+                }
+                _ => {}
+            }
+        }
+        Err(usage!("the component has no manifest").hint("export the plugin with the SDK's macro"))
+    }
+
+    fn parse(json: &[u8]) -> Result<Self> {
+        let manifest: Self = serde_json::from_slice(json)
+            .map_err(|error| usage!("its manifest is invalid: {error}"))?;
+        // Names become file names, beside those of the client direction and of `--url`.
+        let unusable =
+            |name: &&str| !is_plain_name(name) || ["all", "client", "url"].contains(name);
+        if let Some(name) = manifest.names().find(unusable) {
+            return Err(usage!("`{name}` cannot name a plugin")
+                .hint("use lower-case letters, digits and hyphens"));
+        }
+        Ok(manifest)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.name].into_iter().chain(&self.long_name).chain(&self.aliases).map(String::as_str)
+    }
+
+    /// The name in files and result rows.
+    pub fn long_name(&self) -> &str {
+        self.long_name.as_ref().unwrap_or(&self.name)
+    }
+
+    /// The name in reports.
+    pub fn title(&self) -> &str {
+        self.title.as_ref().unwrap_or(&self.name)
+    }
+}
+
+pub fn is_plain_name(name: &str) -> bool {
+    (1..=64).contains(&name.len())
+        && !name.starts_with('-')
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}

@@ -1,0 +1,114 @@
+//! A process group, named so that another run can find and stop it.
+
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+use tokio::process::Command;
+
+use crate::error::{Result, failure};
+
+const GRACE: Duration = Duration::from_secs(5);
+/// Start times are worked out from the wall clock, which drifts.
+const CLOCK_SLACK_SECONDS: u64 = 5;
+
+/// The times tell our process from a later one that was given the same id.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Group {
+    pub pid: u32,
+    started_after_boot: u64,
+    booted: u64,
+}
+
+enum Leader {
+    Running,
+    Gone,
+    /// The id is now another process's.
+    Replaced,
+}
+
+impl Group {
+    pub(super) fn lead(command: &mut Command) {
+        #[cfg(unix)]
+        command.process_group(0);
+        #[cfg(windows)]
+        {
+            const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+            command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+        }
+    }
+
+    pub(super) fn of(pid: u32) -> Self {
+        let started_after_boot = inspect(pid).map_or(0, |(started, _)| started);
+        Self { pid, started_after_boot, booted: boot_time() }
+    }
+
+    fn leader(&self) -> Leader {
+        match inspect(self.pid) {
+            Some((started, _)) if started.abs_diff(self.started_after_boot) > 1 => Leader::Replaced,
+            Some((_, ProcessStatus::Zombie | ProcessStatus::Dead)) => Leader::Gone,
+            Some(_) => Leader::Running,
+            None if boot_time().abs_diff(self.booted) > CLOCK_SLACK_SECONDS => Leader::Replaced,
+            None => Leader::Gone,
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        matches!(self.leader(), Leader::Running)
+    }
+
+    /// Asks the group to end, and kills what is left of it after a grace period.
+    pub async fn stop(&self) -> Result<()> {
+        self.signal(false);
+        self.leader_ends().await;
+        self.kill();
+        match self.leader_ends().await {
+            true => Ok(()),
+            false => Err(failure!("process {} survived being killed", self.pid)),
+        }
+    }
+
+    pub(super) fn kill(&self) {
+        self.signal(true);
+    }
+
+    async fn leader_ends(&self) -> bool {
+        let deadline = Instant::now() + GRACE;
+        while self.is_running() && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(3)).await;
+        }
+        !self.is_running()
+    }
+
+    #[cfg(unix)]
+    fn signal(&self, kill: bool) {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        let Some(pid) = Pid::from_raw(self.pid as i32).filter(|pid| !pid.is_init()) else { return };
+        if !matches!(self.leader(), Leader::Replaced) {
+            // An error means that the group has ended already.
+            let _ = kill_process_group(pid, if kill { Signal::KILL } else { Signal::TERM });
+        }
+    }
+
+    /// Windows has no polite way to end a console program from outside its console.
+    #[cfg(windows)]
+    fn signal(&self, _kill: bool) {
+        if self.is_running() {
+            let arguments = ["/T", "/F", "/PID", &self.pid.to_string()];
+            let _ = std::process::Command::new("taskkill").args(arguments).output();
+        }
+    }
+}
+
+fn boot_time() -> u64 {
+    System::boot_time().unwrap_or_default()
+}
+
+/// When a process started, in seconds after boot, and its state.
+fn inspect(pid: u32) -> Option<(u64, ProcessStatus)> {
+    let (pid, mut system) = (Pid::from_u32(pid), System::new().ok()?);
+    let bare = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, bare);
+    let process = system.process(pid)?;
+    Some((process.start_time().saturating_sub(boot_time()), process.status()))
+}

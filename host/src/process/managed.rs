@@ -1,0 +1,50 @@
+//! A server that the user gave us a command line for.
+
+use std::path::Path;
+use std::time::Duration;
+
+use tokio::process::Command;
+use url::Url;
+
+use super::{Port, Process};
+use crate::error::{Result, failure};
+use crate::http;
+
+const PORT_HOLE: &str = "{port}";
+
+pub struct ServerCommand {
+    pub url: Url,
+    pub command: Command,
+    _port: Port,
+}
+
+impl ServerCommand {
+    /// Fills `{port}` in the command and the URL with a free port, which is also in `PORT`.
+    pub fn new(line: &str, url: &str) -> Result<Self> {
+        let port = Port::free()?;
+        let fill = |text: &str| text.replace(PORT_HOLE, &port.number.to_string());
+        let mut command = super::shell(&fill(line));
+        if url.contains(PORT_HOLE) {
+            command.env("PORT", port.number.to_string());
+        }
+        Ok(Self { url: http::parse_url(&fill(url))?, command, _port: port })
+    }
+
+    pub async fn spawn(&mut self, name: &str, log: &Path) -> Result<Process> {
+        if http::listens(&self.url).await {
+            let error = failure!("{} answers before {name} is started", http::label(&self.url));
+            return Err(
+                error.hint("stop what listens there, or put {port} in the command and the URL")
+            );
+        }
+        Process::spawn(name, &mut self.command, log)
+    }
+
+    /// Waits for any HTTP answer.
+    pub async fn ready(&self, process: &Process) -> Result<()> {
+        let client = http::Client::for_url(&self.url)?;
+        process
+            .wait_until(async || client.status(&self.url, Duration::from_secs(5)).await.is_some())
+            .await
+    }
+}

@@ -1,0 +1,168 @@
+//! Child processes. Each leads a group of its own, which is stopped as a whole.
+
+mod group;
+mod managed;
+mod port;
+
+use std::env;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+pub use group::Group;
+pub use managed::ServerCommand;
+pub use port::Port;
+use tokio::process::Command;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use crate::error::{Context, Error, Result, failure};
+use crate::{files, redact};
+
+const START_LIMIT: Duration = Duration::from_secs(180);
+
+/// What any program needs to run at all.
+const BASIC_VARIABLES: [&str; 19] = [
+    "PATH",
+    "HOME",
+    "LANG",
+    "LC_ALL",
+    "TZ",
+    "TMPDIR",
+    "TEMP",
+    "TMP",
+    "LD_LIBRARY_PATH",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "SYSTEMROOT",
+    "SYSTEMDRIVE",
+    "COMSPEC",
+    "PATHEXT",
+    "USERPROFILE",
+    "APPDATA",
+    "LOCALAPPDATA",
+];
+
+/// A command that gets none of the user's variables but the basic ones.
+pub fn isolated(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    let basics = BASIC_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?)));
+    command.env_clear().envs(basics);
+    command
+}
+
+/// A command that gets the user's variables, less those that hold one of our secrets.
+pub fn inheriting(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    withhold_secrets(&mut command);
+    command
+}
+
+pub fn withhold_secrets(command: &mut Command) {
+    for (name, _) in
+        env::vars_os().filter(|(_, value)| redact::holds_secret(value.as_encoded_bytes()))
+    {
+        command.env_remove(name);
+    }
+}
+
+/// A line for the user's shell, with the user's variables.
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    #[cfg(windows)]
+    command.arg("/C").raw_arg(line);
+    #[cfg(unix)]
+    command.arg("-c").arg(line);
+    command
+}
+
+/// The output of a quick command, such as a version check, if it succeeds.
+pub async fn ask(command: &mut Command) -> Option<String> {
+    let output = command.stdin(Stdio::null()).kill_on_drop(true).output();
+    let output = timeout(Duration::from_secs(30), output).await.ok()?.ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+/// A running child. Dropping it kills its group.
+pub struct Process {
+    name: String,
+    log: PathBuf,
+    pub group: Group,
+    exit: watch::Receiver<Option<ExitStatus>>,
+}
+
+impl Process {
+    /// Starts a command, with both of its outputs going to `log`.
+    pub fn spawn(name: &str, command: &mut Command, log: &Path) -> Result<Self> {
+        files::make_parent(log)?;
+        let output = File::create(log).at(log)?;
+        command.stdout(output.try_clone().at(log)?).stderr(output);
+        Self::spawn_in_view(name, command).map(|mut process| {
+            process.log = log.into();
+            process
+        })
+    }
+
+    /// Starts a command that writes where this process does.
+    pub fn spawn_in_view(name: &str, command: &mut Command) -> Result<Self> {
+        Group::lead(command.stdin(Stdio::null()));
+        let program = command.as_std().get_program().display().to_string();
+        let mut child = command.spawn().context(format!("cannot start {name} ({program})"))?;
+        let group = Group::of(child.id().expect("the child has not been waited for"));
+        let (report, exit) = watch::channel(None);
+        tokio::spawn(async move { report.send(child.wait().await.ok()) });
+        Ok(Self { name: name.into(), log: PathBuf::new(), group, exit })
+    }
+
+    pub async fn exited(&self) -> ExitStatus {
+        match self.exit.clone().wait_for(Option::is_some).await.map(|status| *status) {
+            Ok(Some(status)) => status,
+            _ => std::future::pending().await,
+        }
+    }
+
+    /// An error about this process, with the end of its log.
+    pub fn failure(&self, what: impl std::fmt::Display) -> Error {
+        failure!("{} {what}{}", self.name, files::tail(&self.log))
+    }
+
+    pub async fn finish(&self, limit: Duration) -> Result<ExitStatus> {
+        let late =
+            |_| self.failure(format!("did not finish in {}", humantime::format_duration(limit)));
+        timeout(limit, self.exited()).await.map_err(late)
+    }
+
+    pub async fn succeed(&self, limit: Duration) -> Result<()> {
+        match self.finish(limit).await? {
+            status if status.success() => Ok(()),
+            status => Err(self.failure(format!("failed ({status})"))),
+        }
+    }
+
+    /// Polls until the process serves, exits or runs out of time.
+    pub async fn wait_until(&self, ready: impl AsyncFn() -> bool) -> Result<()> {
+        let polling = async {
+            let mut pause = Duration::from_millis(1);
+            while !ready().await {
+                sleep(pause).await;
+                pause = (pause * 3 / 2).min(Duration::from_millis(50));
+            }
+        };
+        tokio::select! {
+            biased;
+            status = self.exited() => Err(self.failure(format!("exited before it was ready ({status})"))),
+            polled = timeout(START_LIMIT, polling) => {
+                polled.map_err(|_| self.failure(format!("was not ready after {} s", START_LIMIT.as_secs())))
+            }
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.group.kill();
+    }
+}

@@ -1,0 +1,58 @@
+//! Passing a request on with as little change as will get it there.
+
+use bytes::Bytes;
+use http_body_util::Full;
+use url::Position;
+
+use crate::http::{HeaderMap, HeaderValue, Request, header};
+use crate::mcp::Endpoint;
+
+const HOP_BY_HOP: [&str; 8] = [
+    "connection",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
+
+pub fn drop_hop_by_hop(headers: &mut HeaderMap) {
+    for name in HOP_BY_HOP {
+        headers.remove(name);
+    }
+}
+
+/// Readdresses a request that came to our `port`. `Host` and `Origin` change only where they name
+/// us, so that a DNS-rebinding check reaches the target; the flag says that one of them did not.
+pub fn readdress(
+    request: Request<Bytes>,
+    port: u16,
+    to: &Endpoint,
+) -> (Request<Full<Bytes>>, bool) {
+    let (mut head, body) = request.into_parts();
+    drop_hop_by_hop(&mut head.headers);
+    head.headers.remove(header::CONTENT_LENGTH);
+    // A compressed reply could not be searched for secrets.
+    head.headers.remove(header::ACCEPT_ENCODING);
+
+    let mut foreign = false;
+    let authority = &to.url[Position::BeforeHost..Position::AfterPort];
+    let origin = &to.url[..Position::AfterPort];
+    for (name, scheme, replacement) in
+        [(header::HOST, "", authority), (header::ORIGIN, "http://", origin)]
+    {
+        let Some(value) = head.headers.get_mut(name) else { continue };
+        if ["127.0.0.1", "localhost"].iter().any(|host| *value == format!("{scheme}{host}:{port}"))
+        {
+            *value = HeaderValue::from_str(replacement).expect("a URL is ASCII");
+        } else {
+            foreign = true;
+        }
+    }
+    let mut request = to.request(head.method, head.headers, body);
+    // These hold the letter case of the header names, which the suite also tests.
+    *request.extensions_mut() = head.extensions;
+    (request, foreign)
+}

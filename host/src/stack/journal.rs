@@ -1,0 +1,79 @@
+//! What a stack has made, written down so that another run can use it or clear it away.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, failure};
+use crate::files::{self, MIB};
+use crate::plugin::wit::lane::Provisioned;
+use crate::plugin::wit::plans::Target;
+use crate::process::Group;
+
+const FORMAT: u32 = 1;
+const FILE: &str = "stack.json";
+
+#[derive(Serialize, Deserialize)]
+pub struct Journal {
+    format: u32,
+    /// The lane's notes on what it created, oldest first. They outlive the services.
+    pub undo: Vec<String>,
+    pub live: Live,
+}
+
+/// What ends with the services.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Live {
+    /// Set by `stack up`: a digest of all that the stack was started with.
+    pub kept_as: Option<String>,
+    /// By service, then by port name.
+    pub ports: BTreeMap<String, BTreeMap<String, u16>>,
+    pub services: Vec<(String, Group)>,
+    /// Other children of the command that holds the stack.
+    pub helpers: Vec<Group>,
+    pub provisioned: Option<Provisioned>,
+    pub versions: BTreeMap<String, String>,
+    pub seats: BTreeMap<String, Seat>,
+    /// The tokens that the lane captured or signed.
+    pub secrets: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Seat {
+    pub target: Target,
+    pub taken: std::time::SystemTime,
+}
+
+impl Default for Journal {
+    fn default() -> Self {
+        Self { format: FORMAT, undo: Vec::new(), live: Live::default() }
+    }
+}
+
+impl Journal {
+    pub fn load(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE);
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let repair = "stop the processes that it lists, and delete it";
+        let journal: Self =
+            files::read_json(&path, 16 * MIB).map_err(|error| error.hint(repair))?;
+        if journal.format != FORMAT {
+            return Err(
+                failure!("{} was written by a newer release", path.display()).hint("upgrade")
+            );
+        }
+        Ok(journal)
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        let mut stored = serde_json::json!(self);
+        // A stack that ends with this command needs no token on disk.
+        if self.live.kept_as.is_none() {
+            stored["live"]["secrets"] = serde_json::json!({});
+        }
+        files::write_private(&folder.join(FILE), files::json(&stored))
+    }
+}

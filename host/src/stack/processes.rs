@@ -1,0 +1,178 @@
+//! The process runtime: each service is a plain process on free loopback ports.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures_util::future::{join_all, try_join_all};
+use tokio::process::Command;
+
+use super::FIXTURE;
+use super::fixture::{FixtureSource, UPSTREAM, UPSTREAM_VARIABLE};
+use super::site::Site;
+use crate::error::{Context, Error, Result, failure};
+use crate::plugin::wit::plans::{Address, Executable, Program, Ready, Service};
+use crate::process::{self, Port, Process, ServerCommand};
+use crate::{files, http, tools};
+
+/// The services that this command started. Dropping it kills them.
+#[derive(Default)]
+pub struct Processes(Mutex<Vec<Arc<Process>>>);
+
+/// Finds or installs each service's program.
+async fn programs(services: &[Service], root: &Path) -> Result<Vec<PathBuf>> {
+    let program = async |service: &Service| match &service.program {
+        Program::Executable(executable) => tools::executable(executable, root).await,
+        Program::Python(package) => tools::python_package(package, root).await,
+    };
+    try_join_all(services.iter().map(program)).await
+}
+
+/// The programs that only the user can supply. They are what is under test.
+pub fn supplied_programs(services: &[Service]) -> impl Iterator<Item = (&str, &Executable)> {
+    services.iter().filter_map(|service| match &service.program {
+        Program::Executable(executable)
+            if executable.conda_package.is_none() && service.name != FIXTURE =>
+        {
+            Some((service.name.as_str(), executable))
+        }
+        _ => None,
+    })
+}
+
+impl Processes {
+    pub async fn start(
+        &self,
+        site: &Site,
+        services: &[Service],
+        fixture: &FixtureSource,
+        root: &Path,
+    ) -> Result<()> {
+        let programs = programs(services, root).await?;
+        files::remove(&site.work_dir())?;
+        files::remove(&site.folder.join("logs"))?;
+        let mut claims = Vec::new();
+        let mut ports = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for service in services {
+            for name in &service.ports {
+                let port = Port::free()?;
+                ports.entry(service.name.clone()).or_default().insert(name.clone(), port.number);
+                claims.push(port);
+            }
+        }
+        site.record(|journal| journal.live.ports = ports)?;
+
+        let upstream = self.start_upstream(site, fixture, root).await?;
+        let mut started = BTreeMap::new();
+        for (service, program) in services.iter().zip(&programs) {
+            for earlier in &service.after {
+                let (earlier, process): &(&Service, Arc<Process>) = &started[earlier];
+                wait_ready(site, earlier, process).await?;
+            }
+            let mut command = command(site, service, program)?;
+            if let Some(url) = upstream.as_ref().filter(|_| service.name == FIXTURE) {
+                command.env(UPSTREAM_VARIABLE, url.as_str());
+            }
+            let process = Process::spawn(&service.name, &mut command, &site.log(&service.name))?;
+            started.insert(&service.name, (service, self.adopt(site, &service.name, process)?));
+        }
+        try_join_all(started.values().map(|(service, process)| wait_ready(site, service, process)))
+            .await?;
+        Ok(())
+    }
+
+    /// Starts the user's own fixture, if any, and gives its URL.
+    async fn start_upstream(
+        &self,
+        site: &Site,
+        fixture: &FixtureSource,
+        root: &Path,
+    ) -> Result<Option<url::Url>> {
+        match fixture {
+            FixtureSource::Own => Ok(None),
+            FixtureSource::Url(url) if http::listens(url).await => Ok(Some(url.clone())),
+            FixtureSource::Url(url) => {
+                Err(failure!("nothing listens at CF_FIXTURE_URL, {}", http::label(url)))
+            }
+            FixtureSource::Command { line, url } => {
+                let mut server = ServerCommand::new(line, url)?;
+                // It speaks all that it can. Ours stands in front of it, and applies the era.
+                server.command.current_dir(root).env("MCP_CONFORMANCE_SERVER_ERA", "dual");
+                process::withhold_secrets(&mut server.command);
+                let process = server.spawn("CF_FIXTURE_COMMAND", &site.log(UPSTREAM)).await?;
+                server.ready(&*self.adopt(site, UPSTREAM, process)?).await?;
+                Ok(Some(server.url))
+            }
+        }
+    }
+
+    fn adopt(&self, site: &Site, name: &str, process: Process) -> Result<Arc<Process>> {
+        site.record(|journal| journal.live.services.push((name.into(), process.group)))?;
+        let process = Arc::new(process);
+        self.0.lock().unwrap().push(process.clone());
+        Ok(process)
+    }
+
+    /// Lets the services outlive this command.
+    pub fn detach(&self) {
+        std::mem::forget(std::mem::take(&mut *self.0.lock().unwrap()));
+    }
+}
+
+fn command(site: &Site, service: &Service, program: &Path) -> Result<Command> {
+    let render = |template| site.render(template, Some(&service.name));
+    let work_dir = site.work_dir().join(&service.name);
+    files::make_private_dir(&work_dir)?;
+    files::make_private_dir(&site.data_dir().join(&service.name))?;
+    for (name, content) in &service.files {
+        files::write_private(&work_dir.join(name), render(content)?)?;
+    }
+    let mut command = process::isolated(program);
+    // Services leave lock files in the temporary folder, and read a `.env` in the current one.
+    command.current_dir(&work_dir).envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, &work_dir)));
+    for argument in &service.args {
+        command.arg(render(argument)?);
+    }
+    for (name, value) in &service.env {
+        command.env(name, render(value)?);
+    }
+    Ok(command)
+}
+
+async fn wait_ready(site: &Site, service: &Service, process: &Process) -> Result<()> {
+    let address = Address { service: service.name.clone(), port: service.ports[0].clone() };
+    match &service.ready {
+        Ready::Listens => {
+            let url = site.url(&address, "/")?;
+            process.wait_until(async || http::listens(&url).await).await
+        }
+        Ready::Answers(path) => {
+            let url = site.url(&address, path)?;
+            let client = http::Client::for_url(&url)?;
+            process
+                .wait_until(async || {
+                    matches!(client.status(&url, Duration::from_secs(5)).await, Some(200..300))
+                })
+                .await
+        }
+    }
+}
+
+/// Stops all that the journal lists, whoever started it.
+pub async fn stop(site: &Site) -> Vec<Error> {
+    let groups: Vec<_> = {
+        let live = &site.journal().live;
+        live.services.iter().map(|(_, group)| *group).chain(live.helpers.iter().copied()).collect()
+    };
+    join_all(groups.iter().map(|group| group.stop()))
+        .await
+        .into_iter()
+        .filter_map(Result::err)
+        .collect()
+}
+
+/// Identifies a program by its bytes, since not every one can tell its version.
+pub fn digest(program: &Path) -> Result<String> {
+    Ok(format!("sha256:{}", files::sha256(std::fs::read(program).at(program)?)))
+}

@@ -1,0 +1,120 @@
+//! Where a stack's services and files are, and the filling of templates with that.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use url::Url;
+
+use super::journal::Journal;
+use super::vault::Vault;
+use super::{FIXTURE, MAIN_PORT};
+use crate::error::{Result, failure};
+use crate::http;
+use crate::mcp::Endpoint;
+use crate::plugin::wit::plans::{Address, Piece, Target};
+
+const LOOPBACK: &str = "127.0.0.1";
+
+#[derive(Default)]
+pub struct Site {
+    pub folder: PathBuf,
+    /// Someone else's stack, which stands for every service but the fixture.
+    pub attached_to: Option<Url>,
+    /// A fixture that an attached stack on another machine reaches by itself.
+    pub remote_fixture: Option<Url>,
+    pub timeout: Duration,
+    /// The stack's lock is not held, so the journal on disk must stay as it is.
+    pub read_only: bool,
+    pub journal: Mutex<Journal>,
+    pub vault: Mutex<Vault>,
+}
+
+pub fn fixture_address() -> Address {
+    Address { service: FIXTURE.into(), port: MAIN_PORT.into() }
+}
+
+impl Site {
+    pub fn journal(&self) -> MutexGuard<'_, Journal> {
+        self.journal.lock().unwrap()
+    }
+
+    pub fn vault(&self) -> MutexGuard<'_, Vault> {
+        self.vault.lock().unwrap()
+    }
+
+    /// Changes the journal, on disk too.
+    pub fn record(&self, change: impl FnOnce(&mut Journal)) -> Result<()> {
+        let mut journal = self.journal();
+        change(&mut journal);
+        if self.read_only { Ok(()) } else { journal.save(&self.folder) }
+    }
+
+    pub fn log(&self, service: &str) -> PathBuf {
+        self.folder.join(format!("logs/{service}.log"))
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.folder.join("data")
+    }
+
+    pub fn work_dir(&self) -> PathBuf {
+        self.folder.join("work")
+    }
+
+    pub fn port(&self, address: &Address) -> Result<u16> {
+        let Address { service, port } = address;
+        let number =
+            self.journal().live.ports.get(service).and_then(|ports| ports.get(port).copied());
+        number.ok_or_else(|| failure!("this stack has no port `{port}` on `{service}`"))
+    }
+
+    /// As the CLI reaches it. No path can lead to another host.
+    pub fn url(&self, address: &Address, path: &str) -> Result<Url> {
+        if !path.starts_with('/') {
+            return Err(failure!("the path `{path}` does not start with a slash"));
+        }
+        let base = match &self.attached_to {
+            Some(base) if address.service != FIXTURE => base.clone(),
+            _ => http::loopback_url(self.port(address)?, "/"),
+        };
+        http::parse_url(&format!("{}{path}", http::label(&base).trim_end_matches('/')))
+    }
+
+    pub fn endpoint(&self, target: &Target) -> Result<Endpoint> {
+        let mut endpoint = Endpoint::new(self.url(&target.at, &target.path)?, self.timeout)?;
+        endpoint.identity = target.identity.clone();
+        if let Some(secret) = &target.bearer {
+            endpoint.add_bearer(self.vault().get(secret)?)?;
+        }
+        Ok(endpoint)
+    }
+
+    /// `service` is the one whose files and folders are meant.
+    pub fn render(&self, template: &[Piece], service: Option<&str>) -> Result<String> {
+        let own = |folder: PathBuf| match service {
+            Some(service) => Ok(folder.join(service)),
+            None => Err(failure!("only a service has files and folders")),
+        };
+        let piece = |piece: &Piece| {
+            Ok(match piece {
+                Piece::Text(text) => text.clone(),
+                Piece::Secret(name) => self.vault().get(name)?.into(),
+                Piece::PublicKey(name) => self.vault().public_key(name)?,
+                Piece::KeySet(name) => self.vault().key_set(name)?,
+                Piece::BindHost | Piece::Host(_) => LOOPBACK.into(),
+                Piece::Port(address) | Piece::PublicPort(address) => {
+                    self.port(address)?.to_string()
+                }
+                Piece::FixtureUrl => match &self.remote_fixture {
+                    Some(url) => url.to_string(),
+                    None => self.url(&fixture_address(), "/mcp")?.into(),
+                },
+                Piece::File(name) => own(self.work_dir())?.join(name).display().to_string(),
+                Piece::WorkDir => own(self.work_dir())?.display().to_string(),
+                Piece::DataDir => own(self.data_dir())?.display().to_string(),
+            })
+        };
+        template.iter().map(piece).collect()
+    }
+}

@@ -1,0 +1,116 @@
+//! Node, and the official tools that run on it.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use tokio::process::Command;
+
+use super::{Installation, conda};
+use crate::error::{Context, Result};
+use crate::{files, process};
+
+/// The runner uses a part of `fs` that older versions lack, and does not say so.
+const OLDEST_NODE: Version = Version::new(22, 7, 5);
+
+/// An npm package, pinned together with its dependencies.
+pub struct NodePackage {
+    pub name: &'static str,
+    pub version: &'static str,
+    lock: &'static str,
+    script: &'static str,
+}
+
+pub const RUNNER: NodePackage = NodePackage {
+    name: "@modelcontextprotocol/conformance",
+    version: "0.2.0-alpha.11",
+    lock: include_str!("../../tools/runner/package-lock.json"),
+    script: "dist/index.js",
+};
+
+pub const INSPECTOR: NodePackage = NodePackage {
+    name: "@modelcontextprotocol/inspector",
+    version: "2.2.0",
+    lock: include_str!("../../tools/inspector/package-lock.json"),
+    script: "clients/launcher/build/index.js",
+};
+
+/// The Node on `PATH`, its version, and whether that is new enough.
+pub async fn node_on_path() -> Option<(PathBuf, Version, bool)> {
+    let path = which::which("node").ok()?;
+    let version = process::ask(process::inheriting(&path).arg("--version")).await?;
+    let version: Version = version.trim_start_matches('v').parse().ok()?;
+    let fits = version >= OLDEST_NODE;
+    Some((path, version, fits))
+}
+
+impl NodePackage {
+    pub const CONDA_NODE: &str = "nodejs=24";
+    pub const NODE_HINT: &str =
+        "install Node 22.7.5 or newer, for instance with `conda install -c conda-forge nodejs=24`";
+
+    pub fn pin(&self) -> String {
+        format!("{}@{}", self.name, self.version)
+    }
+
+    fn installation(&self) -> Result<Installation> {
+        Installation::new(self.name.rsplit('/').next().unwrap_or_default(), self.pin(), self.lock)
+    }
+
+    pub fn is_installed(&self) -> bool {
+        self.installation().is_ok_and(|installation| installation.is_complete())
+    }
+
+    pub async fn install(&self) -> Result<InstalledPackage> {
+        let node = match node_on_path().await {
+            Some((path, _, true)) => path,
+            _ => conda::install(Self::CONDA_NODE, "node", Self::NODE_HINT).await?,
+        };
+        // npm and the Inspector start further Node processes by name.
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let folders =
+            node.parent().map(Path::to_owned).into_iter().chain(env::split_paths(&inherited));
+        let search_path = env::join_paths(folders).context("PATH")?;
+
+        let installation = self.installation()?;
+        let folder = &installation.folder;
+        let install = async || {
+            let manifest =
+                serde_json::json!({ "private": true, "dependencies": { self.name: self.version } });
+            files::write(&folder.join("package.json"), files::json(&manifest))?;
+            files::write(&folder.join("package-lock.json"), self.lock)?;
+            let npm = which::which_in("npm", Some(&search_path), folder)
+                .context("cannot find npm beside node")?;
+            let mut npm = process::inheriting(npm);
+            npm.args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"])
+                .env("PATH", &search_path);
+            installation.run("npm", npm.current_dir(folder)).await
+        };
+        let find = |folder: &Path| {
+            Some(folder.join("node_modules").join(self.name).join(self.script))
+                .filter(|script| script.exists())
+        };
+        let script = installation.ensure(find, install).await?;
+        Ok(InstalledPackage { node, script, search_path, folder: installation.folder })
+    }
+}
+
+pub struct InstalledPackage {
+    node: PathBuf,
+    script: PathBuf,
+    search_path: std::ffi::OsString,
+    /// Holds the package, and whatever is derived from it.
+    pub folder: PathBuf,
+}
+
+impl InstalledPackage {
+    /// Starts it without `npx`, which would double the cost of starting.
+    pub fn command(&self) -> Command {
+        let mut command = process::isolated(&self.node);
+        command
+            .env("PATH", &self.search_path)
+            .env("NODE_COMPILE_CACHE", self.folder.join("compiled"));
+        command.arg(&self.script);
+        command
+    }
+}

@@ -1,0 +1,92 @@
+//! Python packages, each in an environment of its own, made by uv.
+
+use std::path::{Path, PathBuf};
+
+use super::{Installation, conda, program_in};
+use crate::error::{Result, usage};
+use crate::plugin::wit::plans::PythonPackage;
+use crate::{files, process};
+
+pub const UV_HINT: &str = "install uv, for instance with `pipx install uv`";
+
+/// What to hand to `uv pip install`, and the installation that this makes.
+fn recipe(package: &PythonPackage, root: &Path) -> Result<(Vec<String>, Installation)> {
+    let PythonPackage { name, source, constraints, python, .. } = package;
+    let extras = if package.extras.is_empty() {
+        String::new()
+    } else {
+        format!("[{}]", package.extras.join(","))
+    };
+    let local = root.join(source);
+    let mut content = Vec::new();
+    let arguments = if local.is_dir() {
+        // Edits to a checkout apply at once. Only a change of its dependencies installs again.
+        content = std::fs::read(local.join("pyproject.toml")).unwrap_or_default();
+        vec!["--editable".into(), format!("{}{extras}", local.display())]
+    } else if local.is_file() {
+        content = files::read(&local, 1024 * files::MIB)?;
+        vec![format!("{}{extras}", local.display())]
+    } else if source.starts_with(|first: char| first.is_ascii_digit()) {
+        vec![format!("{name}{extras}=={source}")]
+    } else if let Some(rest) = source.strip_prefix(name.as_str()) {
+        vec![if rest.starts_with('[') { source.clone() } else { format!("{name}{extras}{rest}") }]
+    } else {
+        return Err(usage!(
+            "`{source}` is neither a version of {name}, a requirement for it, nor a path that exists"
+        ));
+    };
+    let recipe = format!("{arguments:?} {python} {constraints} {}", files::sha256(content));
+    Ok((arguments, Installation::new(name, format!("{name} {source}"), &recipe)?))
+}
+
+pub fn python_package_is_installed(package: &PythonPackage, root: &Path) -> Result<bool> {
+    Ok(recipe(package, root)?.1.is_complete())
+}
+
+/// The path of the package's command.
+pub async fn python_package(package: &PythonPackage, root: &Path) -> Result<PathBuf> {
+    let (arguments, installation) = recipe(package, root)?;
+    let folder = &installation.folder;
+    let install = async || {
+        let uv = match which::which("uv") {
+            Ok(uv) => uv,
+            Err(_) => conda::install("uv", "uv", UV_HINT).await?,
+        };
+        let uv = |arguments: &[&str]| {
+            let mut command = process::inheriting(&uv);
+            // Away from the user's project, whose own Python settings are not meant for us.
+            command.args(arguments).current_dir(folder.parent().unwrap_or(folder));
+            command
+        };
+        // Without a fitting Python or conda, uv downloads a Python by itself.
+        let python = match process::ask(&mut uv(&[
+            "python",
+            "find",
+            "--system",
+            "--no-project",
+            &package.python,
+        ]))
+        .await
+        {
+            Some(found) => found.into(),
+            None if conda::find_installer().is_some() => {
+                conda::install(&format!("python{}", package.python), "python", "").await?
+            }
+            None => PathBuf::from(&package.python),
+        };
+        installation
+            .run("uv", uv(&["venv", "--no-project", "--python"]).arg(python).arg(folder))
+            .await?;
+        let constraints = folder.join("constraints.txt");
+        files::write(&constraints, &package.constraints)?;
+        let mut install = uv(&["pip", "install", "--compile-bytecode", "--constraints"]);
+        installation
+            .run("uv", install.arg(constraints).arg("--python").arg(folder).args(&arguments))
+            .await
+    };
+    // An environment breaks when the Python that it links to is removed.
+    let find = |folder: &Path| {
+        program_in(folder, "python").and_then(|_| program_in(folder, &package.command))
+    };
+    installation.ensure(find, install).await
+}

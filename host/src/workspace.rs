@@ -1,0 +1,87 @@
+//! What every command starts from.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::ValueEnum;
+
+use crate::error::{Result, usage};
+use crate::plugin::{Kind, Plugin, Plugins};
+use crate::settings::Settings;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
+pub enum Runtime {
+    /// Choose from the settings and from what is installed
+    #[default]
+    Auto,
+    /// Plain processes on free loopback ports
+    Process,
+    /// A stack that someone else runs, at MCP_CLI_BASE_URL
+    Attach,
+}
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Stack and plugins")]
+pub struct WorkspaceArgs {
+    /// Where a lane's services run [setting: CF_RUNTIME] [default: auto]
+    #[arg(long, global = true, value_enum, ignore_case = true)]
+    runtime: Option<Runtime>,
+    /// Run the data plane without a control plane [setting: CF_STANDALONE]
+    #[arg(long, global = true)]
+    standalone: bool,
+    /// Use this component in place of the bundled plugin of the same name, or add its lane
+    #[arg(long, global = true, value_name = "FILE")]
+    plugin: Vec<PathBuf>,
+    /// Settings that a command's own flags stand for.
+    #[arg(skip)]
+    pub overrides: Vec<(&'static str, String)>,
+}
+
+pub struct Workspace {
+    pub settings: Settings,
+    pub plugins: Plugins,
+    pub runtime: Runtime,
+}
+
+impl Workspace {
+    pub fn open(args: &WorkspaceArgs) -> Result<Arc<Self>> {
+        let mut settings = Settings::load()?;
+        if args.standalone {
+            settings.set("CF_STANDALONE", "true");
+        }
+        for (name, value) in &args.overrides {
+            settings.set(name, value);
+        }
+        let runtime = match args.runtime {
+            Some(runtime) => runtime,
+            None => settings.choice("CF_RUNTIME")?.unwrap_or_default(),
+        };
+        let plugins = Plugins::load(&args.plugin, &settings)?;
+        Ok(Arc::new(Self { settings, plugins, runtime }))
+    }
+
+    /// The lane that a flag names, or else a setting.
+    pub fn chosen_lane(&self, flag: Option<&str>) -> Result<Option<Arc<Plugin>>> {
+        if let Some(name) = flag {
+            return self.plugins.find(Kind::Lane, name).map(Some);
+        }
+        let mut set = ["CF_MCP_LANE", "CF_MCP_STACK_MODE"]
+            .into_iter()
+            .filter_map(|name| Some((name, self.settings.get(name)?)));
+        let find = |(setting, name)| {
+            self.plugins.find(Kind::Lane, name).map_err(|error| error.within(setting))
+        };
+        set.next().map(find).transpose()
+    }
+
+    pub fn lane(&self, flag: Option<&str>) -> Result<Arc<Plugin>> {
+        self.chosen_lane(flag)?.map_or_else(|| self.plugins.find(Kind::Lane, "dataplane"), Ok)
+    }
+
+    pub fn secret_variable(&self, name: &str) -> Result<&str> {
+        // Someone may have given the token itself, so the name is not repeated.
+        self.settings
+            .get(name)
+            .ok_or_else(|| usage!("the variable that --bearer-env names is empty or not set"))
+    }
+}
