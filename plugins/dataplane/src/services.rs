@@ -144,6 +144,8 @@ fn nginx(options: &Options) -> Service {
         .file("nginx.conf", configuration)
         .option("-p", text![Piece::WorkDir])
         .option("-e", text!["stderr"])
+        // Ignored unless root starts it, when the default user may not exist or reach its folder.
+        .option("-g", text!["user root;"])
         .option("-c", text![Piece::file("nginx.conf")])
 }
 

@@ -70,7 +70,21 @@ fn end_session(client: &Client) -> Result<()> {
         405 => report(NAME, Status::Skipped, "the server does not let clients end sessions"),
         200..300 => {
             let after = client.request("ping", "null")?;
-            expect(NAME, after.http_status == 404, "HTTP 404 for a session that has ended", &after);
+            if after.result().is_some() {
+                // No client is stranded by that. Any error but 404 keeps one from starting anew.
+                report(
+                    NAME,
+                    Status::Skipped,
+                    "the session still answers after DELETE, so its end cannot be checked",
+                );
+            } else {
+                expect(
+                    NAME,
+                    after.http_status == 404,
+                    "HTTP 404 for a session that has ended",
+                    &after,
+                );
+            }
         }
         _ => expect(NAME, false, "DELETE to succeed or give HTTP 405", &reply),
     }

@@ -1,0 +1,133 @@
+findings:
+- scenario: elicitation-sep1034-defaults
+  check: elicitation-sep1034-general
+  name: ElicitationSEP1034General
+  status: FAILURE
+- scenario: elicitation-sep1330-enums
+  check: elicitation-sep1330-general
+  name: ElicitationSEP1330General
+  status: FAILURE
+- scenario: logging-set-level
+  check: logging-set-level
+  name: LoggingSetLevel
+  status: FAILURE
+- scenario: tools-call-elicitation
+  check: tools-call-elicitation
+  name: ToolsCallElicitation
+  status: FAILURE
+- scenario: tools-call-sampling
+  check: tools-call-sampling
+  name: ToolsCallSampling
+  status: FAILURE
+- scenario: tools-call-with-logging
+  check: tools-call-with-logging
+  name: ToolsCallWithLogging
+  status: FAILURE
+passing:
+  completion-complete:
+    completion-complete: [CompletionComplete]
+    wire-schema-valid: [WireSchemaValid]
+  dns-rebinding-protection:
+    localhost-host-rebinding-rejected: [DNSRebindingRejected]
+    localhost-host-valid-accepted: [LocalhostHostAccepted]
+  elicitation-sep1034-defaults:
+    wire-schema-valid: [WireSchemaValid]
+  elicitation-sep1330-enums:
+    wire-schema-valid: [WireSchemaValid]
+  json-schema-2020-12:
+    json-schema-2020-12-$defs: [JsonSchema2020_12$Defs]
+    json-schema-2020-12-$schema: [JsonSchema2020_12$Schema]
+    json-schema-2020-12-additionalProperties: [JsonSchema2020_12AdditionalProperties]
+    json-schema-2020-12-tool-found: [JsonSchema2020_12ToolFound]
+    sep-2106-anchor-keyword-preserved: [JsonSchema2020_12AnchorKeyword]
+    sep-2106-composition-keywords-preserved: [JsonSchema2020_12CompositionKeywords]
+    sep-2106-conditional-keywords-preserved: [JsonSchema2020_12ConditionalKeywords]
+    wire-schema-valid: [WireSchemaValid]
+  logging-set-level:
+    wire-schema-valid: [WireSchemaValid]
+  ping:
+    ping: [Ping]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-embedded-resource:
+    prompts-get-embedded-resource: [PromptsGetEmbeddedResource]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-simple:
+    prompts-get-simple: [PromptsGetSimple]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-with-args:
+    prompts-get-with-args: [PromptsGetWithArgs]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-with-image:
+    prompts-get-with-image: [PromptsGetWithImage]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-list:
+    prompts-list: [PromptsList]
+    wire-schema-valid: [WireSchemaValid]
+  resources-list:
+    resources-list: [ResourcesList]
+    wire-schema-valid: [WireSchemaValid]
+  resources-read-binary:
+    resources-read-binary: [ResourcesReadBinary]
+    wire-schema-valid: [WireSchemaValid]
+  resources-read-text:
+    resources-read-text: [ResourcesReadText]
+    wire-schema-valid: [WireSchemaValid]
+  resources-subscribe:
+    resources-subscribe: [ResourcesSubscribe]
+    wire-schema-valid: [WireSchemaValid]
+  resources-templates-read:
+    resources-templates-read: [ResourcesTemplateRead]
+    wire-schema-valid: [WireSchemaValid]
+  resources-unsubscribe:
+    resources-unsubscribe: [ResourcesUnsubscribe]
+    wire-schema-valid: [WireSchemaValid]
+  server-initialize:
+    server-initialize: [ServerInitialize]
+    server-session-id-visible-ascii: [ServerSessionIdVisibleAscii]
+    wire-schema-valid: [WireSchemaValid]
+  server-session-lifecycle:
+    server-session-delete-accepted: [SessionDeleteAccepted]
+    server-session-initialized-accepted: [SessionInitializedAccepted]
+    server-session-terminated-returns-404: [SessionTerminatedReturns404]
+  server-sse-multiple-streams:
+    server-accepts-multiple-post-streams: [ServerAcceptsMultiplePostStreams]
+    server-sse-streams-functional: [ServerSSEStreamsFunctional]
+  server-sse-polling:
+    server-sse-priming-event: [ServerSendsPrimingEvent]
+    server-sse-retry-field: [ServerSendsRetryField]
+  tools-call-audio:
+    tools-call-audio: [ToolsCallAudio]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-elicitation:
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-embedded-resource:
+    tools-call-embedded-resource: [ToolsCallEmbeddedResource]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-error:
+    tools-call-error: [ToolsCallError]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-image:
+    tools-call-image: [ToolsCallImage]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-mixed-content:
+    tools-call-mixed-content: [ToolsCallMixedContent]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-sampling:
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-simple-text:
+    tools-call-simple-text: [ToolsCallSimpleText]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-with-logging:
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-with-progress:
+    tools-call-with-progress: [ToolsCallWithProgress]
+    wire-schema-valid: [WireSchemaValid]
+  tools-list:
+    tools-list: [ToolsList]
+    tools-name-format: [ToolsNameFormat]
+    wire-schema-valid: [WireSchemaValid]
+versions:
+  control-plane: 1.0.7-20260921
+  dataplane: sha256:ade4f96a281663ff447375b15958408073830bce34297b3f922b11e7bd3c3fa7
+  fixture: cf-integration 0.1.0
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"

@@ -1,0 +1,8 @@
+findings:
+- scenario: protocol-revision
+  check: revision-refused
+  name: RevisionRefused
+  status: FAILURE
+versions:
+  fixture: cf-integration 0.1.0
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"

@@ -1,0 +1,265 @@
+findings:
+- scenario: caching
+  check: sep-2549-cache-scope-valid
+  name: CacheScopeValid
+  status: FAILURE
+- scenario: caching
+  check: sep-2549-prompts-list-caching-hints
+  name: PromptsListCachingHints
+  status: FAILURE
+- scenario: caching
+  check: sep-2549-resources-list-caching-hints
+  name: ResourcesListCachingHints
+  status: FAILURE
+- scenario: caching
+  check: sep-2549-resources-templates-list-caching-hints
+  name: ResourcesTemplatesListCachingHints
+  status: FAILURE
+- scenario: caching
+  check: sep-2549-tools-list-caching-hints
+  name: ToolsListCachingHints
+  status: FAILURE
+- scenario: caching
+  check: sep-2549-ttl-non-negative
+  name: TtlNonNegative
+  status: FAILURE
+- scenario: completion-complete
+  check: completion-complete
+  name: CompletionComplete
+  status: FAILURE
+- scenario: http-custom-header-server-validation
+  check: sep-2243-server-custom-setup
+  name: HttpCustomHeaderServerValidationSetup
+  status: FAILURE
+- scenario: http-custom-header-server-validation
+  check: sep-2243-server-decode-base64
+  name: NotObserved
+  status: FAILURE
+- scenario: http-custom-header-server-validation
+  check: sep-2243-server-reject-invalid-param-chars
+  name: NotObserved
+  status: FAILURE
+- scenario: http-custom-header-server-validation
+  check: sep-2243-server-reject-param-mismatch
+  name: NotObserved
+  status: FAILURE
+- scenario: http-custom-header-server-validation
+  check: sep-2243-server-validate-param-match
+  name: NotObserved
+  status: FAILURE
+- scenario: http-header-validation
+  check: sep-2243-server-accepts-whitespace-header-value
+  name: ServerAcceptsWhitespaceHeaderValue
+  status: FAILURE
+- scenario: http-header-validation
+  check: sep-2243-server-reject-invalid-headers
+  name: ServerRejectsMismatchedNameHeader
+  status: FAILURE
+- scenario: http-header-validation
+  check: sep-2243-server-reject-invalid-headers
+  name: ServerRejectsMissingNameHeader
+  status: FAILURE
+- scenario: http-header-validation
+  check: sep-2243-server-standard-setup
+  name: HttpHeaderValidationSetup
+  status: FAILURE
+- scenario: input-required-result-basic-elicitation
+  check: sep-2322-elicitation-incomplete
+  name: InputRequiredResultElicitationIncomplete
+  status: FAILURE
+- scenario: input-required-result-basic-list-roots
+  check: sep-2322-list-roots-incomplete
+  name: InputRequiredResultListRootsIncomplete
+  status: FAILURE
+- scenario: input-required-result-basic-sampling
+  check: sep-2322-sampling-incomplete
+  name: InputRequiredResultSamplingIncomplete
+  status: FAILURE
+- scenario: input-required-result-capability-check
+  check: sep-2322-respect-client-capabilities
+  name: RespectClientCapabilities
+  status: FAILURE
+- scenario: input-required-result-missing-input-response
+  check: sep-2322-missing-response-rerequests
+  name: InputRequiredResultMissingResponseRerequests
+  status: WARNING
+- scenario: input-required-result-multi-round
+  check: sep-2322-multi-round-r1
+  name: InputRequiredResultMultiRoundR1
+  status: FAILURE
+- scenario: input-required-result-multiple-input-requests
+  check: sep-2322-multiple-inputs-incomplete
+  name: InputRequiredResultMultipleInputsIncomplete
+  status: FAILURE
+- scenario: input-required-result-non-tool-request
+  check: sep-2322-non-tool-incomplete
+  name: InputRequiredResultNonToolIncomplete
+  status: FAILURE
+- scenario: input-required-result-request-state
+  check: sep-2322-request-state-incomplete
+  name: InputRequiredResultRequestStateIncomplete
+  status: FAILURE
+- scenario: input-required-result-result-type
+  check: sep-2322-result-type-included
+  name: ResultTypeIncluded
+  status: FAILURE
+- scenario: input-required-result-tampered-state
+  check: sep-2322-reject-tampered-state
+  name: RejectTamperedState
+  status: FAILURE
+- scenario: json-schema-2020-12
+  check: json-schema-2020-12-error
+  name: JsonSchema2020_12Error
+  status: FAILURE
+- scenario: prompts-list
+  check: prompts-list
+  name: PromptsList
+  status: FAILURE
+- scenario: resources-list
+  check: resources-list
+  name: ResourcesList
+  status: FAILURE
+- scenario: server-stateless
+  check: sep-2575-discover-capabilities-match-handlers
+  name: DiscoverCapabilitiesMatchHandlers
+  status: FAILURE
+- scenario: server-stateless
+  check: sep-2575-http-server-no-independent-requests-on-stream
+  name: HttpServerNoIndependentRequestsOnStream
+  status: FAILURE
+- scenario: server-stateless
+  check: sep-2575-server-declares-prompts-in-discover
+  name: ServerDeclaresPromptsInDiscover
+  status: FAILURE
+- scenario: tools-list
+  check: tools-list
+  name: ToolsList
+  status: FAILURE
+passing:
+  caching:
+    wire-schema-valid: [WireSchemaValid]
+  completion-complete:
+    wire-schema-valid: [WireSchemaValid]
+  dns-rebinding-protection:
+    localhost-host-rebinding-rejected: [DNSRebindingRejected]
+    localhost-host-valid-accepted: [LocalhostHostAccepted]
+  http-custom-header-server-validation:
+    wire-schema-valid: [WireSchemaValid]
+  http-header-validation:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-basic-elicitation:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-basic-list-roots:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-basic-sampling:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-capability-check:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-ignore-extra-params:
+    sep-2322-ignore-unexpected-params: [IgnoreUnexpectedParams]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-missing-input-response:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-multi-round:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-multiple-input-requests:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-non-tool-request:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-request-state:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-result-type:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-tampered-state:
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-unsupported-methods:
+    sep-2322-not-on-unsupported-requests: [NotOnUnsupportedRequests]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-validate-input:
+    sep-2322-error-on-protocol-error: [ErrorOnProtocolError]
+    sep-2322-validate-input-responses: [ValidateInputResponses]
+    wire-schema-valid: [WireSchemaValid]
+  json-schema-2020-12:
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-embedded-resource:
+    prompts-get-embedded-resource: [PromptsGetEmbeddedResource]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-simple:
+    prompts-get-simple: [PromptsGetSimple]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-with-args:
+    prompts-get-with-args: [PromptsGetWithArgs]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-with-image:
+    prompts-get-with-image: [PromptsGetWithImage]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-list:
+    wire-schema-valid: [WireSchemaValid]
+  resources-list:
+    wire-schema-valid: [WireSchemaValid]
+  resources-read-binary:
+    resources-read-binary: [ResourcesReadBinary]
+    wire-schema-valid: [WireSchemaValid]
+  resources-read-text:
+    resources-read-text: [ResourcesReadText]
+    wire-schema-valid: [WireSchemaValid]
+  resources-templates-read:
+    resources-templates-read: [ResourcesTemplateRead]
+    wire-schema-valid: [WireSchemaValid]
+  sep-2164-resource-not-found:
+    sep-2164-data-uri: [ResourcesNotFoundDataUri]
+    sep-2164-error-code: [ResourcesNotFoundErrorCode]
+    sep-2164-no-empty-contents: [ResourcesNotFoundNoEmptyContents]
+    wire-schema-valid: [WireSchemaValid]
+  server-sse-multiple-streams:
+    server-accepts-multiple-post-streams: [ServerAcceptsMultiplePostStreams]
+    server-sse-streams-functional: [ServerSSEStreamsFunctional]
+  server-stateless:
+    sep-2575-http-server-error-jsonrpc-id: [HttpServerErrorJsonrpcId]
+    sep-2575-http-server-header-mismatch-400: [HttpServerHeaderMismatch400]
+    sep-2575-http-server-meta-invalid-400: [HttpServerMetaInvalid400]
+    sep-2575-http-server-method-not-found-404: [HttpServerMethodNotFound404]
+    sep-2575-http-server-method-not-found-404-initialize: [HttpServerMethodNotFound404initialize]
+    sep-2575-http-server-method-not-found-404-logging-setlevel: [HttpServerMethodNotFound404loggingsetLevel]
+    sep-2575-http-server-method-not-found-404-ping: [HttpServerMethodNotFound404ping]
+    sep-2575-http-server-method-not-found-404-resources-subscribe: [HttpServerMethodNotFound404resourcessubscribe]
+    sep-2575-http-server-method-not-found-404-resources-unsubscribe: [HttpServerMethodNotFound404resourcesunsubscribe]
+    sep-2575-http-server-unsupported-version-400: [HttpServerUnsupportedVersion400]
+    sep-2575-missing-capability-http-400: [MissingCapabilityHttp400]
+    sep-2575-request-meta-client-info-optional: [RequestMetaClientInfoOptional]
+    sep-2575-request-meta-invalid-missing-client-capabilities: [RequestMetaInvalid]
+    sep-2575-request-meta-invalid-missing-meta: [RequestMetaInvalid]
+    sep-2575-request-meta-invalid-missing-protocol-version: [RequestMetaInvalid]
+    sep-2575-server-identifies-in-result-meta: [ServerIdentifiesInResultMeta]
+    sep-2575-server-implements-discover: [ServerImplementsDiscover]
+    sep-2575-server-no-log-without-loglevel: [ServerNoLogWithoutLogLevel]
+    sep-2575-server-rejects-undeclared-capability: [ServerRejectsUndeclaredCapability]
+    sep-2575-server-unsupported-version-error: [ServerUnsupportedVersionError]
+  tools-call-audio:
+    tools-call-audio: [ToolsCallAudio]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-embedded-resource:
+    tools-call-embedded-resource: [ToolsCallEmbeddedResource]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-error:
+    tools-call-error: [ToolsCallError]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-image:
+    tools-call-image: [ToolsCallImage]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-mixed-content:
+    tools-call-mixed-content: [ToolsCallMixedContent]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-simple-text:
+    tools-call-simple-text: [ToolsCallSimpleText]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-with-progress:
+    tools-call-with-progress: [ToolsCallWithProgress]
+    wire-schema-valid: [WireSchemaValid]
+  tools-list:
+    wire-schema-valid: [WireSchemaValid]
+versions:
+  control-plane: 1.0.7-20260921
+  dataplane: sha256:ade4f96a281663ff447375b15958408073830bce34297b3f922b11e7bd3c3fa7
+  fixture: cf-integration 0.1.0
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"

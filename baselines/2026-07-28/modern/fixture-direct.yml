@@ -1,0 +1,180 @@
+findings: []
+passing:
+  caching:
+    sep-2549-cache-scope-valid: [CacheScopeValid]
+    sep-2549-prompts-list-caching-hints: [PromptsListCachingHints]
+    sep-2549-resources-list-caching-hints: [ResourcesListCachingHints]
+    sep-2549-resources-read-caching-hints: [ResourcesReadCachingHints]
+    sep-2549-resources-templates-list-caching-hints: [ResourcesTemplatesListCachingHints]
+    sep-2549-tools-list-caching-hints: [ToolsListCachingHints]
+    sep-2549-ttl-non-negative: [TtlNonNegative]
+    wire-schema-valid: [WireSchemaValid]
+  completion-complete:
+    completion-complete: [CompletionComplete]
+    wire-schema-valid: [WireSchemaValid]
+  dns-rebinding-protection:
+    localhost-host-rebinding-rejected: [DNSRebindingRejected]
+    localhost-host-valid-accepted: [LocalhostHostAccepted]
+  http-custom-header-server-validation:
+    sep-2243-server-decode-base64: [ServerAcceptsValidBase64]
+    sep-2243-server-reject-invalid-param-chars: [ServerRejectsInvalidBase64Chars, ServerRejectsInvalidBase64Padding]
+    sep-2243-server-reject-param-mismatch: [ServerRejectsInvalidBase64CharsErrorCode, ServerRejectsInvalidBase64PaddingErrorCode, ServerRejectsMissingCustomHeaderErrorCode]
+    sep-2243-server-validate-param-match: [ServerLiteralMissingBase64Prefix, ServerLiteralMissingBase64Suffix, ServerRejectsMissingCustomHeader]
+    wire-schema-valid: [WireSchemaValid]
+  http-header-validation:
+    sep-2243-header-name-case-insensitive: [ServerAcceptsLowercaseHeaderName, ServerAcceptsUppercaseHeaderName]
+    sep-2243-server-accepts-whitespace-header-value: [ServerAcceptsWhitespaceHeaderValue]
+    sep-2243-server-reject-error-code: [ServerRejectsCaseMismatchValueErrorCode, ServerRejectsMismatchedMethodHeaderErrorCode, ServerRejectsMismatchedNameHeaderErrorCode, ServerRejectsMissingMethodHeaderErrorCode, ServerRejectsMissingNameHeaderErrorCode]
+    sep-2243-server-reject-invalid-headers: [ServerRejectsCaseMismatchValue, ServerRejectsMismatchedMethodHeader, ServerRejectsMismatchedNameHeader, ServerRejectsMissingMethodHeader, ServerRejectsMissingNameHeader]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-basic-elicitation:
+    sep-2322-elicitation-complete: [InputRequiredResultElicitationComplete]
+    sep-2322-elicitation-incomplete: [InputRequiredResultElicitationIncomplete]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-basic-list-roots:
+    sep-2322-list-roots-complete: [InputRequiredResultListRootsComplete]
+    sep-2322-list-roots-incomplete: [InputRequiredResultListRootsIncomplete]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-basic-sampling:
+    sep-2322-sampling-complete: [InputRequiredResultSamplingComplete]
+    sep-2322-sampling-incomplete: [InputRequiredResultSamplingIncomplete]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-capability-check:
+    sep-2322-respect-client-capabilities: [RespectClientCapabilities]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-ignore-extra-params:
+    sep-2322-ignore-unexpected-params: [IgnoreUnexpectedParams]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-missing-input-response:
+    sep-2322-missing-response-rerequests: [InputRequiredResultMissingResponseRerequests]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-multi-round:
+    sep-2322-multi-round-r1: [InputRequiredResultMultiRoundR1]
+    sep-2322-multi-round-r2: [InputRequiredResultMultiRoundR2]
+    sep-2322-multi-round-r3: [InputRequiredResultMultiRoundR3]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-multiple-input-requests:
+    sep-2322-multiple-inputs-complete: [InputRequiredResultMultipleInputsComplete]
+    sep-2322-multiple-inputs-incomplete: [InputRequiredResultMultipleInputsIncomplete]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-non-tool-request:
+    sep-2322-non-tool-complete: [InputRequiredResultNonToolComplete]
+    sep-2322-non-tool-incomplete: [InputRequiredResultNonToolIncomplete]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-request-state:
+    sep-2322-request-state-complete: [InputRequiredResultRequestStateComplete]
+    sep-2322-request-state-incomplete: [InputRequiredResultRequestStateIncomplete]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-result-type:
+    sep-2322-result-type-included: [ResultTypeIncluded]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-tampered-state:
+    sep-2322-reject-tampered-state: [RejectTamperedState]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-unsupported-methods:
+    sep-2322-not-on-unsupported-requests: [NotOnUnsupportedRequests]
+    wire-schema-valid: [WireSchemaValid]
+  input-required-result-validate-input:
+    sep-2322-error-on-protocol-error: [ErrorOnProtocolError]
+    sep-2322-validate-input-responses: [ValidateInputResponses]
+    wire-schema-valid: [WireSchemaValid]
+  json-schema-2020-12:
+    json-schema-2020-12-$defs: [JsonSchema2020_12$Defs]
+    json-schema-2020-12-$schema: [JsonSchema2020_12$Schema]
+    json-schema-2020-12-additionalProperties: [JsonSchema2020_12AdditionalProperties]
+    json-schema-2020-12-tool-found: [JsonSchema2020_12ToolFound]
+    sep-2106-anchor-keyword-preserved: [JsonSchema2020_12AnchorKeyword]
+    sep-2106-composition-keywords-preserved: [JsonSchema2020_12CompositionKeywords]
+    sep-2106-conditional-keywords-preserved: [JsonSchema2020_12ConditionalKeywords]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-embedded-resource:
+    prompts-get-embedded-resource: [PromptsGetEmbeddedResource]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-simple:
+    prompts-get-simple: [PromptsGetSimple]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-with-args:
+    prompts-get-with-args: [PromptsGetWithArgs]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-get-with-image:
+    prompts-get-with-image: [PromptsGetWithImage]
+    wire-schema-valid: [WireSchemaValid]
+  prompts-list:
+    prompts-list: [PromptsList]
+    wire-schema-valid: [WireSchemaValid]
+  resources-list:
+    resources-list: [ResourcesList]
+    wire-schema-valid: [WireSchemaValid]
+  resources-read-binary:
+    resources-read-binary: [ResourcesReadBinary]
+    wire-schema-valid: [WireSchemaValid]
+  resources-read-text:
+    resources-read-text: [ResourcesReadText]
+    wire-schema-valid: [WireSchemaValid]
+  resources-templates-read:
+    resources-templates-read: [ResourcesTemplateRead]
+    wire-schema-valid: [WireSchemaValid]
+  sep-2164-resource-not-found:
+    sep-2164-data-uri: [ResourcesNotFoundDataUri]
+    sep-2164-error-code: [ResourcesNotFoundErrorCode]
+    sep-2164-no-empty-contents: [ResourcesNotFoundNoEmptyContents]
+    wire-schema-valid: [WireSchemaValid]
+  server-sse-multiple-streams:
+    server-accepts-multiple-post-streams: [ServerAcceptsMultiplePostStreams]
+  server-stateless:
+    sep-2575-discover-capabilities-match-handlers: [DiscoverCapabilitiesMatchHandlers]
+    sep-2575-http-server-error-jsonrpc-id: [HttpServerErrorJsonrpcId]
+    sep-2575-http-server-header-mismatch-400: [HttpServerHeaderMismatch400]
+    sep-2575-http-server-meta-invalid-400: [HttpServerMetaInvalid400]
+    sep-2575-http-server-method-not-found-404: [HttpServerMethodNotFound404]
+    sep-2575-http-server-method-not-found-404-initialize: [HttpServerMethodNotFound404initialize]
+    sep-2575-http-server-method-not-found-404-logging-setlevel: [HttpServerMethodNotFound404loggingsetLevel]
+    sep-2575-http-server-method-not-found-404-ping: [HttpServerMethodNotFound404ping]
+    sep-2575-http-server-method-not-found-404-resources-subscribe: [HttpServerMethodNotFound404resourcessubscribe]
+    sep-2575-http-server-method-not-found-404-resources-unsubscribe: [HttpServerMethodNotFound404resourcesunsubscribe]
+    sep-2575-http-server-no-independent-requests-on-stream: [HttpServerNoIndependentRequestsOnStream]
+    sep-2575-http-server-unsupported-version-400: [HttpServerUnsupportedVersion400]
+    sep-2575-missing-capability-http-400: [MissingCapabilityHttp400]
+    sep-2575-request-meta-client-info-optional: [RequestMetaClientInfoOptional]
+    sep-2575-request-meta-invalid-missing-client-capabilities: [RequestMetaInvalid]
+    sep-2575-request-meta-invalid-missing-meta: [RequestMetaInvalid]
+    sep-2575-request-meta-invalid-missing-protocol-version: [RequestMetaInvalid]
+    sep-2575-server-declares-prompts-in-discover: [ServerDeclaresPromptsInDiscover]
+    sep-2575-server-honors-notification-filter: [ServerHonorsNotificationFilter]
+    sep-2575-server-identifies-in-result-meta: [ServerIdentifiesInResultMeta]
+    sep-2575-server-implements-discover: [ServerImplementsDiscover]
+    sep-2575-server-no-log-without-loglevel: [ServerNoLogWithoutLogLevel]
+    sep-2575-server-rejects-undeclared-capability: [ServerRejectsUndeclaredCapability]
+    sep-2575-server-sends-prompts-list-changed-on-subscription: [ServerSendsPromptsListChangedOnSubscription]
+    sep-2575-server-sends-subscription-ack: [ServerSendsSubscriptionAck]
+    sep-2575-server-sends-tools-list-changed-on-subscription: [ServerSendsToolsListChangedOnSubscription]
+    sep-2575-server-tags-subscription-id: [ServerTagsSubscriptionId]
+    sep-2575-server-unsupported-version-error: [ServerUnsupportedVersionError]
+  tools-call-audio:
+    tools-call-audio: [ToolsCallAudio]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-embedded-resource:
+    tools-call-embedded-resource: [ToolsCallEmbeddedResource]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-error:
+    tools-call-error: [ToolsCallError]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-image:
+    tools-call-image: [ToolsCallImage]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-mixed-content:
+    tools-call-mixed-content: [ToolsCallMixedContent]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-simple-text:
+    tools-call-simple-text: [ToolsCallSimpleText]
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-with-progress:
+    tools-call-with-progress: [ToolsCallWithProgress]
+    wire-schema-valid: [WireSchemaValid]
+  tools-list:
+    tools-list: [ToolsList]
+    tools-name-format: [ToolsNameFormat]
+    wire-schema-valid: [WireSchemaValid]
+versions:
+  fixture: cf-integration 0.1.0
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"
