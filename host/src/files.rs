@@ -86,6 +86,11 @@ pub fn json(value: &impl Serialize) -> String {
 }
 
 fn replace(path: &Path, content: &[u8], _mode: u32) -> Result<()> {
+    // A link stays a link, and a device or pipe such as /dev/stdout is written to, not replaced.
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return fs::write(path, content).at(path);
+    }
+    let path = &path.canonicalize().unwrap_or(path.into());
     let folder = make_parent(path)?;
     #[cfg_attr(not(unix), expect(unused_mut))]
     let mut builder = tempfile::Builder::new();
@@ -152,16 +157,17 @@ impl Lock {
 
     /// Waits for the holder to finish with `what`, and says so if that takes a while.
     pub async fn take(path: &Path, what: &str) -> Result<Self> {
-        let mut polls = 0;
-        loop {
+        const POLL: Duration = Duration::from_millis(20);
+        const POLLS_IN_TWO_HOURS: u32 = 360_000;
+        for polls in 0..POLLS_IN_TWO_HOURS {
             if let Some(lock) = Self::try_take(path)? {
                 return Ok(lock);
             }
-            polls += 1;
             if polls == 50 {
                 progress::note(&format!("waiting for another command to finish with {what}"));
             }
-            tokio::time::sleep(Duration::from_millis(20)).await;
+            tokio::time::sleep(POLL).await;
         }
+        Err(failure!("another command has held {what} for two hours"))
     }
 }

@@ -1,5 +1,7 @@
 //! The cf-integration command line. It is not a library for others: its interface is the CLI.
 
+mod assets;
+mod checkout;
 mod commands;
 mod conformance;
 mod dotenv;
@@ -8,6 +10,7 @@ mod files;
 mod fixture;
 mod http;
 mod interrupt;
+mod live;
 mod mcp;
 mod output;
 mod plugin;
@@ -18,6 +21,7 @@ mod settings;
 mod stack;
 mod target;
 mod tools;
+mod unsupported;
 mod workspace;
 mod yaml;
 

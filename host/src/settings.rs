@@ -13,12 +13,14 @@ use crate::error::{Context, Result, usage};
 pub struct Settings {
     /// The workspace. Relative paths in variables start here.
     pub root: PathBuf,
+    pub root_is_named: bool,
     values: BTreeMap<String, String>,
 }
 
 impl Settings {
     pub fn load() -> Result<Self> {
         let root = env::var_os("CF_INTEGRATION_ROOT").filter(|root| !root.is_empty());
+        let root_is_named = root.is_some();
         let root = path::absolute(root.unwrap_or(".".into())).context("the current directory")?;
         if !root.is_dir() {
             return Err(usage!(
@@ -32,7 +34,16 @@ impl Settings {
             variables
                 .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
         );
-        Ok(Self { root, values })
+        // Repositories and packages may be named by URLs that hold a password.
+        let urls = values
+            .iter()
+            .filter(|(name, _)| name.starts_with("CF_"))
+            .filter_map(|(_, value)| value.split_once("://"));
+        for (login, _) in urls.filter_map(|(_, rest)| rest.split('/').next()?.rsplit_once('@')) {
+            crate::redact::register(login);
+            crate::redact::register(login.rsplit(':').next().unwrap_or_default());
+        }
+        Ok(Self { root, root_is_named, values })
     }
 
     /// Applies a flag.
@@ -45,9 +56,19 @@ impl Settings {
         self.values.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
-    /// Those of `names` that are set.
+    pub fn all(&self) -> &BTreeMap<String, String> {
+        &self.values
+    }
+
+    /// Those of `names` that are set. A name that ends in `*` stands for all that start so.
     pub fn pick(&self, names: &[String]) -> Vec<(String, String)> {
-        names.iter().filter_map(|name| Some((name.clone(), self.get(name)?.into()))).collect()
+        let is_named = |name: &str| {
+            names.iter().any(|wanted| {
+                wanted.strip_suffix('*').map_or(wanted == name, |start| name.starts_with(start))
+            })
+        };
+        let picked = self.values.iter().filter(|(name, value)| is_named(name) && !value.is_empty());
+        picked.map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
     pub fn parse<T>(

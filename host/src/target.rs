@@ -12,9 +12,10 @@ use crate::error::{Context, Error, Result, usage};
 use crate::interrupt::Interrupts;
 use crate::mcp::Endpoint;
 use crate::output::{Report, progress};
-use crate::plugin::Plugin;
+use crate::plugin::wit::lane::Traffic;
+use crate::plugin::{Kind, Plugin};
 use crate::process::{Process, ServerCommand};
-use crate::stack::{Blueprint, Stack};
+use crate::stack::{Blueprint, Stack, plan_lanes};
 use crate::workspace::Workspace;
 use crate::{http, settings};
 
@@ -69,31 +70,53 @@ impl TargetArgs {
     }
 
     /// For commands that take a single target.
-    pub async fn one(&self, workspace: &Arc<Workspace>, needs_fixture: bool) -> Result<Chosen> {
+    pub async fn one(&self, workspace: &Arc<Workspace>, traffic: Traffic) -> Result<Chosen> {
         if self.lane.len() > 1 {
             return Err(usage!("this command takes one --lane"));
         }
-        match self.url_target(workspace)? {
-            Some(chosen) => Ok(chosen),
-            None => {
-                self.lane_target(
-                    workspace,
-                    workspace.lane(self.lane.first().map(String::as_str))?,
-                    needs_fixture,
-                )
-                .await
-            }
-        }
+        Ok(self.several(workspace, traffic).await?.remove(0))
     }
 
-    pub async fn lane_target(
+    /// The URL, or the named lanes, or else the usual lane.
+    pub async fn several(
         &self,
         workspace: &Arc<Workspace>,
-        lane: Arc<Plugin>,
-        needs_fixture: bool,
-    ) -> Result<Chosen> {
+        traffic: Traffic,
+    ) -> Result<Vec<Chosen>> {
+        if let Some(chosen) = self.url_target(workspace)? {
+            return Ok(vec![chosen]);
+        }
+        let lanes = if self.lane.is_empty() {
+            vec![workspace.lane(None)?]
+        } else {
+            self.named_lanes(workspace)?
+        };
+        self.lane_targets(workspace, &lanes, traffic).await
+    }
+
+    /// Each once, in the order given.
+    pub fn named_lanes(&self, workspace: &Workspace) -> Result<Vec<Arc<Plugin>>> {
+        let mut lanes: Vec<Arc<Plugin>> = Vec::new();
+        for name in &self.lane {
+            let lane = workspace.plugins.find(Kind::Lane, name)?;
+            lanes
+                .extend((!lanes.iter().any(|earlier| Arc::ptr_eq(earlier, &lane))).then_some(lane));
+        }
+        Ok(lanes)
+    }
+
+    pub async fn lane_targets(
+        &self,
+        workspace: &Arc<Workspace>,
+        lanes: &[Arc<Plugin>],
+        traffic: Traffic,
+    ) -> Result<Vec<Chosen>> {
         let timeout = self.timeout(workspace)?;
-        Ok(Chosen::Lane(Arc::new(Blueprint::new(workspace, lane, needs_fixture).await?), timeout))
+        Ok(plan_lanes(workspace, lanes, traffic)
+            .await?
+            .into_iter()
+            .map(|blueprint| Chosen::Lane(blueprint, timeout))
+            .collect())
     }
 
     pub fn url_target(&self, workspace: &Workspace) -> Result<Option<Chosen>> {
@@ -153,6 +176,7 @@ pub async fn with_targets<T>(
 }
 
 async fn claim(chosen: Vec<Chosen>) -> Result<Vec<Target>> {
+    crate::process::stop_orphans().await?;
     // Every command locks in the same order, so that two never wait for each other.
     let mut by_name: Vec<_> = chosen.into_iter().enumerate().collect();
     by_name.sort_by(|(_, a), (_, b)| a.name().cmp(b.name()));
@@ -220,10 +244,9 @@ impl Target {
         let mut facts = self.versions();
         match self {
             Self::Url(target) => facts.extend([("url".into(), target.endpoint.label().into())]),
-            Self::Lane(stack) => facts.extend([
-                ("runtime".into(), stack.runtime().into()),
-                stack.blueprint.plugin.fact(),
-            ]),
+            Self::Lane(stack) => {
+                facts.extend(stack.setting().into_iter().chain([stack.blueprint.plugin.fact()]))
+            }
         }
         facts
     }
@@ -231,7 +254,7 @@ impl Target {
     /// Fails if a process behind the target has ended.
     pub async fn check_services(&self) -> Result<()> {
         match self {
-            Self::Lane(stack) => stack.check_services(),
+            Self::Lane(stack) => stack.check_services().await,
             Self::Url(target) => match target.server.get() {
                 Some((server, _)) if !server.group.is_running() => {
                     Err(server.failure(format!("exited early ({})", server.exited().await)))

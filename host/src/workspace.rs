@@ -10,12 +10,14 @@ use crate::plugin::{Kind, Plugin, Plugins};
 use crate::settings::Settings;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
-pub enum Runtime {
+pub enum RuntimeChoice {
     /// Choose from the settings and from what is installed
     #[default]
     Auto,
     /// Plain processes on free loopback ports
     Process,
+    /// Containers, through Docker Compose
+    Docker,
     /// A stack that someone else runs, at MCP_CLI_BASE_URL
     Attach,
 }
@@ -25,7 +27,10 @@ pub enum Runtime {
 pub struct WorkspaceArgs {
     /// Where a lane's services run [setting: CF_RUNTIME] [default: auto]
     #[arg(long, global = true, value_enum, ignore_case = true)]
-    runtime: Option<Runtime>,
+    runtime: Option<RuntimeChoice>,
+    /// Merge this Compose file into the stack's (can be repeated)
+    #[arg(long, global = true, value_name = "FILE")]
+    overlay: Vec<PathBuf>,
     /// Run the data plane without a control plane [setting: CF_STANDALONE]
     #[arg(long, global = true)]
     standalone: bool,
@@ -40,7 +45,8 @@ pub struct WorkspaceArgs {
 pub struct Workspace {
     pub settings: Settings,
     pub plugins: Plugins,
-    pub runtime: Runtime,
+    pub runtime: RuntimeChoice,
+    pub overlays: Vec<PathBuf>,
 }
 
 impl Workspace {
@@ -56,8 +62,13 @@ impl Workspace {
             Some(runtime) => runtime,
             None => settings.choice("CF_RUNTIME")?.unwrap_or_default(),
         };
+        crate::unsupported::refuse_settings(&settings)?;
+        let overlay = |path: &PathBuf| {
+            path.canonicalize().map_err(|error| usage!("--overlay {}: {error}", path.display()))
+        };
+        let overlays = args.overlay.iter().map(overlay).collect::<Result<_>>()?;
         let plugins = Plugins::load(&args.plugin, &settings)?;
-        Ok(Arc::new(Self { settings, plugins, runtime }))
+        Ok(Arc::new(Self { settings, plugins, runtime, overlays }))
     }
 
     /// The lane that a flag names, or else a setting.

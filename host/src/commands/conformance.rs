@@ -9,7 +9,8 @@ use crate::conformance::{
 };
 use crate::error::{Exit, Result, failure};
 use crate::output::{OutputArgs, Report, text};
-use crate::plugin::Kind;
+use crate::plugin::wit::lane::Traffic;
+use crate::plugin::{Kind, Plugin};
 use crate::target::{Chosen, TargetArgs, URL_LANE, with_targets};
 use crate::workspace::{Workspace, WorkspaceArgs};
 
@@ -164,20 +165,16 @@ async fn select(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<(Vec<Chose
     let RunArgs { target, scenario, judging, .. } = args;
     let mut chosen = Vec::from_iter(target.url_target(workspace)?);
     if chosen.is_empty() {
-        let named = target
-            .lane
-            .iter()
-            .map(|name| workspace.plugins.find(Kind::Lane, name))
-            .collect::<Result<Vec<_>>>()?;
-        for lane in workspace.plugins.of_kind(Kind::Lane) {
-            // The direct lane always runs, since the others are held against it.
-            if named.is_empty()
+        let named = target.named_lanes(workspace)?;
+        // The direct lane always runs, since the others are held against it.
+        let is_wanted = |lane: &&Arc<Plugin>| {
+            named.is_empty()
                 || lane.manifest.name == DIRECT_LANE
                 || named.iter().any(|named| Arc::ptr_eq(named, lane))
-            {
-                chosen.push(target.lane_target(workspace, lane.clone(), true).await?);
-            }
-        }
+        };
+        let lanes: Vec<_> =
+            workspace.plugins.of_kind(Kind::Lane).filter(is_wanted).cloned().collect();
+        chosen = target.lane_targets(workspace, &lanes, Traffic::Fixture).await?;
     }
     let mut cells = Vec::new();
     for target in &chosen {

@@ -5,12 +5,13 @@ use super::stack::Topology;
 use crate::error::{Context, Error, Exit, Result, failure, usage};
 use crate::mcp::{Endpoint, Revision};
 use crate::output::{Report, text};
+use crate::plugin::wit::lane::Traffic;
 use crate::process::Process;
 use crate::relay::Relay;
 use crate::stack::{Inspection, Stack};
 use crate::target::{DEFAULT_TIMEOUT, Target, TargetArgs, with_targets};
 use crate::tools::{INSPECTOR, InstalledPackage};
-use crate::workspace::{Runtime, Workspace};
+use crate::workspace::{RuntimeChoice, Workspace};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,7 +64,9 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>, report: &Report) 
         }
         Command::Token { kind, server_id, topology } => {
             let blueprint = topology.running(workspace).await?;
-            if workspace.runtime != Runtime::Attach && !Inspection::of(&blueprint)?.is_up() {
+            if workspace.runtime != RuntimeChoice::Attach
+                && !Inspection::of(&blueprint)?.is_up().await?
+            {
                 return Err(failure!("the {} stack is not up", blueprint.name())
                     .hint("start it with `stack up`"));
             }
@@ -78,7 +81,7 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>, report: &Report) 
         }
         Command::Inspect(args) => {
             let (revision, chosen) =
-                (args.revision.chosen(workspace)?, args.target.one(workspace, false).await?);
+                (args.revision.chosen(workspace)?, args.target.one(workspace, Traffic::Any).await?);
             with_targets(vec![chosen], report, async |targets| {
                 let (inspector, target) = (INSPECTOR.install().await?, &targets[0]);
                 target
@@ -119,7 +122,6 @@ async fn inspect(
         "the Inspector",
         command.arg("--config").arg(&file).args(&args.passed_on),
     )?;
-    target.stack().map(|stack| stack.watch_over(process.group)).transpose()?;
     let status = process.exited().await;
     relay.traffic()?;
     match status.success() {

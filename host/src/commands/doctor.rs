@@ -4,6 +4,7 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::output::{Report, Row, Verdict};
 use crate::plugin::Kind;
+use crate::plugin::wit::lane::{Runtime, Traffic};
 use crate::plugin::wit::plans::{Executable, Program, PythonPackage};
 use crate::settings::Settings;
 use crate::stack::Blueprint;
@@ -57,20 +58,32 @@ pub async fn run(workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()>
         show(name, installed(package.is_installed(), &package.pin()));
     }
 
+    show(
+        "compose",
+        match crate::stack::find_compose().await {
+            Some(words) => (Verdict::Pass, words.join(" ")),
+            None => (Verdict::Skip, "missing, and needed by the docker runtime alone".into()),
+        },
+    );
+
     let mut seen = BTreeSet::new();
     for lane in workspace.plugins.of_kind(Kind::Lane) {
-        let blueprint = Blueprint::new(workspace, lane.clone(), false).await?;
+        let blueprint =
+            Blueprint::new(workspace, lane.clone(), Runtime::Process, Traffic::Any).await?;
         for service in
             blueprint.plan.services.iter().filter(|service| seen.insert(service.program.clone()))
         {
             show(
                 &service.name,
                 match &service.program {
-                    Program::Executable(program) => executable(program, workspace),
-                    Program::Python(package @ PythonPackage { name, source, .. }) => installed(
-                        tools::python_package_is_installed(package, &workspace.settings.root)?,
-                        &format!("{name} {source}"),
-                    ),
+                    None => (Verdict::Skip, "comes as an image only".into()),
+                    Some(Program::Executable(program)) => executable(program, workspace),
+                    Some(Program::Python(package @ PythonPackage { name, source, .. })) => {
+                        installed(
+                            tools::python_package_is_installed(package, &workspace.settings.root)?,
+                            &format!("{name} {source}"),
+                        )
+                    }
                 },
             );
         }

@@ -22,15 +22,18 @@ pub enum Command {
         /// The address to listen on
         #[arg(long, default_value_t = Ipv4Addr::LOCALHOST.into())]
         host: IpAddr,
+        /// A name that clients may use for it, besides loopback's (can be repeated)
+        #[arg(long, value_name = "NAME")]
+        allow_host: Vec<String>,
     },
 }
 
-pub async fn run(Command::Serve { port, era, host }: Command) -> Result<()> {
+pub async fn run(Command::Serve { port, era, host, allow_host }: Command) -> Result<()> {
     let replacement = std::env::var(UPSTREAM_VARIABLE)
         .ok()
         .map(|url| Endpoint::new(http::parse_url(&url)?, DEFAULT_TIMEOUT));
     let mut interrupts = Interrupts::listen()?;
-    let (address, server) = fixture::start(host, port, era, replacement.transpose()?)?;
+    let (address, server) = fixture::start(host, port, era, allow_host, replacement.transpose()?)?;
     text::print(&format!("http://{address}/mcp\n"))?;
     tokio::spawn(server);
     Err(interrupts.next().await)

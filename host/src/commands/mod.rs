@@ -4,6 +4,7 @@ mod conformance;
 mod debug;
 mod doctor;
 mod fixture;
+mod live;
 mod probe;
 mod stack;
 
@@ -11,7 +12,7 @@ use std::sync::Arc;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::{Exit, Result};
+use crate::error::{Exit, Result, usage};
 use crate::output::{OutputArgs, Report, progress};
 use crate::workspace::{Workspace, WorkspaceArgs};
 
@@ -35,6 +36,8 @@ enum Command {
     /// Run the official conformance suite, and judge it against baselines
     #[command(subcommand)]
     Conformance(conformance::Command),
+    /// Run the gateway's own live test suites against a lane
+    Live(live::Args),
     /// Keep a lane's services running between commands
     #[command(subcommand)]
     Stack(stack::Command),
@@ -46,6 +49,11 @@ enum Command {
     Debug(debug::Command),
     /// Say which outside tools are there, and how to get the others
     Doctor(OutputArgs),
+    #[command(hide = true)]
+    Ci {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        rest: Vec<String>,
+    },
     #[command(name = "__driver", hide = true)]
     Driver { url: String },
 }
@@ -63,6 +71,8 @@ impl Cli {
                 })
                 .await
             }
+            Command::Live(args) => with_results("live", &args.output, &workspace, async |workspace, report| live::run(&args, workspace, report).await).await,
+            Command::Ci { .. } => exit_of(Err(usage!("this tool has no release commands").hint("load the image with `docker load`, and set CF_DATAPLANE_IMAGE and CF_DATAPLANE_PULL_POLICY=never"))),
             Command::Conformance(command) => conformance::run(command, &workspace).await,
             Command::Stack(command) => {
                 without_results(&workspace, async |workspace, report| {

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use crate::error::Result;
 use crate::mcp::Revision;
 use crate::output::{OutputArgs, Report, Row, Verdict};
+use crate::plugin::wit::lane::Traffic;
 use crate::plugin::wit::probe::ToolCall;
 use crate::plugin::wit::types::{Check, Status};
 use crate::plugin::{self, Kind};
@@ -60,7 +61,7 @@ impl RevisionArg {
 pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()> {
     let revision = args.revision.get(workspace)?;
     let probe = workspace.plugins.find(Kind::Probe, "mcp-probe")?;
-    let chosen = args.target.one(workspace, false).await?;
+    let chosen = args.target.one(workspace, Traffic::Any).await?;
     let arguments = Value::from(args.tool.args.clone().unwrap_or_default()).to_string();
     let tool = args.tool.tool.clone().map(|name| ToolCall { name, arguments });
 

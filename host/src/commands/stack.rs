@@ -9,11 +9,12 @@ use crate::error::{Context, Error, Exit, Result, failure, usage};
 use crate::interrupt::Interrupts;
 use crate::output::text::{print, printable};
 use crate::output::{Format, Report, progress};
+use crate::plugin::wit::lane::{Runtime, Traffic};
 use crate::plugin::{Kind, Plugin};
-use crate::stack::{Blueprint, Inspection, Stack};
+use crate::stack::{Blueprint, Inspection, Stack, plan_lanes};
 use crate::target::DEFAULT_TIMEOUT;
-use crate::workspace::{Runtime, Workspace};
-use crate::{files, http, yaml};
+use crate::workspace::{RuntimeChoice, Workspace};
+use crate::{files, http};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -24,6 +25,8 @@ pub enum Command {
         /// Delete the stack's data first
         #[arg(long)]
         fresh: bool,
+        #[arg(long, hide = true)]
+        protocol_version: Option<String>,
     },
     /// Stop the services, and whatever a killed run left behind
     Down {
@@ -63,19 +66,21 @@ pub struct Topology {
 }
 
 impl Topology {
-    async fn blueprint(&self, workspace: &Arc<Workspace>) -> Result<Arc<Blueprint>> {
-        blueprint(workspace, workspace.lane(self.topology.as_deref())?).await
+    async fn to_start(&self, workspace: &Arc<Workspace>) -> Result<Arc<Blueprint>> {
+        Ok(plan_lanes(workspace, &[workspace.lane(self.topology.as_deref())?], Traffic::Fixture)
+            .await?
+            .remove(0))
     }
 
     /// For commands about a running stack: unless one is named, the one that is up.
     pub async fn running(&self, workspace: &Arc<Workspace>) -> Result<Arc<Blueprint>> {
-        let usual = self.blueprint(workspace).await?;
+        let usual = blueprint(workspace, workspace.lane(self.topology.as_deref())?).await?;
         if workspace.chosen_lane(self.topology.as_deref())?.is_none()
-            && !Inspection::of(&usual)?.is_up()
+            && !Inspection::of(&usual)?.is_up().await?
         {
             for lane in workspace.plugins.of_kind(Kind::Lane) {
                 let other = blueprint(workspace, lane.clone()).await?;
-                if Inspection::of(&other)?.is_up() {
+                if Inspection::of(&other)?.is_up().await? {
                     return Ok(other);
                 }
             }
@@ -85,28 +90,41 @@ impl Topology {
 }
 
 async fn blueprint(workspace: &Arc<Workspace>, lane: Arc<Plugin>) -> Result<Arc<Blueprint>> {
-    Blueprint::new(workspace, lane, false).await.map(Arc::new)
+    // For a stack that exists, the journal says where it runs, and no choice is to be made.
+    let runtime = match workspace.runtime {
+        RuntimeChoice::Attach => Runtime::Attach,
+        _ if workspace.settings.get("CF_FIXTURE_IMAGE").is_some()
+            || Stack::is_in_docker(workspace, &lane) =>
+        {
+            Runtime::Docker
+        }
+        _ => Runtime::Process,
+    };
+    Blueprint::new(workspace, lane, runtime, Traffic::Any).await.map(Arc::new)
 }
 
 pub async fn run(command: Command, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
-    if workspace.runtime == Runtime::Attach && !matches!(command, Command::Down { .. }) {
+    if workspace.runtime == RuntimeChoice::Attach && !matches!(command, Command::Down { .. }) {
         return Err(usage!("an attached stack is someone else's to start and to look at"));
     }
     match command {
-        Command::Up { topology, fresh } => {
-            let lane = workspace.lane(topology.topology.as_deref())?;
-            up(&Arc::new(Blueprint::new(workspace, lane, true).await?), fresh, report).await
+        Command::Up { protocol_version: Some(_), .. } => {
+            Err(usage!("a stack speaks every revision")
+                .hint("give --protocol-version to the command that sends traffic"))
+        }
+        Command::Up { topology, fresh, .. } => {
+            up(&topology.to_start(workspace).await?, fresh, report).await
         }
         Command::Down { topology, volumes } => down(workspace, &topology, volumes, report).await,
         Command::Status { topology, format } => {
-            status(&*topology.running(workspace).await?, format)
+            status(&*topology.running(workspace).await?, format).await
         }
         Command::Logs { topology, follow, services } => {
             let blueprint = topology.running(workspace).await?;
             Interrupts::listen()?.guard(logs(&blueprint, &services, follow)).await
         }
         Command::Config(topology) => {
-            print(&printable(&yaml::render(&topology.blueprint(workspace).await?.describe()?)?))
+            print(&printable(&topology.to_start(workspace).await?.config().await?))
         }
     }
 }
@@ -116,15 +134,19 @@ async fn up(blueprint: &Arc<Blueprint>, fresh: bool, report: &Report) -> Result<
     let stack = interrupts.guard(Stack::claim(blueprint, DEFAULT_TIMEOUT)).await?;
     let starting = async {
         let restart = blueprint.workspace.settings.flag("CF_FORCE_STACK_RESTART")?;
-        if fresh || (stack.is_up() && (restart || !stack.fits() || stack.check_services().is_err()))
+        if fresh
+            || (stack.is_up().await?
+                && (restart || !stack.fits() || stack.check_services().await.is_err()))
         {
             stack.tear_down().await.into_iter().next().map_or(Ok(()), Err)?;
         }
         if fresh {
-            stack.delete_data()?;
+            stack.delete_data().await?;
         }
         stack.start().await?;
-        let endpoint = stack.endpoint(0).await?;
+        // Later commands then find their seats ready.
+        let (_, endpoint) =
+            tokio::try_join!(stack.endpoint(0), stack.endpoint_for(Traffic::Any, 0))?;
         stack.keep()?;
         let (base, fixture) =
             (endpoint.url.origin().ascii_serialization(), stack.fixture_url(None)?);
@@ -151,13 +173,14 @@ async fn down(
         true => workspace.plugins.of_kind(Kind::Lane).cloned().collect(),
         false => vec![workspace.plugins.find(Kind::Lane, topology)?],
     };
+    report.check(crate::process::stop_orphans().await);
     for lane in lanes {
         let stopping = async {
             let blueprint = blueprint(workspace, lane).await?;
             for stack in Stack::claim_existing(&blueprint, DEFAULT_TIMEOUT).await? {
                 let stop = async {
                     let mut errors = stack.tear_down().await.into_iter();
-                    let deleted = if volumes { stack.delete_data() } else { Ok(()) };
+                    let deleted = if volumes { stack.delete_data().await } else { Ok(()) };
                     let first = errors.next();
                     errors.for_each(|error| report.error(error));
                     first.map_or(deleted, Err)
@@ -173,11 +196,13 @@ async fn down(
     Ok(())
 }
 
-fn status(blueprint: &Blueprint, format: Format) -> Result<()> {
+async fn status(blueprint: &Blueprint, format: Format) -> Result<()> {
     let stack = Inspection::of(blueprint)?;
-    let (lane, services) = (blueprint.name(), stack.services());
+    let (lane, services) = (blueprint.name(), stack.services().await?);
     if format == Format::Json {
-        print(&files::json(&json!({ "lane": lane, "up": stack.is_up(), "services": services })))?;
+        print(&files::json(
+            &json!({ "lane": lane, "up": stack.is_up().await?, "services": services }),
+        ))?;
     } else if services.is_empty() {
         print(&format!("the {lane} stack is down\n"))?;
     }
@@ -186,7 +211,7 @@ fn status(blueprint: &Blueprint, format: Format) -> Result<()> {
         let address = service.port.map(|port| format!("127.0.0.1:{port}")).unwrap_or_default();
         print(&format!("{:<16} {state:<8} {address:<16} {}\n", service.name, service.id))?;
     }
-    match services.iter().find(|service| !service.running).filter(|_| stack.is_up()) {
+    match services.iter().find(|service| !service.running).filter(|_| stack.is_kept()) {
         Some(service) => {
             Err(Error::new(Exit::Failed, format!("the service `{}` is down", service.name)))
         }
@@ -195,7 +220,8 @@ fn status(blueprint: &Blueprint, format: Format) -> Result<()> {
 }
 
 async fn logs(blueprint: &Blueprint, services: &[String], follow: bool) -> Result<()> {
-    let all = Inspection::of(blueprint)?.logs()?;
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let all = Inspection::of(blueprint)?.logs(scratch.path(), follow).await?;
     if all.is_empty() {
         return Err(failure!("the {} stack has never been started", blueprint.name()));
     }
@@ -240,6 +266,7 @@ fn service_name(given: &str) -> &str {
     match given.strip_prefix("cf-").unwrap_or(given) {
         "controlplane" => "gateway",
         "conformance-server" | "mcp_conformance_server" => crate::stack::FIXTURE,
+        "fast_time_server" | "fast-time-server" => "fast-time",
         name => name,
     }
 }

@@ -23,9 +23,10 @@ use crate::http;
 use crate::mcp::{Client, Endpoint};
 use crate::output::progress;
 use crate::plugin::wit::lane::Backend;
+use crate::process::Process;
 use crate::relay::{Relay, Traffic};
 use crate::stack::Stack;
-use crate::target::{DEFAULT_TIMEOUT, Target};
+use crate::target::DEFAULT_TIMEOUT;
 
 const CALLBACK: &str = "CF_DRIVER_CALLBACK";
 const DRIVER: &str =
@@ -53,8 +54,8 @@ pub fn drive_from_runner(url: String) -> Result<()> {
     Ok(())
 }
 
-pub async fn run(run: &Run<'_>, cell: &Cell, target: &Target, stack: &Stack) -> Result<Evidence> {
-    let suite = Suite { run, cell, target, stack };
+pub async fn run(run: &Run<'_>, cell: &Cell, stack: &Stack) -> Result<Evidence> {
+    let suite = Suite { run, cell, stack };
     let scenarios =
         cell.scenarios(run.scenarios).into_iter().map(|scenario| suite.scenario(scenario));
     let mut evidence = Evidence::default();
@@ -69,7 +70,6 @@ pub async fn run(run: &Run<'_>, cell: &Cell, target: &Target, stack: &Stack) -> 
 struct Suite<'a> {
     run: &'a Run<'a>,
     cell: &'a Cell,
-    target: &'a Target,
     stack: &'a Stack,
 }
 
@@ -79,7 +79,8 @@ impl Suite<'_> {
         let (tools, folder) = (self.tools(scenario).await?, self.run.results.folder(self.cell));
         let calling = async |server: Endpoint, context: Value| {
             // The runner fails checks for a client that never came. The relay sees whether it did.
-            let relay = Relay::start(server, self.cell.revision.clone())?;
+            let relay =
+                Relay::start_at(self.stack.way_back().await?, server, self.cell.revision.clone())?;
             let gateway = self
                 .stack
                 .route_to(&Backend { url: relay.url.to_string(), tools: json!(tools).to_string() })
@@ -157,10 +158,10 @@ impl Suite<'_> {
         command
             .env("CF_DRIVER", env::current_exe().context("cannot find this program")?)
             .env(CALLBACK, format!("{address} {key}"));
-        let process = runner::spawn(
+        let process = Process::spawn(
+            "the runner",
             &mut command,
             &folder.join(format!("runner-{scenario}.log")),
-            self.target,
         )?;
 
         let driving = async {

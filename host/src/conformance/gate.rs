@@ -97,7 +97,8 @@ impl Gate<'_> {
         let reference = match cell.reference() {
             None => Vec::new(),
             Some(direct) => match finished.get(&direct) {
-                Some(direct) => direct.checks.clone(),
+                Some(direct) if direct.is_reference_for(saved) => direct.checks.clone(),
+                Some(_) => return Err(failure!("{cell} cannot be judged: the results for {direct} are from another fixture or selection").hint("run `conformance run` for it again")),
                 None => {
                     return Err(failure!(
                         "{cell} cannot be judged: the results for {direct} are missing"

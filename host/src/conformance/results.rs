@@ -81,6 +81,17 @@ impl Saved {
         self.evidence.as_ref().is_some_and(|evidence| evidence.refused.is_some())
     }
 
+    pub fn is_reference_for(&self, routed: &Self) -> bool {
+        let fixture = |saved: &Self| {
+            saved
+                .evidence
+                .as_ref()
+                .and_then(|evidence| evidence.versions.get(crate::stack::FIXTURE).cloned())
+        };
+        fixture(self) == fixture(routed)
+            && routed.checks.iter().all(|check| self.covers(&check.id.scenario))
+    }
+
     /// Whether these results have a say on a scenario, be it only that it is absent.
     pub fn covers(&self, scenario: &str) -> bool {
         let named = self.evidence.as_ref().map_or(&[][..], |evidence| &evidence.scenarios);

@@ -126,7 +126,7 @@ impl<'a> Run<'a> {
         let turns: Vec<_> = seats.iter().map(|_| Mutex::new(())).collect();
         let suite = async |cell: &Cell, endpoint: Result<Endpoint>| {
             let _turn = join_all(seats[&cell.revision].turn.map(|turn| turns[turn].lock())).await;
-            let evidence = async { server_suite::run(self, cell, target, &endpoint?).await };
+            let evidence = async { server_suite::run(self, cell, &endpoint?).await };
             self.conclude(target, cell, evidence.await).await;
         };
         let seated = |cell: &Cell| seats[&cell.revision].endpoint.clone();
@@ -161,8 +161,7 @@ impl<'a> Run<'a> {
             .filter(|stack| stack.provisioned().is_ok_and(|lane| lane.routes_anywhere))
         {
             Some(stack) => {
-                self.conclude(target, cell, client_suite::run(self, cell, target, stack).await)
-                    .await
+                self.conclude(target, cell, client_suite::run(self, cell, stack).await).await
             }
             None => {
                 self.report.check(crate::files::remove(&self.results.folder(cell)));

@@ -10,7 +10,6 @@ use super::matrix::{Cell, Direction};
 use super::results::OFFICIAL;
 use crate::error::Result;
 use crate::process::Process;
-use crate::target::Target;
 use crate::tools::{InstalledPackage, RUNNER};
 
 /// Each request has its own deadline at the relay. This one is for the runner itself.
@@ -44,12 +43,6 @@ impl Runner {
         command.env("NO_COLOR", "1");
         Ok(command)
     }
-}
-
-pub fn spawn(command: &mut Command, log: &Path, target: &Target) -> Result<Process> {
-    let process = Process::spawn("the runner", command, log)?;
-    target.stack().map(|stack| stack.watch_over(process.group)).transpose()?;
-    Ok(process)
 }
 
 /// Exit 1 says only that some check failed, which the result files say better.

@@ -8,15 +8,11 @@ use crate::error::{Result, failure};
 use crate::files;
 use crate::mcp::{self, Endpoint, Health};
 use crate::output::progress;
+use crate::process::Process;
 use crate::relay::Relay;
-use crate::target::Target;
+use crate::tools;
 
-pub async fn run(
-    run: &Run<'_>,
-    cell: &Cell,
-    target: &Target,
-    endpoint: &Endpoint,
-) -> Result<Evidence> {
+pub async fn run(run: &Run<'_>, cell: &Cell, endpoint: &Endpoint) -> Result<Evidence> {
     if let Health::Refuses(answer) = mcp::health(endpoint, &cell.revision).await? {
         return Ok(Evidence { refused: Some(answer), ..Evidence::default() });
     }
@@ -32,10 +28,13 @@ pub async fn run(
     let _turn = run.runner.turn().await;
     let suite = async {
         let relay = Relay::start(endpoint.clone(), cell.revision.clone())?;
-        let process = runner::spawn(
-            command.args(["--url", relay.url.as_str()]),
+        let process = Process::spawn(
+            "the runner",
+            command.env(
+                tools::PRIVATE_ARGUMENTS,
+                serde_json::json!(["--url", relay.url.as_str()]).to_string(),
+            ),
             &folder.join("runner.log"),
-            target,
         )?;
         tokio::select! {
             biased;

@@ -2,8 +2,8 @@
 
 use minijinja::{Environment, Value};
 
+use super::text::printable;
 use crate::error::{Context, Result};
-use crate::redact;
 
 /// `template` extends `page.html`.
 pub fn render(template: &str, context: Value) -> Result<String> {
@@ -11,7 +11,7 @@ pub fn render(template: &str, context: Value) -> Result<String> {
     // Values are redacted before they are escaped, which would disguise a secret.
     templates.set_formatter(|output, state, value| match value.as_str() {
         Some(text) if !value.is_safe() => {
-            minijinja::escape_formatter(output, state, &redact::text(text).into())
+            minijinja::escape_formatter(output, state, &printable(text).into())
         }
         _ => minijinja::escape_formatter(output, state, value),
     });

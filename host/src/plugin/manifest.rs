@@ -30,6 +30,11 @@ pub struct Manifest {
     /// The settings that the plugin is given.
     #[serde(default)]
     pub settings: Vec<String>,
+    /// Further settings, which only that runtime can honour. One for Docker makes `auto` choose it.
+    #[serde(default)]
+    pub process_settings: Vec<String>,
+    #[serde(default)]
+    pub docker_settings: Vec<String>,
     /// The user's secrets that it may refer to.
     #[serde(default)]
     pub secrets: Vec<String>,

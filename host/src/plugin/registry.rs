@@ -43,7 +43,10 @@ impl Plugin {
         }
         let usual = Duration::from_secs(if manifest.kind == Kind::Comparator { 60 } else { 600 });
         Ok(Self {
-            settings: settings.pick(&manifest.settings),
+            settings: settings.pick(
+                &[&manifest.settings[..], &manifest.process_settings, &manifest.docker_settings]
+                    .concat(),
+            ),
             time_limit: settings.parse("CF_PLUGIN_TIMEOUT", settings::duration)?.unwrap_or(usual),
             manifest,
             bytes,

@@ -2,6 +2,7 @@
 
 mod group;
 mod managed;
+mod orphans;
 mod port;
 
 use std::env;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 pub use group::Group;
 pub use managed::ServerCommand;
+pub use orphans::stop_orphans;
 pub use port::Port;
 use tokio::process::Command;
 use tokio::sync::watch;
@@ -21,7 +23,7 @@ use tokio::time::{sleep, timeout};
 use crate::error::{Context, Error, Result, failure};
 use crate::{files, redact};
 
-const START_LIMIT: Duration = Duration::from_secs(180);
+pub const START_LIMIT: Duration = Duration::from_secs(180);
 
 /// What any program needs to run at all.
 const BASIC_VARIABLES: [&str; 19] = [
@@ -91,6 +93,7 @@ pub struct Process {
     name: String,
     log: PathBuf,
     pub group: Group,
+    record: orphans::Record,
     exit: watch::Receiver<Option<ExitStatus>>,
 }
 
@@ -114,7 +117,18 @@ impl Process {
         let group = Group::of(child.id().expect("the child has not been waited for"));
         let (report, exit) = watch::channel(None);
         tokio::spawn(async move { report.send(child.wait().await.ok()) });
-        Ok(Self { name: name.into(), log: PathBuf::new(), group, exit })
+        Ok(Self {
+            name: name.into(),
+            log: PathBuf::new(),
+            group,
+            record: orphans::Record::of(group),
+            exit,
+        })
+    }
+
+    /// For a process that a journal of its own accounts for.
+    pub fn disown(&self) {
+        self.record.erase();
     }
 
     pub async fn exited(&self) -> ExitStatus {
@@ -164,5 +178,6 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.group.kill();
+        self.record.erase();
     }
 }

@@ -18,17 +18,22 @@ const HOP_BY_HOP: [&str; 8] = [
     "upgrade",
 ];
 
+/// The names of this machine's loopback, and any others that a listener goes by.
+pub fn own_names(others: impl IntoIterator<Item = String>) -> Vec<String> {
+    ["127.0.0.1", "localhost", "[::1]"].into_iter().map(String::from).chain(others).collect()
+}
+
 pub fn drop_hop_by_hop(headers: &mut HeaderMap) {
     for name in HOP_BY_HOP {
         headers.remove(name);
     }
 }
 
-/// Readdresses a request that came to our `port`. `Host` and `Origin` change only where they name
+/// Readdresses a request that came to us. `Host` and `Origin` change only where they name
 /// us, so that a DNS-rebinding check reaches the target; the flag says that one of them did not.
 pub fn readdress(
     request: Request<Bytes>,
-    port: u16,
+    own_names: &[String],
     to: &Endpoint,
 ) -> (Request<Full<Bytes>>, bool) {
     let (mut head, body) = request.into_parts();
@@ -44,8 +49,9 @@ pub fn readdress(
         [(header::HOST, "", authority), (header::ORIGIN, "http://", origin)]
     {
         let Some(value) = head.headers.get_mut(name) else { continue };
-        if ["127.0.0.1", "localhost"].iter().any(|host| *value == format!("{scheme}{host}:{port}"))
-        {
+        let named =
+            value.to_str().ok().and_then(|value| value.strip_prefix(scheme)?.rsplit_once(':'));
+        if named.is_some_and(|(host, _)| own_names.iter().any(|own| own == host)) {
             *value = HeaderValue::from_str(replacement).expect("a URL is ASCII");
         } else {
             foreign = true;

@@ -4,7 +4,7 @@
 pub mod forward;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -38,6 +38,18 @@ pub struct Traffic {
     pub session_revisions: BTreeSet<String>,
 }
 
+/// Where a relay listens, and the name that its client knows that address by.
+pub struct Place {
+    pub address: IpAddr,
+    pub name: String,
+}
+
+impl Place {
+    pub fn loopback() -> Self {
+        Self { address: Ipv4Addr::LOCALHOST.into(), name: Ipv4Addr::LOCALHOST.to_string() }
+    }
+}
+
 pub struct Relay {
     pub url: Url,
     shared: Arc<Shared>,
@@ -47,7 +59,7 @@ pub struct Relay {
 struct Shared {
     endpoint: Endpoint,
     revision: Revision,
-    port: u16,
+    own_names: Vec<String>,
     /// Other users of this machine can reach the port, but do not know the path.
     path: String,
     traffic: Mutex<Traffic>,
@@ -56,11 +68,20 @@ struct Shared {
 
 impl Relay {
     pub fn start(endpoint: Endpoint, revision: Revision) -> Result<Self> {
-        let (listener, address) = http::bind(Ipv4Addr::LOCALHOST, 0)?;
-        let (port, path) = (address.port(), format!("/mcp-auth/{}", files::random_hex(16)));
-        let url = http::loopback_url(port, &path);
+        Self::start_at(Place::loopback(), endpoint, revision)
+    }
+
+    pub fn start_at(
+        Place { address, name }: Place,
+        endpoint: Endpoint,
+        revision: Revision,
+    ) -> Result<Self> {
+        let (listener, address) = http::bind(address, 0)?;
+        let path = format!("/mcp-auth/{}", files::random_hex(16));
+        let url = http::parse_url(&format!("http://{name}:{}{path}", address.port()))?;
+        let own_names = forward::own_names([name]);
         let (traffic, outage) = Default::default();
-        let shared = Arc::new(Shared { endpoint, revision, port, path, traffic, outage });
+        let shared = Arc::new(Shared { endpoint, revision, own_names, path, traffic, outage });
         let handler = shared.clone();
         let server =
             tokio::spawn(http::serve(listener, move |request| handler.clone().relay(request)));
@@ -113,7 +134,7 @@ impl Shared {
         }
         let is_open_ended = head.method == Method::GET;
         let request = Request::from_parts(head, self.pin_revision(http::read_body(body).await?));
-        let (request, is_rebinding) = forward::readdress(request, self.port, &self.endpoint);
+        let (request, is_rebinding) = forward::readdress(request, &self.own_names, &self.endpoint);
 
         let deadline = Instant::now() + self.endpoint.timeout;
         let (mut head, body) = match timeout_at(deadline, self.endpoint.send(request)).await {

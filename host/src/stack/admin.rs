@@ -9,6 +9,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
+use super::journal::Note;
 use super::site::Site;
 use crate::error::{Context, Result, failure};
 use crate::http::{self, HeaderMap, HeaderValue, header};
@@ -156,7 +157,9 @@ impl admin::Host for Admin {
         if self.0.read_only {
             return Err(failure!("no note can be left in this call").into());
         }
-        Ok(self.0.record(|journal| journal.undo.push(note))?)
+        Ok(self.0.record(|journal| {
+            journal.undo.push(Note { runtime: journal.live.runtime.clone(), text: note })
+        })?)
     }
 
     async fn sleep(&mut self, millis: u32) {

@@ -1,5 +1,6 @@
 //! A lane's plan under the current settings. Making one writes nothing and starts nothing.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,29 +14,35 @@ use super::site::Site;
 use super::vault::Vault;
 use super::{plan, processes};
 use crate::error::{Result, usage};
-use crate::plugin::wit::lane::Context;
-use crate::plugin::wit::plans::{Plan, Service};
+use crate::plugin::wit::lane::{Context, Runtime, Traffic};
+use crate::plugin::wit::plans::{Address, Plan, Service};
 use crate::plugin::{Lane, Plugin};
-use crate::workspace::{Runtime, Workspace};
+use crate::workspace::Workspace;
 use crate::{files, http, tools};
 
 pub struct Blueprint {
     pub workspace: Arc<Workspace>,
     pub plugin: Arc<Plugin>,
+    pub runtime: Runtime,
     pub plan: Plan,
+    pub(super) traffic: Traffic,
     pub(super) fixture: FixtureSource,
-    pub(super) attached_to: Option<Url>,
-    pub(super) needs_fixture: bool,
+    pub(super) overlays: Vec<PathBuf>,
+    /// The services of every lane in the run.
+    pub(super) neighbours: Vec<String>,
+    pub(super) fixed_ports: BTreeMap<Address, u16>,
+    attached_to: Option<Url>,
 }
 
 impl Blueprint {
     pub async fn new(
         workspace: &Arc<Workspace>,
         plugin: Arc<Plugin>,
-        needs_fixture: bool,
+        runtime: Runtime,
+        traffic: Traffic,
     ) -> Result<Self> {
         let settings = &workspace.settings;
-        let attached_to = (workspace.runtime == Runtime::Attach).then(|| {
+        let attached_to = (runtime == Runtime::Attach).then(|| {
             let default =
                 format!("http://127.0.0.1:{}", settings.get("NGINX_PORT").unwrap_or("8080"));
             http::parse_url(settings.get("MCP_CLI_BASE_URL").unwrap_or(&default))
@@ -44,23 +51,25 @@ impl Blueprint {
         let mut blueprint = Self {
             workspace: workspace.clone(),
             plugin,
-            plan: Plan { services: Vec::new(), secrets: Vec::new() },
-            fixture: FixtureSource::from_settings(settings)?,
+            runtime,
+            plan: Plan {
+                services: Vec::new(),
+                secrets: Vec::new(),
+                entry: None,
+                project: None,
+                live: None,
+            },
+            traffic,
+            fixture: FixtureSource::from_settings(settings, runtime)?,
+            overlays: Vec::new(),
+            neighbours: Vec::new(),
+            fixed_ports: BTreeMap::new(),
             attached_to: attached_to.transpose()?,
-            needs_fixture,
         };
-        if blueprint.attached_to.is_none()
-            && settings.get("MCP_CLI_BASE_URL").is_some()
-            && workspace.runtime == Runtime::Auto
-        {
-            crate::output::progress::note(
-                "MCP_CLI_BASE_URL applies to `--runtime attach` only; this stack gets ports of its own",
-            );
-        }
         let nowhere =
             Arc::new(Site { vault: blueprint.vault()?.into(), read_only: true, ..Site::default() });
-        blueprint.plan = blueprint.lane(&nowhere).plan().await?;
-        plan::check(&blueprint.plan).map_err(|broken| {
+        blueprint.plan = blueprint.lane(&nowhere, traffic).plan().await?;
+        plan::check(&blueprint.plan, runtime).map_err(|broken| {
             blueprint.plugin.stopped(format!("has a plan that is refused: {broken}"))
         })?;
         Ok(blueprint)
@@ -70,28 +79,35 @@ impl Blueprint {
         &self.plugin.manifest.name
     }
 
-    pub(super) fn lane(&self, site: &Arc<Site>) -> Lane<'_, Admin> {
+    pub(super) fn lane(&self, site: &Arc<Site>, traffic: Traffic) -> Lane<'_, Admin> {
         let context = Context {
             settings: self.plugin.settings.clone(),
             secrets: site.vault().names(),
-            needs_fixture: self.needs_fixture,
-            attached: self.attached_to.is_some(),
+            runtime: self.runtime,
+            traffic,
         };
         Lane { plugin: &self.plugin, context, admin: Admin(site.clone()) }
     }
 
-    /// The services that this machine runs, the fixture first.
-    pub(super) fn services(&self) -> Result<Vec<Service>> {
-        let planned = self.plan.services.iter().filter(|_| self.attached_to.is_none());
-        Ok([fixture::service()?].into_iter().chain(planned.cloned()).collect())
+    /// The services that run as processes, and those that run in containers.
+    pub(super) fn services(&self) -> Result<(Vec<Service>, Vec<Service>)> {
+        let (fixture, planned) = (self.fixture.services()?, self.plan.services.clone());
+        Ok(match self.runtime {
+            Runtime::Process => ([fixture, planned].concat(), Vec::new()),
+            Runtime::Attach => (fixture, Vec::new()),
+            Runtime::Docker if fixture::RUNS_IN_CONTAINERS => {
+                (Vec::new(), [fixture, planned].concat())
+            }
+            Runtime::Docker => (fixture, planned),
+        })
     }
 
-    /// Fails if a program that cannot be installed is missing.
-    pub(super) async fn require_programs(&self) -> Result<()> {
-        for (_, executable) in processes::supplied_programs(&self.services()?) {
-            tools::executable(executable, &self.workspace.settings.root).await?;
-        }
-        Ok(())
+    /// Whether a service has no program, and none can be installed for it.
+    pub(super) fn lacks_program(&self) -> bool {
+        let is_absent =
+            |(_, executable)| tools::locate(executable, &self.workspace.settings.root).is_none();
+        self.plan.services.iter().any(|service| service.program.is_none())
+            || processes::supplied_programs(&self.plan.services).any(is_absent)
     }
 
     /// The lane's folder. What was created in someone else's stack is noted by that stack's URL.
@@ -112,6 +128,22 @@ impl Blueprint {
         self.folder().with_extension("second")
     }
 
+    /// The Compose project of the stack in `folder`. The digest keeps it apart from all others.
+    pub(super) fn project(&self, folder: &std::path::Path) -> String {
+        let chosen =
+            self.plan.project.as_deref().or(self.workspace.settings.get("CF_INTEGRATION_PROJECT"));
+        let start = chosen
+            .unwrap_or("cf")
+            .to_lowercase()
+            .replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+        format!(
+            "{}-{}-{:.8}",
+            start.trim_start_matches('-'),
+            self.name(),
+            files::sha256(folder.as_os_str().as_encoded_bytes())
+        )
+    }
+
     fn vault(&self) -> Result<Vault> {
         let (settings, mut vault) = (&self.workspace.settings, Vault::default());
         for (name, value) in settings.pick(&self.plugin.manifest.secrets) {
@@ -130,7 +162,10 @@ impl Blueprint {
         let is_remote = self.attached_to.as_ref().is_some_and(|url| !http::is_loopback(url));
         let remote_fixture = match &self.fixture {
             FixtureSource::Url(url) if is_remote => Some(url.clone()),
-            _ if is_remote && self.needs_fixture && !self.plan.services.is_empty() => {
+            _ if is_remote
+                && self.traffic == Traffic::Fixture
+                && !self.plan.services.is_empty() =>
+            {
                 let error = usage!(
                     "a stack on another machine cannot reach the fixture on this one's loopback"
                 );
@@ -158,14 +193,31 @@ impl Blueprint {
             .iter()
             .map(|secret| site.vault().get(&secret.name).ok().map(String::from))
             .collect();
-        let programs = processes::supplied_programs(&self.plan.services).map(|(_, executable)| {
-            let file = tools::locate(executable, &self.workspace.settings.root)?.metadata().ok()?;
-            Some((file.len(), file.modified().ok()))
-        });
+        let programs = processes::supplied_programs(&self.plan.services)
+            .filter(|_| self.runtime == Runtime::Process)
+            .map(|(_, executable)| {
+                let file =
+                    tools::locate(executable, &self.workspace.settings.root)?.metadata().ok()?;
+                Some((file.len(), file.modified().ok()))
+            });
         let (version, programs) = (env!("CARGO_PKG_VERSION"), programs.collect::<Vec<_>>());
         files::sha256(format!(
             "{:?}",
-            (version, self.plugin.digest(), &self.plan, &self.fixture, secrets, programs)
+            (
+                version,
+                self.plugin.digest(),
+                self.runtime,
+                &self.plan.services,
+                &self.fixture,
+                secrets,
+                programs
+            )
         ))
+    }
+
+    /// A digest of the overlays, if there are any.
+    pub(super) fn overlays_digest(&self) -> Option<String> {
+        let contents: Vec<_> = self.overlays.iter().map(|path| std::fs::read(path).ok()).collect();
+        (!contents.is_empty()).then(|| files::sha256(format!("{contents:?}")))
     }
 }

@@ -2,40 +2,75 @@
 
 use url::Url;
 
-use super::site::fixture_address;
+use super::docker::fixture_image;
+use super::site::{HOST_FROM_CONTAINER, fixture_address};
 use super::{FIXTURE, MAIN_PORT};
-use crate::error::{Context, Result};
+use crate::error::{Context, Result, usage};
 use crate::http;
-use crate::plugin::wit::plans::{Executable, Piece, Program, Ready, Service};
+use crate::plugin::wit::lane::Runtime;
+use crate::plugin::wit::plans::{Executable, Image, Origin, Piece, Program, Pull, Ready, Service};
 use crate::settings::Settings;
 
-/// The service that `CF_FIXTURE_COMMAND` starts.
-pub const UPSTREAM: &str = "fixture-command";
+/// The services that `CF_FIXTURE_COMMAND` and `CF_FIXTURE_IMAGE` start.
+pub const COMMAND_SERVICE: &str = "fixture-command";
+pub const IMAGE_SERVICE: &str = "fixture-image";
 /// Has `fixture serve` pass requests on to this URL, once it has applied the era.
 pub const UPSTREAM_VARIABLE: &str = "CF_FIXTURE_FORWARD_TO";
+/// Another fixture speaks all that it can. Ours stands in front of it, and applies the era.
+pub const ERA_VARIABLE: (&str, &str) = ("MCP_CONFORMANCE_SERVER_ERA", "dual");
+
+/// Elsewhere this program does not run in a container, but containers can reach loopback.
+pub const RUNS_IN_CONTAINERS: bool = cfg!(target_os = "linux");
 
 #[derive(Debug)]
 pub enum FixtureSource {
     Own,
     Url(Url),
     Command { line: String, url: String },
+    Image(String),
 }
 
 impl FixtureSource {
-    pub fn from_settings(settings: &Settings) -> Result<Self> {
+    pub fn from_settings(settings: &Settings, runtime: Runtime) -> Result<Self> {
         let url = settings.get("CF_FIXTURE_URL");
         let parse = |url: &str| {
             http::parse_url(&url.replace("{port}", "1"))
                 .map_err(|error| error.within("CF_FIXTURE_URL"))
         };
-        Ok(match (settings.get("CF_FIXTURE_COMMAND"), url.map(parse).transpose()?) {
-            (Some(line), _) => Self::Command {
+        let source = match (
+            settings.get("CF_FIXTURE_IMAGE"),
+            settings.get("CF_FIXTURE_COMMAND"),
+            url.map(parse).transpose()?,
+        ) {
+            (None, None, None) => Self::Own,
+            (None, None, Some(url)) => Self::Url(url),
+            (None, Some(line), _) => Self::Command {
                 line: line.into(),
                 url: url.unwrap_or("http://127.0.0.1:{port}/mcp").into(),
             },
-            (None, Some(url)) => Self::Url(url),
-            (None, None) => Self::Own,
-        })
+            (Some(image), None, None) => Self::Image(image.into()),
+            (Some(_), ..) => {
+                return Err(usage!(
+                    "CF_FIXTURE_IMAGE excludes CF_FIXTURE_COMMAND and CF_FIXTURE_URL"
+                ));
+            }
+        };
+        let in_container = runtime == Runtime::Docker && RUNS_IN_CONTAINERS;
+        match &source {
+            Self::Image(_) if !in_container => {
+                Err(usage!("CF_FIXTURE_IMAGE needs the docker runtime, on Linux")
+                    .hint("start the image yourself, and set CF_FIXTURE_URL"))
+            }
+            Self::Command { .. } if in_container => {
+                Err(usage!("containers cannot reach CF_FIXTURE_COMMAND on loopback")
+                    .hint("set CF_FIXTURE_IMAGE"))
+            }
+            Self::Url(url) if in_container && http::is_loopback(url) => {
+                Err(usage!("containers cannot reach CF_FIXTURE_URL on loopback")
+                    .hint("set CF_FIXTURE_IMAGE"))
+            }
+            _ => Ok(source),
+        }
     }
 
     /// For the record of what was tested. A command line may hold a secret, so it is left out.
@@ -44,30 +79,78 @@ impl FixtureSource {
             Self::Own => format!("cf-integration {}", env!("CARGO_PKG_VERSION")),
             Self::Url(url) => http::label(url).into(),
             Self::Command { .. } => "CF_FIXTURE_COMMAND".into(),
+            Self::Image(image) => image.clone(),
         }
+    }
+
+    /// Our fixture, and the image behind it if there is one.
+    pub fn services(&self) -> Result<Vec<Service>> {
+        let command =
+            std::env::current_exe().context("cannot find this program")?.display().to_string();
+        let text = |word: &str| vec![Piece::Text(word.into())];
+        let words =
+            ["fixture", "serve", "--allow-host", FIXTURE, "--allow-host", HOST_FROM_CONTAINER]
+                .map(text);
+        let address = [
+            text("--host"),
+            vec![Piece::BindHost],
+            text("--port"),
+            vec![Piece::Port(fixture_address())],
+        ];
+        let mut own = Service {
+            program: Some(Program::Executable(Executable {
+                command,
+                conda_package: None,
+                hint: "install it again".into(),
+            })),
+            args: words.into_iter().chain(address).collect(),
+            ..container(
+                FIXTURE,
+                fixture_image::reference()?,
+                Some(fixture_image::PROGRAM.into()),
+                8080,
+            )
+        };
+        let (upstream, behind) = match self {
+            Self::Url(url) => (Some(url.as_str()), None),
+            Self::Image(image) => {
+                let env = [("PORT", "3000"), ERA_VARIABLE]
+                    .map(|(name, value)| (name.into(), text(value)))
+                    .into();
+                (
+                    Some("http://localhost:3000/mcp"),
+                    Some(Service { env, ..container(IMAGE_SERVICE, image.clone(), None, 3000) }),
+                )
+            }
+            _ => (None, None),
+        };
+        own.env.extend(upstream.map(|url| (UPSTREAM_VARIABLE.into(), text(url))));
+        Ok([own].into_iter().chain(behind).collect())
     }
 }
 
-pub fn service() -> Result<Service> {
-    let command =
-        std::env::current_exe().context("cannot find this program")?.display().to_string();
-    let words = ["fixture", "serve", "--port"].map(|word| Piece::Text(word.into()));
-    Ok(Service {
-        name: FIXTURE.into(),
-        program: Program::Executable(Executable {
-            command,
-            conda_package: None,
-            hint: "install it again".into(),
-        }),
-        args: words
-            .into_iter()
-            .chain([Piece::Port(fixture_address())])
-            .map(|piece| vec![piece])
-            .collect(),
-        env: Vec::new(),
-        files: Vec::new(),
+fn container(name: &str, reference: String, command: Option<String>, port: u16) -> Service {
+    let origin = Origin::Pulled(Pull::Missing);
+    let image = Image {
+        reference,
+        origin,
+        platform: None,
+        command,
+        ports: vec![port],
+        data_path: None,
+        health: Vec::new(),
+        resources: None,
+    };
+    let (args, env, files, after) = Default::default();
+    Service {
+        name: name.into(),
+        program: None,
+        image: Some(image),
+        args,
+        env,
+        files,
         ports: vec![MAIN_PORT.into()],
-        after: Vec::new(),
+        after,
         ready: Ready::Listens,
-    })
+    }
 }

@@ -1,17 +1,16 @@
 //! Looking at a stack without holding it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
-use serde_json::{Map, Value, json};
 
+use super::docker::engine::{self, State};
 use super::site::Site;
 use super::{Blueprint, MAIN_PORT};
-use crate::error::{Result, failure};
+use crate::error::{Context, Result, failure};
 use crate::files;
-use crate::plugin::wit::plans::{Piece, Program};
 
 pub struct Inspection(pub(super) Arc<Site>);
 
@@ -19,9 +18,11 @@ pub struct Inspection(pub(super) Arc<Site>);
 pub struct ServiceStatus {
     pub name: String,
     pub running: bool,
-    /// A process id.
+    /// Of the process or the container.
     pub id: String,
     pub port: Option<u16>,
+    #[serde(skip)]
+    in_container: bool,
 }
 
 impl Inspection {
@@ -30,41 +31,68 @@ impl Inspection {
         Ok(Self(Arc::new(blueprint.site(blueprint.folder(), Duration::ZERO)?)))
     }
 
-    pub fn services(&self) -> Vec<ServiceStatus> {
-        let live = &self.0.journal().live;
-        let statuses = live.services.iter().map(|(name, group)| ServiceStatus {
-            name: name.clone(),
-            running: group.is_running(),
-            id: group.pid.to_string(),
-            port: live
+    pub async fn services(&self) -> Result<Vec<ServiceStatus>> {
+        let live = self.0.journal().live.clone();
+        let status = |name: &str, running, id, in_container| {
+            let port = live
                 .ports
                 .get(name)
                 .and_then(|ports| ports.get(MAIN_PORT).or(ports.values().next()))
-                .copied(),
-        });
-        statuses.collect()
+                .copied();
+            ServiceStatus { name: name.into(), running, id, port, in_container }
+        };
+        let processes = live
+            .services
+            .iter()
+            .map(|(name, group)| status(name, group.is_running(), group.pid.to_string(), false));
+        let mut statuses: Vec<_> = processes.collect();
+        if let Some(containers) = &live.containers {
+            let found = engine::containers(&containers.project).await?;
+            // A job that an overlay added may end. One of the plan's services may not, nor vanish.
+            let is_service = |container: &&engine::Container| {
+                container.state != State::Done || containers.ports.contains_key(&container.service)
+            };
+            statuses.extend(found.iter().filter(is_service).map(|container| {
+                status(
+                    &container.service,
+                    matches!(container.state, State::Running | State::Starting),
+                    format!("{:.12}", container.id),
+                    true,
+                )
+            }));
+            let vanished = containers
+                .ports
+                .keys()
+                .filter(|name| !found.iter().any(|container| container.service == **name));
+            statuses.extend(vanished.map(|name| status(name, false, String::new(), false)));
+        }
+        Ok(statuses)
     }
 
-    pub fn is_up(&self) -> bool {
-        let kept = self.0.journal().live.kept_as.is_some();
-        kept && self.services().iter().any(|service| service.running)
+    /// Whether `stack up` started it, and `stack down` has not stopped it.
+    pub fn is_kept(&self) -> bool {
+        self.0.journal().live.kept_as.is_some()
     }
 
-    pub(super) fn all_running(&self) -> bool {
-        self.services().iter().all(|service| service.running)
+    /// Whether it is kept, and something of it still runs.
+    pub async fn is_up(&self) -> Result<bool> {
+        Ok(self.is_kept() && self.services().await?.iter().any(|service| service.running))
     }
 
-    pub(super) fn check_services(&self, lane: &str) -> Result<()> {
-        let Some(ServiceStatus { name, .. }) =
-            self.services().into_iter().find(|service| !service.running)
+    pub(super) async fn check_services(&self, lane: &str) -> Result<()> {
+        let Some(ServiceStatus { name, id, in_container, .. }) =
+            self.services().await?.into_iter().find(|service| !service.running)
         else {
             return Ok(());
         };
+        if in_container {
+            engine::copy_log(&id, &self.0.log(&name), false).await?;
+        }
         let error = failure!(
             "the service `{name}` of the {lane} lane is down{}",
             files::tail(&self.0.log(&name))
         );
-        Err(match self.is_up() {
+        Err(match self.is_kept() {
             true => error.hint(format!("`stack up --topology {lane}` starts it again")),
             false => {
                 error.hint(format!("`stack logs --topology {lane} {name}` shows its whole log"))
@@ -72,55 +100,23 @@ impl Inspection {
         })
     }
 
-    /// Each service's log, from the last start. They stay after the services end.
-    pub fn logs(&self) -> Result<Vec<(String, PathBuf)>> {
-        let logs = files::entries(&self.0.folder.join("logs"))?.into_iter();
-        Ok(logs
-            .filter_map(|(name, path)| Some((name.strip_suffix(".log")?.into(), path)))
-            .collect())
-    }
-}
-
-impl Blueprint {
-    /// The plan for people, with `${…}` for each hole.
-    pub fn describe(&self) -> Result<Value> {
-        let named = |pairs: &[(String, Vec<Piece>)]| -> Map<String, Value> {
-            pairs.iter().map(|(name, template)| (name.clone(), describe(template).into())).collect()
-        };
-        let mut services = Map::new();
-        for service in self.services()? {
-            let program = match &service.program {
-                Program::Executable(executable) => executable.command.clone(),
-                Program::Python(package) => {
-                    format!("{} from {} {}", package.command, package.name, package.source)
-                }
-            };
-            let args: Vec<_> = service.args.iter().map(|argument| describe(argument)).collect();
-            let (environment, files) = (named(&service.env), named(&service.files));
-            let description = json!({ "program": program, "args": args, "environment": environment, "files": files, "after": service.after });
-            services.insert(service.name, description);
+    /// Each service's log, from the last start. They stay after the services end. Those of
+    /// containers are copied to `scratch`, and with `follow` they go on growing there.
+    pub async fn logs(&self, scratch: &Path, follow: bool) -> Result<Vec<(String, PathBuf)>> {
+        let kept = files::entries(&self.0.folder.join("logs"))?.into_iter();
+        let mut logs: Vec<_> = kept
+            .filter_map(|(name, path)| Some((name.strip_suffix(".log")?.to_owned(), path)))
+            .collect();
+        for ServiceStatus { name, id, .. } in
+            self.services().await?.into_iter().filter(|service| service.in_container)
+        {
+            let path = scratch.join(&id);
+            logs.retain(|(other, _)| *other != name);
+            logs.push((name, path.clone()));
+            std::fs::write(&path, "").at(&path)?;
+            let copying = async move { engine::copy_log(&id, &path, follow).await };
+            if follow { drop(tokio::spawn(copying)) } else { copying.await? }
         }
-        Ok(json!({ "lane": self.name(), "services": services }))
+        Ok(logs)
     }
-}
-
-fn describe(template: &[Piece]) -> String {
-    let piece = |piece: &Piece| {
-        let hole = match piece {
-            Piece::Text(text) => return text.clone(),
-            Piece::BindHost | Piece::Host(_) => return "127.0.0.1".into(),
-            Piece::Secret(name) => name.clone(),
-            Piece::PublicKey(name) => format!("public key of {name}"),
-            Piece::KeySet(name) => format!("key set of {name}"),
-            Piece::Port(address) | Piece::PublicPort(address) => {
-                format!("{} port of {}", address.port, address.service)
-            }
-            Piece::FixtureUrl => "fixture URL".into(),
-            Piece::File(name) => format!("path of {name}"),
-            Piece::DataDir => "data folder".into(),
-            Piece::WorkDir => "working folder".into(),
-        };
-        format!("${{{hole}}}")
-    };
-    template.iter().map(piece).collect()
 }

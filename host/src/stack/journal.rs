@@ -1,6 +1,6 @@
 //! What a stack has made, written down so that another run can use it or clear it away.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -18,25 +18,47 @@ const FILE: &str = "stack.json";
 pub struct Journal {
     format: u32,
     /// The lane's notes on what it created, oldest first. They outlive the services.
-    pub undo: Vec<String>,
+    pub undo: Vec<Note>,
+    /// The Compose projects that may have volumes.
+    pub projects: BTreeSet<String>,
     pub live: Live,
 }
 
 /// What ends with the services.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Live {
     /// Set by `stack up`: a digest of all that the stack was started with.
     pub kept_as: Option<String>,
-    /// By service, then by port name.
-    pub ports: BTreeMap<String, BTreeMap<String, u16>>,
+    /// A digest of the overlays that it was started with.
+    pub overlays: Option<String>,
+    pub runtime: String,
+    /// On loopback.
+    pub ports: Ports,
     pub services: Vec<(String, Group)>,
-    /// Other children of the command that holds the stack.
-    pub helpers: Vec<Group>,
+    pub containers: Option<Containers>,
     pub provisioned: Option<Provisioned>,
     pub versions: BTreeMap<String, String>,
+    pub images: BTreeMap<String, String>,
     pub seats: BTreeMap<String, Seat>,
     /// The tokens that the lane captured or signed.
     pub secrets: BTreeMap<String, String>,
+}
+
+/// By service, then by port name.
+pub type Ports = BTreeMap<String, BTreeMap<String, u16>>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Containers {
+    pub project: String,
+    /// Inside the containers.
+    pub ports: Ports,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    /// Each runtime has a database of its own.
+    pub runtime: String,
+    pub text: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,7 +69,7 @@ pub struct Seat {
 
 impl Default for Journal {
     fn default() -> Self {
-        Self { format: FORMAT, undo: Vec::new(), live: Live::default() }
+        Self { format: FORMAT, undo: Vec::new(), projects: BTreeSet::new(), live: Live::default() }
     }
 }
 

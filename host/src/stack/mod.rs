@@ -2,11 +2,15 @@
 
 mod admin;
 mod blueprint;
+mod config;
+mod docker;
 mod fixture;
 mod inspect;
 mod journal;
+mod lifecycle;
 mod plan;
 mod processes;
+mod runtime;
 mod site;
 mod vault;
 
@@ -16,22 +20,26 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 pub use blueprint::Blueprint;
+pub use docker::find_compose;
 pub use fixture::UPSTREAM_VARIABLE;
 pub use inspect::Inspection;
-use journal::{Live, Seat};
+use journal::Seat;
 use processes::Processes;
+pub use runtime::plan_lanes;
 use site::{Site, fixture_address};
 use url::Url;
 
-use crate::error::{Error, Result, failure, usage};
+use crate::error::{Result, failure};
 use crate::files::{self, Lock};
 use crate::fixture::{ERA_PATH, Era};
 use crate::http::{HeaderMap, Method};
 use crate::mcp::Endpoint;
 use crate::output::progress;
-use crate::plugin::wit::lane::{Backend, Provisioned};
-use crate::process::Group;
-use crate::tools;
+use crate::plugin::Plugin;
+use crate::plugin::wit::lane::{Backend, Provisioned, Traffic};
+use crate::plugin::wit::plans::Piece;
+use crate::relay::Place;
+use crate::workspace::Workspace;
 
 /// The service that the host adds to every plan.
 pub const FIXTURE: &str = "fixture";
@@ -56,7 +64,7 @@ impl Stack {
     /// A stack that fits the settings. One that the user started with others is left alone.
     pub async fn claim_fitting(blueprint: &Arc<Blueprint>, timeout: Duration) -> Result<Self> {
         let stack = Self::claim(blueprint, timeout).await?;
-        if !stack.is_up() || stack.fits() {
+        if !stack.is_up().await? || stack.fits() {
             return Ok(stack);
         }
         drop(stack);
@@ -94,59 +102,34 @@ impl Stack {
         Ok(Self { blueprint: blueprint.clone(), site, processes: Processes::default(), _lock })
     }
 
+    /// Whether the lane's stack was last started in containers, and has not been stopped.
+    pub fn is_in_docker(workspace: &Workspace, lane: &Plugin) -> bool {
+        let journal = journal::Journal::load(
+            &workspace.settings.state_dir().join("stacks").join(&lane.manifest.name),
+        );
+        journal.is_ok_and(|journal| journal.live.containers.is_some())
+    }
+
     fn inspect(&self) -> Inspection {
         Inspection(self.site.clone())
     }
 
     /// Whether `stack up` started it, and something of it still runs.
-    pub fn is_up(&self) -> bool {
-        self.inspect().is_up()
+    pub async fn is_up(&self) -> Result<bool> {
+        self.inspect().is_up().await
     }
 
+    /// Overlays and ports count only where this command names some.
     pub fn fits(&self) -> bool {
-        let fingerprint = self.blueprint.fingerprint(&self.site);
-        self.site.journal().live.kept_as == Some(fingerprint)
-    }
-
-    /// Makes the stack ready for traffic.
-    pub async fn start(&self) -> Result<()> {
-        if self.is_up() {
-            self.check_services()?;
-            // A run that was killed may have left another era.
-            return self.set_era(Era::Dual).await;
-        }
-        progress::step(&format!("Start the {} lane", self.blueprint.name()), self.boot()).await
-    }
-
-    async fn boot(&self) -> Result<()> {
-        let (blueprint, site) = (&self.blueprint, &self.site);
-        let settings = &blueprint.workspace.settings;
-        blueprint.require_programs().await?;
-        // What a killed run left behind.
-        if let Some(error) = self.stop_services().await.pop() {
-            return Err(error);
-        }
-        let mut vault = std::mem::take(&mut *site.vault());
-        let generated = vault.generate(&settings.state_dir(), &blueprint.plan.secrets).await;
-        *site.vault() = vault;
-        generated?;
-
-        let services = blueprint.services()?;
-        self.processes.start(site, &services, &blueprint.fixture, &settings.root).await?;
-        if let Some(error) = self.undo().await.pop() {
-            return Err(error.within("cannot remove what an earlier run left"));
-        }
-        let provisioned = blueprint.lane(site).provision().await?;
-
-        let mut versions = BTreeMap::from_iter(provisioned.versions.clone());
-        versions.insert(FIXTURE.into(), blueprint.fixture.version());
-        for (service, executable) in processes::supplied_programs(&services) {
-            let program = tools::executable(executable, &settings.root).await?;
-            versions.insert(service.into(), processes::digest(&program)?);
-        }
-        site.record(|journal| {
-            (journal.live.provisioned, journal.live.versions) = (Some(provisioned), versions)
-        })
+        let (blueprint, fingerprint) = (&self.blueprint, self.blueprint.fingerprint(&self.site));
+        let same_ports = blueprint
+            .fixed_ports
+            .iter()
+            .all(|(address, port)| self.site.port(address).is_ok_and(|own| own == *port));
+        let live = &self.site.journal().live;
+        live.kept_as == Some(fingerprint)
+            && same_ports
+            && (blueprint.overlays.is_empty() || live.overlays == blueprint.overlays_digest())
     }
 
     pub fn provisioned(&self) -> Result<Provisioned> {
@@ -160,18 +143,28 @@ impl Stack {
         self.site.journal().live.versions.clone()
     }
 
-    pub fn runtime(&self) -> &'static str {
-        if self.site.attached_to.is_some() { "attach" } else { "process" }
+    /// The runtime, and the images that are not themselves under test.
+    pub fn setting(&self) -> BTreeMap<String, String> {
+        let live = &self.site.journal().live;
+        let images = live
+            .images
+            .iter()
+            .map(|(service, digest)| (format!("image {service}"), digest.clone()));
+        images.chain([("runtime".into(), live.runtime.clone())]).collect()
     }
 
     /// A way in. Suites that run at the same time each ask for their own seat.
     pub async fn endpoint(&self, seat: u32) -> Result<Endpoint> {
+        self.endpoint_for(self.blueprint.traffic, seat).await
+    }
+
+    pub async fn endpoint_for(&self, traffic: Traffic, seat: u32) -> Result<Endpoint> {
         let (blueprint, provisioned) = (&self.blueprint, self.provisioned()?);
         let seat = if provisioned.seat_for_each { seat } else { 0 };
         let supplied = blueprint.workspace.settings.pick(&blueprint.plugin.manifest.secrets);
         let key = files::short_digest(format!(
             "{:?}",
-            (seat, blueprint.needs_fixture, &blueprint.plugin.settings, supplied)
+            (seat, traffic, &blueprint.plugin.settings, supplied)
         ));
         let known = self.site.journal().live.seats.get(&key).cloned();
         if let Some(seat) =
@@ -179,7 +172,7 @@ impl Stack {
         {
             return self.site.endpoint(&seat.target);
         }
-        let target = blueprint.lane(&self.site).connect(&provisioned.state, seat).await?;
+        let target = blueprint.lane(&self.site, traffic).connect(&provisioned.state, seat).await?;
         let endpoint = self.site.endpoint(&target)?;
         self.site.record(|journal| {
             drop(journal.live.seats.insert(key, Seat { target, taken: SystemTime::now() }))
@@ -189,7 +182,9 @@ impl Stack {
 
     /// A way through the gateway to another server.
     pub async fn route_to(&self, backend: &Backend) -> Result<Endpoint> {
-        self.site.endpoint(&self.blueprint.lane(&self.site).route_to(backend).await?)
+        self.site.endpoint(
+            &self.blueprint.lane(&self.site, self.blueprint.traffic).route_to(backend).await?,
+        )
     }
 
     /// A token for the user to keep. This writes nothing, so it need not wait for the stack.
@@ -207,7 +202,8 @@ impl Stack {
             .provisioned
             .as_ref()
             .map_or("null".into(), |provisioned| provisioned.state.clone());
-        let name = blueprint.lane(&site).issue_token(&state, admin, server_id).await?;
+        let name =
+            blueprint.lane(&site, blueprint.traffic).issue_token(&state, admin, server_id).await?;
         site.vault().get(&name).map(String::from)
     }
 
@@ -219,7 +215,7 @@ impl Stack {
     /// Sets the era that the gateway finds its backend in.
     pub async fn set_era(&self, era: Era) -> Result<()> {
         if self.site.remote_fixture.is_some() && era != Era::Dual {
-            return Err(usage!("the era of a fixture on another machine cannot be set")
+            return Err(failure!("the era of a fixture on another machine cannot be set")
                 .hint("use --server-era dual"));
         }
         let fixture =
@@ -232,84 +228,30 @@ impl Stack {
         }
     }
 
-    /// Has a later run stop this process, should this one be killed.
-    pub fn watch_over(&self, group: Group) -> Result<()> {
-        self.site.record(|journal| {
-            journal.live.helpers.retain(Group::is_running);
-            journal.live.helpers.push(group);
-        })
-    }
-
     /// Fails with the end of the log of a service that is down.
-    pub fn check_services(&self) -> Result<()> {
-        self.inspect().check_services(self.blueprint.name())
+    pub async fn check_services(&self) -> Result<()> {
+        self.inspect().check_services(self.blueprint.name()).await
     }
 
-    /// Leaves the stack running for later commands.
-    pub fn keep(&self) -> Result<()> {
-        let fingerprint = self.blueprint.fingerprint(&self.site);
-        self.site.record(|journal| journal.live.kept_as = Some(fingerprint))?;
-        self.processes.detach();
-        Ok(())
-    }
-
-    /// Ends this command's use of the stack. One that the user started keeps running.
-    pub async fn release(&self) -> Vec<Error> {
-        if !self.is_up() {
-            return self.tear_down().await;
+    /// Where something on this machine must listen for the gateway to reach it.
+    pub async fn way_back(&self) -> Result<Place> {
+        let Some(containers) = self.site.journal().live.containers.clone() else {
+            return Ok(Place::loopback());
+        };
+        if !fixture::RUNS_IN_CONTAINERS {
+            return Ok(Place { name: site::HOST_FROM_CONTAINER.into(), ..Place::loopback() });
         }
-        match self.check_services() {
-            Ok(()) => self.set_era(Era::Dual).await.err().into_iter().collect(),
-            Err(_) => Vec::new(),
-        }
-    }
-
-    /// Tries every step of the clean-up, and gives each failure.
-    pub async fn tear_down(&self) -> Vec<Error> {
-        let provisioning_began = !self.site.journal().live.ports.is_empty();
-        let reachable =
-            self.site.attached_to.is_some() || (provisioning_began && self.inspect().all_running());
-        // Notes that cannot be acted on now stay in the journal, for the next start.
-        let mut errors = if reachable { self.undo().await } else { Vec::new() };
-        errors.extend(self.stop_services().await);
-        errors
+        let gateway = docker::engine::containers(&containers.project)
+            .await?
             .into_iter()
-            .map(|error| error.within(format!("cleaning up the {} lane", self.blueprint.name())))
-            .collect()
+            .find_map(|container| container.gateway);
+        let address = gateway
+            .ok_or_else(|| failure!("the stack's network has no address for this machine"))?;
+        Ok(Place { address, name: address.to_string() })
     }
 
-    /// Deletes the data of a stack that is down.
-    pub fn delete_data(&self) -> Result<()> {
-        if self.site.attached_to.is_some() {
-            return Ok(());
-        }
-        files::remove(&self.site.data_dir())?;
-        self.site.record(|journal| journal.undo.clear())
-    }
-
-    async fn undo(&self) -> Vec<Error> {
-        let notes = self.site.journal().undo.clone();
-        let mut errors = Vec::new();
-        for note in notes.iter().rev() {
-            let undone = self.blueprint.lane(&self.site).undo(note).await;
-            errors.extend(
-                undone
-                    .and_then(|()| {
-                        self.site.record(|journal| journal.undo.retain(|other| other != note))
-                    })
-                    .err(),
-            );
-        }
-        errors
-    }
-
-    async fn stop_services(&self) -> Vec<Error> {
-        let mut errors = processes::stop(&self.site).await;
-        if errors.is_empty() {
-            // The working folders hold keys.
-            errors.extend(files::remove(&self.site.work_dir()).err());
-            errors.extend(self.site.record(|journal| journal.live = Live::default()).err());
-        }
-        errors
+    /// The text of one of the plan's templates, secrets and all.
+    pub fn render(&self, template: &[Piece]) -> Result<String> {
+        self.site.render(template, None)
     }
 }

@@ -5,19 +5,36 @@ use std::collections::BTreeSet;
 use super::{FIXTURE, MAIN_PORT};
 use crate::dotenv;
 use crate::plugin::is_plain_name;
-use crate::plugin::wit::plans::{Piece, Plan, Ready, Service};
+use crate::plugin::wit::lane::Runtime;
+use crate::plugin::wit::plans::{Origin, Piece, Plan, Ready, Service};
 
 /// The first rule that the plan breaks.
-pub fn check(plan: &Plan) -> Result<(), String> {
+pub fn check(plan: &Plan, runtime: Runtime) -> Result<(), String> {
     let upper_case_name = |name: &str| dotenv::is_name(name) && name == name.to_uppercase();
     if let Some(secret) = plan.secrets.iter().find(|secret| !upper_case_name(&secret.name)) {
         return Err(format!("the secret `{}` is not named like a variable", secret.name));
+    }
+    let built = plan.services.iter().filter_map(|service| match &service.image.as_ref()?.origin {
+        Origin::Built(build) => Some(&build.from),
+        _ => None,
+    });
+    if let Some(checkout) = built
+        .chain(plan.live.as_ref().map(|live| &live.checkout))
+        .find(|checkout| !is_plain_name(&checkout.name))
+    {
+        return Err(format!("the checkout `{}` has no plain name", checkout.name));
     }
     let mut earlier = BTreeSet::from([FIXTURE]);
     for service in &plan.services {
         let name = service.name.as_str();
         check_service(plan, service, &earlier)
             .map_err(|broken| format!("the service `{name}` {broken}"))?;
+        let ports_in_image = service.image.as_ref().map(|image| image.ports.len());
+        if runtime == Runtime::Docker && ports_in_image != Some(service.ports.len()) {
+            return Err(format!(
+                "the service `{name}` has no image with a number for each port, which Docker needs"
+            ));
+        }
         earlier.insert(name);
     }
     Ok(())
@@ -57,7 +74,7 @@ fn check_service(plan: &Plan, service: &Service, earlier: &BTreeSet<&str>) -> Re
     let named = service.env.iter().chain(&service.files).map(|(_, template)| template);
     for piece in service.args.iter().chain(named).flatten() {
         match piece {
-            Piece::Host(to) | Piece::Port(to) | Piece::PublicPort(to) => {
+            Piece::Host(to) | Piece::Port(to) | Piece::PublicPort(to) | Piece::PublicUrl(to) => {
                 let planned = plan
                     .services
                     .iter()

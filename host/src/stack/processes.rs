@@ -9,11 +9,11 @@ use futures_util::future::{join_all, try_join_all};
 use tokio::process::Command;
 
 use super::FIXTURE;
-use super::fixture::{FixtureSource, UPSTREAM, UPSTREAM_VARIABLE};
+use super::fixture::{COMMAND_SERVICE, ERA_VARIABLE, FixtureSource, UPSTREAM_VARIABLE};
 use super::site::Site;
 use crate::error::{Context, Error, Result, failure};
 use crate::plugin::wit::plans::{Address, Executable, Program, Ready, Service};
-use crate::process::{self, Port, Process, ServerCommand};
+use crate::process::{self, Process, ServerCommand};
 use crate::{files, http, tools};
 
 /// The services that this command started. Dropping it kills them.
@@ -23,8 +23,10 @@ pub struct Processes(Mutex<Vec<Arc<Process>>>);
 /// Finds or installs each service's program.
 async fn programs(services: &[Service], root: &Path) -> Result<Vec<PathBuf>> {
     let program = async |service: &Service| match &service.program {
-        Program::Executable(executable) => tools::executable(executable, root).await,
-        Program::Python(package) => tools::python_package(package, root).await,
+        Some(Program::Executable(executable)) => tools::executable(executable, root).await,
+        Some(Program::Python(package)) => tools::python_package(package, root).await,
+        None => Err(failure!("the service `{}` comes as an image only", service.name)
+            .hint("use `--runtime docker`")),
     };
     try_join_all(services.iter().map(program)).await
 }
@@ -32,7 +34,7 @@ async fn programs(services: &[Service], root: &Path) -> Result<Vec<PathBuf>> {
 /// The programs that only the user can supply. They are what is under test.
 pub fn supplied_programs(services: &[Service]) -> impl Iterator<Item = (&str, &Executable)> {
     services.iter().filter_map(|service| match &service.program {
-        Program::Executable(executable)
+        Some(Program::Executable(executable))
             if executable.conda_package.is_none() && service.name != FIXTURE =>
         {
             Some((service.name.as_str(), executable))
@@ -49,20 +51,10 @@ impl Processes {
         fixture: &FixtureSource,
         root: &Path,
     ) -> Result<()> {
-        let programs = programs(services, root).await?;
-        files::remove(&site.work_dir())?;
-        files::remove(&site.folder.join("logs"))?;
-        let mut claims = Vec::new();
-        let mut ports = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for service in services {
-            for name in &service.ports {
-                let port = Port::free()?;
-                ports.entry(service.name.clone()).or_default().insert(name.clone(), port.number);
-                claims.push(port);
-            }
+        if services.is_empty() {
+            return Ok(());
         }
-        site.record(|journal| journal.live.ports = ports)?;
-
+        let programs = programs(services, root).await?;
         let upstream = self.start_upstream(site, fixture, root).await?;
         let mut started = BTreeMap::new();
         for (service, program) in services.iter().zip(&programs) {
@@ -82,7 +74,7 @@ impl Processes {
         Ok(())
     }
 
-    /// Starts the user's own fixture, if any, and gives its URL.
+    /// Starts the user's fixture command, if any, and gives its URL.
     async fn start_upstream(
         &self,
         site: &Site,
@@ -90,18 +82,18 @@ impl Processes {
         root: &Path,
     ) -> Result<Option<url::Url>> {
         match fixture {
-            FixtureSource::Own => Ok(None),
-            FixtureSource::Url(url) if http::listens(url).await => Ok(Some(url.clone())),
+            FixtureSource::Own | FixtureSource::Image(_) => Ok(None),
+            FixtureSource::Url(url) if http::listens(url).await => Ok(None),
             FixtureSource::Url(url) => {
                 Err(failure!("nothing listens at CF_FIXTURE_URL, {}", http::label(url)))
             }
             FixtureSource::Command { line, url } => {
                 let mut server = ServerCommand::new(line, url)?;
-                // It speaks all that it can. Ours stands in front of it, and applies the era.
-                server.command.current_dir(root).env("MCP_CONFORMANCE_SERVER_ERA", "dual");
+                server.command.current_dir(root).envs([ERA_VARIABLE]);
                 process::withhold_secrets(&mut server.command);
-                let process = server.spawn("CF_FIXTURE_COMMAND", &site.log(UPSTREAM)).await?;
-                server.ready(&*self.adopt(site, UPSTREAM, process)?).await?;
+                let process =
+                    server.spawn("CF_FIXTURE_COMMAND", &site.log(COMMAND_SERVICE)).await?;
+                server.ready(&*self.adopt(site, COMMAND_SERVICE, process)?).await?;
                 Ok(Some(server.url))
             }
         }
@@ -109,6 +101,10 @@ impl Processes {
 
     fn adopt(&self, site: &Site, name: &str, process: Process) -> Result<Arc<Process>> {
         site.record(|journal| journal.live.services.push((name.into(), process.group)))?;
+        // `stack down` does not know the URL that would lead it to an attached stack's journal.
+        if site.attached_to.is_none() {
+            process.disown();
+        }
         let process = Arc::new(process);
         self.0.lock().unwrap().push(process.clone());
         Ok(process)
@@ -161,10 +157,7 @@ async fn wait_ready(site: &Site, service: &Service, process: &Process) -> Result
 
 /// Stops all that the journal lists, whoever started it.
 pub async fn stop(site: &Site) -> Vec<Error> {
-    let groups: Vec<_> = {
-        let live = &site.journal().live;
-        live.services.iter().map(|(_, group)| *group).chain(live.helpers.iter().copied()).collect()
-    };
+    let groups: Vec<_> = site.journal().live.services.iter().map(|(_, group)| *group).collect();
     join_all(groups.iter().map(|group| group.stop()))
         .await
         .into_iter()

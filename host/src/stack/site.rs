@@ -15,6 +15,8 @@ use crate::mcp::Endpoint;
 use crate::plugin::wit::plans::{Address, Piece, Target};
 
 const LOOPBACK: &str = "127.0.0.1";
+/// This machine, as Docker Desktop's containers know it.
+pub const HOST_FROM_CONTAINER: &str = "host.docker.internal";
 
 #[derive(Default)]
 pub struct Site {
@@ -92,29 +94,47 @@ impl Site {
 
     /// `service` is the one whose files and folders are meant.
     pub fn render(&self, template: &[Piece], service: Option<&str>) -> Result<String> {
-        let own = |folder: PathBuf| match service {
-            Some(service) => Ok(folder.join(service)),
-            None => Err(failure!("only a service has files and folders")),
+        template.iter().map(|piece| self.fill(piece, service)).collect()
+    }
+
+    fn fill(&self, piece: &Piece, service: Option<&str>) -> Result<String> {
+        let inside =
+            self.journal().live.containers.as_ref().map(|containers| containers.ports.clone());
+        let container_port =
+            |to: &Address| inside.as_ref()?.get(&to.service)?.get(&to.port).copied();
+        let own = |folder: PathBuf| {
+            service
+                .map(|service| folder.join(service))
+                .ok_or_else(|| failure!("only a service has files and folders"))
         };
-        let piece = |piece: &Piece| {
-            Ok(match piece {
-                Piece::Text(text) => text.clone(),
-                Piece::Secret(name) => self.vault().get(name)?.into(),
-                Piece::PublicKey(name) => self.vault().public_key(name)?,
-                Piece::KeySet(name) => self.vault().key_set(name)?,
-                Piece::BindHost | Piece::Host(_) => LOOPBACK.into(),
-                Piece::Port(address) | Piece::PublicPort(address) => {
-                    self.port(address)?.to_string()
+        Ok(match (piece, inside.is_some()) {
+            (Piece::Text(text), _) => text.clone(),
+            (Piece::Secret(name), _) => self.vault().get(name)?.into(),
+            (Piece::PublicKey(name), _) => self.vault().public_key(name)?,
+            (Piece::KeySet(name), _) => self.vault().key_set(name)?,
+            (Piece::BindHost | Piece::Host(_), false) => LOOPBACK.into(),
+            (Piece::BindHost, true) => "0.0.0.0".into(),
+            (Piece::Host(to), true) => {
+                container_port(to).map_or(HOST_FROM_CONTAINER, |_| &to.service).into()
+            }
+            (Piece::Port(to), _) => {
+                container_port(to).map_or_else(|| self.port(to), Ok)?.to_string()
+            }
+            (Piece::PublicPort(to), _) => self.port(to)?.to_string(),
+            (Piece::PublicUrl(to), _) => self.url(to, "/")?.as_str().trim_end_matches('/').into(),
+            (Piece::FixtureUrl, _) => match &self.remote_fixture {
+                Some(url) => url.to_string(),
+                None => {
+                    let (host, port) =
+                        (Piece::Host(fixture_address()), Piece::Port(fixture_address()));
+                    format!("http://{}:{}/mcp", self.fill(&host, None)?, self.fill(&port, None)?)
                 }
-                Piece::FixtureUrl => match &self.remote_fixture {
-                    Some(url) => url.to_string(),
-                    None => self.url(&fixture_address(), "/mcp")?.into(),
-                },
-                Piece::File(name) => own(self.work_dir())?.join(name).display().to_string(),
-                Piece::WorkDir => own(self.work_dir())?.display().to_string(),
-                Piece::DataDir => own(self.data_dir())?.display().to_string(),
-            })
-        };
-        template.iter().map(piece).collect()
+            },
+            (Piece::File(name), false) => own(self.work_dir())?.join(name).display().to_string(),
+            (Piece::File(name), true) => format!("/cf-integration-files/{name}"),
+            (Piece::WorkDir, false) => own(self.work_dir())?.display().to_string(),
+            (Piece::DataDir, false) => own(self.data_dir())?.display().to_string(),
+            (Piece::WorkDir | Piece::DataDir, true) => "/tmp".into(),
+        })
     }
 }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use conda::{find_installer, is_conda_installed};
-pub use node::{INSPECTOR, InstalledPackage, NodePackage, RUNNER, node_on_path};
-pub use python::{UV_HINT, python_package, python_package_is_installed};
+pub use node::{INSPECTOR, InstalledPackage, NodePackage, PRIVATE_ARGUMENTS, RUNNER, node_on_path};
+pub use python::{UV_HINT, python_package, python_package_is_installed, uv};
 use tokio::process::Command;
 
 use crate::error::{Result, failure};
@@ -71,7 +71,7 @@ impl Installation {
         if installed().is_none() {
             files::remove(&self.folder)?;
             progress::step(&format!("Install {}", self.title), install()).await?;
-            files::write(&self.folder.join(".complete"), &self.title)?;
+            files::write(&self.folder.join(".complete"), "")?;
         }
         installed().ok_or_else(|| failure!("{} lacks the program that it should hold", self.title))
     }

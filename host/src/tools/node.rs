@@ -13,6 +13,9 @@ use crate::{files, process};
 /// The runner uses a part of `fs` that older versions lack, and does not say so.
 const OLDEST_NODE: Version = Version::new(22, 7, 5);
 
+/// A JSON list of further arguments, which other users cannot see as they can see real ones.
+pub const PRIVATE_ARGUMENTS: &str = "CF_PRIVATE_ARGUMENTS";
+
 /// An npm package, pinned together with its dependencies.
 pub struct NodePackage {
     pub name: &'static str,
@@ -110,7 +113,10 @@ impl InstalledPackage {
         command
             .env("PATH", &self.search_path)
             .env("NODE_COMPILE_CACHE", self.folder.join("compiled"));
-        command.arg(&self.script);
+        let add_private = format!(
+            "data:text/javascript,process.argv.push(...JSON.parse(process.env.{PRIVATE_ARGUMENTS}||'[]'))"
+        );
+        command.args(["--import", &add_private]).arg(&self.script);
         command
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Installation, conda, program_in};
-use crate::error::{Result, usage};
+use crate::error::{Context, Result, usage};
 use crate::plugin::wit::plans::PythonPackage;
 use crate::{files, process};
 
@@ -43,15 +43,19 @@ pub fn python_package_is_installed(package: &PythonPackage, root: &Path) -> Resu
     Ok(recipe(package, root)?.1.is_complete())
 }
 
+pub async fn uv() -> Result<PathBuf> {
+    match which::which("uv") {
+        Ok(uv) => Ok(uv),
+        Err(_) => conda::install("uv", "uv", UV_HINT).await,
+    }
+}
+
 /// The path of the package's command.
 pub async fn python_package(package: &PythonPackage, root: &Path) -> Result<PathBuf> {
     let (arguments, installation) = recipe(package, root)?;
     let folder = &installation.folder;
     let install = async || {
-        let uv = match which::which("uv") {
-            Ok(uv) => uv,
-            Err(_) => conda::install("uv", "uv", UV_HINT).await?,
-        };
+        let uv = uv().await?;
         let uv = |arguments: &[&str]| {
             let mut command = process::inheriting(&uv);
             // Away from the user's project, whose own Python settings are not meant for us.
@@ -80,9 +84,15 @@ pub async fn python_package(package: &PythonPackage, root: &Path) -> Result<Path
         let constraints = folder.join("constraints.txt");
         files::write(&constraints, &package.constraints)?;
         let mut install = uv(&["pip", "install", "--compile-bytecode", "--constraints"]);
-        installation
-            .run("uv", install.arg(constraints).arg("--python").arg(folder).args(&arguments))
-            .await
+        install.arg(constraints).arg("--python").arg(folder);
+        if !crate::redact::holds_secret(arguments[0].as_bytes()) {
+            return installation.run("uv", install.args(&arguments)).await;
+        }
+        // A URL with a password in it stays out of the process list.
+        let requirements =
+            tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
+        files::write_private(requirements.path(), &arguments[0])?;
+        installation.run("uv", install.arg("--requirements").arg(requirements.path())).await
     };
     // An environment breaks when the Python that it links to is removed.
     let find = |folder: &Path| {

@@ -2,11 +2,13 @@
 
 use std::cell::Cell;
 
-use cf_integration_sdk::lane::{Address, Context, Piece, Reply, Request, remember, render};
+use cf_integration_sdk::lane::{
+    Address, Context, Piece, Reply, Request, Runtime, Template, Traffic, remember, render,
+};
 use cf_integration_sdk::{Problem, Result, Value, json, text};
 
 use crate::service::{ADMIN_PASSWORD, USER_PASSWORD, admin_email};
-use crate::{FIXTURE_SERVER_ID, GATEWAY, unique_name};
+use crate::{GATEWAY, unique_name};
 
 const ADMIN_TOKEN: &str = "admin-token";
 const TOKEN_PAGE: usize = 100;
@@ -40,7 +42,7 @@ impl<'a> ControlPlane<'a> {
             .inject("/password", text![Piece::secret(ADMIN_PASSWORD)])
             .capture("/access_token", ADMIN_TOKEN);
         let reply = login.send()?;
-        login.accept(&reply).map_err(|problem| match (reply.status, self.context.attached) {
+        login.accept(&reply).map_err(|problem| match (reply.status, self.context.runtime == Runtime::Attach) {
             (401 | 403, true) => problem.hint("check PLATFORM_ADMIN_EMAIL and PLATFORM_ADMIN_PASSWORD"),
             (401 | 403, false) => problem.hint(
                 "the database keeps the administrator that it was created with; restore \
@@ -56,17 +58,24 @@ impl<'a> ControlPlane<'a> {
         text_at(&self.call(request("GET", "/v1/version"))?, "/app/version")
     }
 
-    /// Adds the fixture as a backend, and a virtual server with all that it offers.
-    pub(crate) fn register_fixture(&self) -> Result<()> {
+    pub(crate) fn has_server(&self, id: &str) -> Result<bool> {
+        Ok(self
+            .list("/v1/servers?limit=0")?
+            .iter()
+            .any(|server| server["id"] == id.replace('-', "")))
+    }
+
+    /// Adds a backend, and a virtual server with all that it offers.
+    pub(crate) fn register(&self, name: &str, url: &Template, server_id: &str) -> Result<()> {
         let mark = unique_name();
         remember(&json!({ "registration": mark }).to_string())?;
-        let url = render(&text![Piece::FixtureUrl])?;
+        let url = render(url)?;
         let backend =
-            json!({ "name": "_", "description": mark, "url": url, "transport": "STREAMABLEHTTP" });
+            json!({ "name": name, "description": mark, "url": url, "transport": "STREAMABLEHTTP" });
         let backend = self.call(request("POST", "/v1/gateways").json(&backend)).map_err(|problem| {
             problem.hint(
-                "the fixture must accept `initialize`, the control plane must be allowed to reach it \
-                 (SSRF_ALLOW_LOCALHOST), and no other backend may be named `_`",
+                "the backend must accept `initialize`, the control plane must be allowed to reach it \
+                 (SSRF_ALLOW_LOCALHOST), and no other backend may have its name",
             )
         })?;
         let backend = text_at(&backend, "/id")?;
@@ -74,7 +83,7 @@ impl<'a> ControlPlane<'a> {
         let catalog = |kind| self.list(&format!("/v1/{kind}?limit=0&gateway_id={backend}"));
         let tools = catalog("tools")?;
         let renamed = tools.iter().find(|tool| tool["name"] != tool["originalName"]);
-        if let Some(tool) = renamed.filter(|_| self.context.needs_fixture) {
+        if let Some(tool) = renamed.filter(|_| self.context.traffic == Traffic::Fixture) {
             let message =
                 format!("the control plane renames {} to {}", tool["originalName"], tool["name"]);
             return Err(Problem::new(message).hint("start it with GATEWAY_TOOL_NAME_SEPARATOR=_"));
@@ -82,7 +91,7 @@ impl<'a> ControlPlane<'a> {
         let ids =
             |items: Vec<Value>| items.iter().map(|item| item["id"].clone()).collect::<Value>();
         let server = json!({ "server": {
-            "id": FIXTURE_SERVER_ID,
+            "id": server_id,
             "name": mark,
             "description": mark,
             "associated_tools": ids(tools),

@@ -2,43 +2,33 @@
 //! Both of its lanes build on this.
 
 mod api;
+mod backend;
 mod service;
+mod settings;
 
 use std::hash::{BuildHasher, RandomState};
 
 pub use api::{ControlPlane, Issued};
+pub use backend::{Behind, backend_url, prepare_server, server_id};
 use cf_integration_sdk::lane::{Context, Provisioned};
 use cf_integration_sdk::{Result, Value, json};
-pub use service::{JWT_SECRET, control_plane, generated_secrets};
+pub use service::{JWT_SECRET, companions, control_plane, plan};
+pub use settings::{checkout, invalid, pull_policy};
 
 /// The control plane's service name.
 pub const GATEWAY: &str = "gateway";
-/// The virtual server over the fixture. Its id is fixed, so that a token scoped to it lasts.
-pub const FIXTURE_SERVER_ID: &str = "3f33286667d34b65a31c3bafd30e4c21";
 /// The user's own token, which is used as it is and never revoked.
 pub const SUPPLIED_TOKEN: &str = "MCPGATEWAY_BEARER_TOKEN";
 
-/// The user's own virtual server, where the traffic does not need the fixture.
-pub fn own_server(context: &Context) -> Option<&str> {
-    context.setting("MCP_SERVER_ID").filter(|_| !context.needs_fixture)
-}
-
-/// The virtual server that traffic goes to.
-pub fn server_id(context: &Context) -> &str {
-    own_server(context).unwrap_or(FIXTURE_SERVER_ID)
-}
-
-/// Registers the fixture unless the user named a server, and reads the control plane's version.
+/// Registers the backend, and reads the control plane's version.
 pub fn provision(context: &Context, api: &ControlPlane) -> Result<Provisioned> {
     let mut provisioned = Provisioned::new(&Value::Null);
     // With a server and a token of their own, users need not know the admin password.
-    if own_server(context).is_some() && context.has_secret(SUPPLIED_TOKEN) {
+    if matches!(Behind::of(context), Behind::OwnServer(_)) && context.has_secret(SUPPLIED_TOKEN) {
         return Ok(provisioned);
     }
     provisioned.versions.push(("control-plane".into(), api.version()?));
-    if own_server(context).is_none() {
-        api.register_fixture()?;
-    }
+    backend::register(context, api)?;
     Ok(provisioned)
 }
 

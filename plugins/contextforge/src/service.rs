@@ -1,14 +1,19 @@
 //! The control plane as a service.
 
 use cf_integration_sdk::lane::{
-    Address, Context, Generated, Piece, Program, PythonPackage, SecretKind, Service,
+    Address, Context, Generated, Image, LiveSuites, Origin, Piece, Plan, Program, PythonPackage,
+    Runtime, SecretKind, Service, Traffic,
 };
-use cf_integration_sdk::text;
+use cf_integration_sdk::{Result, json, text};
 
-use crate::GATEWAY;
+use crate::{GATEWAY, backend, settings};
 
 const PINNED_VERSION: &str = "1.0.7.post20260921";
+const PUBLISHED_IMAGE: &str = "ghcr.io/ibm/mcp-context-forge";
+const REPOSITORY: &str = "https://github.com/IBM/mcp-context-forge";
+const DATABASE: &str = "postgres";
 
+const DATABASE_PASSWORD: &str = "POSTGRES_PASSWORD";
 /// The key that signs HS256 tokens.
 pub const JWT_SECRET: &str = "JWT_SECRET_KEY";
 const ENCRYPTION_SECRET: &str = "AUTH_ENCRYPTION_SECRET";
@@ -19,19 +24,76 @@ pub(crate) fn admin_email(context: &Context) -> &str {
     context.setting("PLATFORM_ADMIN_EMAIL").unwrap_or("admin@example.com")
 }
 
-/// The secrets that the lanes rely on. Those of someone else's stack cannot be made up.
-pub fn generated_secrets(context: &Context) -> Vec<Generated> {
+/// A plan of these services. `entry` is the one that users talk to.
+pub fn plan(context: &Context, services: Vec<Service>, entry: &str) -> Result<Plan> {
+    settings::refuse_unsupported(context)?;
     let mut secrets = vec![Generated::new(USER_PASSWORD, SecretKind::Password)];
-    if !context.attached {
+    // Those of someone else's stack cannot be made up.
+    if context.runtime != Runtime::Attach {
         secrets.push(Generated::new(JWT_SECRET, SecretKind::Hex));
         secrets.push(Generated::new(ENCRYPTION_SECRET, SecretKind::Hex));
         secrets.push(Generated::new(ADMIN_PASSWORD, SecretKind::Password));
     }
-    secrets
+    if context.runtime == Runtime::Docker {
+        secrets.push(Generated::new(DATABASE_PASSWORD, SecretKind::Hex));
+    }
+    let groups = [("mcp", "test-mcp-protocol-e2e"), ("rbac", "test-mcp-rbac")];
+    let env = [
+        ("MCP_CLI_BASE_URL", text![Piece::PublicUrl(Address::of(entry))]),
+        ("PLATFORM_ADMIN_EMAIL", text![admin_email(context)]),
+        (JWT_SECRET, text![Piece::secret(JWT_SECRET)]),
+    ];
+    let live = LiveSuites {
+        checkout: settings::checkout(context, "CONTROLPLANE", REPOSITORY),
+        groups: groups.map(|(group, target)| (group.into(), target.into())).into(),
+        env: env.map(|(name, value)| (name.into(), value)).into(),
+    };
+    Ok(Plan { secrets, entry: Some(Address::of(entry)), live: Some(live), ..Plan::new(services) })
 }
 
-/// The control plane on SQLite, with stateful sessions and streamed replies.
-pub fn control_plane(context: &Context) -> Service {
+/// What only the docker runtime has: Fast Time, and a database for the control plane.
+pub fn companions(context: &Context, with_database: bool) -> Vec<Service> {
+    if context.runtime != Runtime::Docker {
+        return Vec::new();
+    }
+    let image = Image::new(context.setting("CF_POSTGRES_IMAGE").unwrap_or("postgres:18"), 5432);
+    // Over TCP, since the server that sets a new database up answers on its socket alone.
+    let image = Image {
+        data_path: Some("/var/lib/postgresql".into()),
+        ..image.health("pg_isready --host 127.0.0.1")
+    };
+    let database = Service::new(DATABASE)
+        .image(image)
+        .env("POSTGRES_DB", text!["mcp"])
+        .env("POSTGRES_PASSWORD", text![Piece::secret(DATABASE_PASSWORD)]);
+    [backend::fast_time(context)].into_iter().chain(with_database.then_some(database)).collect()
+}
+
+fn image(context: &Context) -> Result<Image> {
+    let pull = settings::pull_policy(context, "CONTROLPLANE")?;
+    let published = context.setting("CF_CONTROLPLANE_IMAGE_REPOSITORY").unwrap_or(PUBLISHED_IMAGE);
+    let version = context.setting("CF_CONTROLPLANE_VERSION").filter(|version| *version != "main");
+    let (reference, origin) = match (context.setting("CF_CONTROLPLANE_IMAGE"), version) {
+        (Some(image), _) => (image.into(), Origin::Pulled(pull)),
+        (None, Some(version)) => (format!("{published}:{version}"), Origin::Pulled(pull)),
+        (None, None) => {
+            let repository = settings::checkout(context, "CONTROLPLANE", REPOSITORY).repository;
+            (published.into(), Origin::LatestCommit((repository, pull)))
+        }
+    };
+    let mut resources = json!({});
+    for (kind, suffix) in [("limits", "LIMIT"), ("reservations", "RESERVATION")] {
+        for (key, part) in [("cpus", "CPU"), ("memory", "MEM")] {
+            if let Some(amount) = context.setting(&format!("GATEWAY_{part}_{suffix}")) {
+                resources[kind][key] = amount.into();
+            }
+        }
+    }
+    Ok(Image { origin, resources: Some(resources.to_string()), ..Image::new(&reference, 4444) })
+}
+
+/// The control plane, with stateful sessions and streamed replies.
+pub fn control_plane(context: &Context) -> Result<Service> {
     let source = context.setting("CF_CONTROLPLANE_PACKAGE").unwrap_or(PINNED_VERSION);
     let constraints =
         if source == PINNED_VERSION { include_str!("../constraints.txt") } else { "" };
@@ -49,13 +111,14 @@ pub fn control_plane(context: &Context) -> Service {
         "ADMIN_REQUIRE_PASSWORD_CHANGE_ON_BOOTSTRAP",
         "REQUIRE_PASSWORD_CHANGE_FOR_DEFAULT_PASSWORD",
     ];
-    let service = Service::new(GATEWAY, Program::Python(package))
+    let mut service = Service::new(GATEWAY)
+        .program(Program::Python(package))
+        .image(image(context)?)
         .option("--host", text![Piece::BindHost])
         .option("--port", text![own.port()])
         .env("HOST", text![Piece::BindHost])
         .env("PORT", text![own.port()])
         .env("APP_DOMAIN", text!["http://127.0.0.1:", own.public_port()])
-        .env("DATABASE_URL", text!["sqlite:///", Piece::DataDir, "/mcp.db"])
         .envs(password_rules.map(|name| (name, context.setting(name).unwrap_or("false"))))
         .envs([
             ("PLATFORM_ADMIN_EMAIL", admin_email(context)),
@@ -68,7 +131,10 @@ pub fn control_plane(context: &Context) -> Service {
             // One conformance run is enough to lock a client out.
             ("RATE_LIMITING_ENABLED", "false"),
             // With a backend named `_`, this leaves the fixture's names as they are.
-            ("GATEWAY_TOOL_NAME_SEPARATOR", "_"),
+            (
+                "GATEWAY_TOOL_NAME_SEPARATOR",
+                if context.traffic == Traffic::LiveSuites { "-" } else { "_" },
+            ),
             // A fixture that speaks only the modern era would be marked as unreachable.
             ("HEALTH_CHECK_INTERVAL", "86400"),
             // These reach out to the internet.
@@ -77,7 +143,28 @@ pub fn control_plane(context: &Context) -> Service {
             ("LLMCHAT_ENABLED", "false"),
         ])
         .ready_when_answers("/health");
-    [JWT_SECRET, ENCRYPTION_SECRET, ADMIN_PASSWORD, USER_PASSWORD]
-        .into_iter()
-        .fold(service, |service, name| service.env(name, text![Piece::secret(name)]))
+    let optional = Some("KEY_FILE_PASSWORD").filter(|name| context.has_secret(name));
+    for name in
+        [JWT_SECRET, ENCRYPTION_SECRET, ADMIN_PASSWORD, USER_PASSWORD].into_iter().chain(optional)
+    {
+        service = service.env(name, text![Piece::secret(name)]);
+    }
+    if context.runtime != Runtime::Docker {
+        return Ok(service.env("DATABASE_URL", text!["sqlite:///", Piece::DataDir, "/mcp.db"]));
+    }
+    let (database, password) = (Address::of(DATABASE), Piece::secret(DATABASE_PASSWORD));
+    let url = text![
+        "postgresql+psycopg://postgres:",
+        password,
+        "@",
+        database.host(),
+        ":",
+        database.port(),
+        "/mcp"
+    ];
+    Ok(service.after(DATABASE).env("DATABASE_URL", url).envs([
+        ("SSRF_ALLOW_PRIVATE_NETWORKS", "true"),
+        // A session lives in one worker.
+        ("GUNICORN_WORKERS", context.setting("GUNICORN_WORKERS").unwrap_or("1")),
+    ]))
 }

@@ -10,10 +10,10 @@ export_lane!(BuiltIn);
 
 impl Lane for BuiltIn {
     fn plan(context: &Context) -> Result<Plan> {
-        Ok(Plan {
-            services: vec![contextforge::control_plane(context)],
-            secrets: contextforge::generated_secrets(context),
-        })
+        let mut services = contextforge::companions(context, true);
+        services.push(contextforge::control_plane(context)?);
+        let plan = contextforge::plan(context, services, GATEWAY)?;
+        Ok(Plan { project: context.setting("CF_CONTROLPLANE_PROJECT").map(String::from), ..plan })
     }
 
     fn provision(context: &Context) -> Result<Provisioned> {
@@ -21,11 +21,13 @@ impl Lane for BuiltIn {
     }
 
     fn connect(context: &Context, _: &Value, _: u32) -> Result<Target> {
+        let api = ControlPlane::new(context);
+        contextforge::prepare_server(context, &api)?;
         let token = if context.has_secret(SUPPLIED_TOKEN) {
             SUPPLIED_TOKEN.into()
         } else {
             let server = contextforge::server_id(context);
-            ControlPlane::new(context).issue_token(server, None, Issued::ForThisRun)?
+            api.issue_token(server, None, Issued::ForThisRun)?
         };
         // Not `/servers/{id}/mcp`: behind nginx, that route belongs to the external data plane.
         Ok(Target::new(Address::of(GATEWAY), "/mcp").bearer(&token))

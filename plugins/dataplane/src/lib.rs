@@ -1,5 +1,6 @@
 //! The lane through ContextForge's external Rust data plane, behind nginx.
 
+mod image;
 mod options;
 mod readiness;
 mod routes;
@@ -8,9 +9,9 @@ mod services;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use cf_integration_sdk::lane::{
-    Address, Backend, Context, Lane, Piece, Plan, Provisioned, Target, render, sign_jwt,
+    Address, Backend, Context, Lane, Plan, Provisioned, Runtime, Target, render, sign_jwt,
 };
-use cf_integration_sdk::{Problem, Result, Value, export_lane, text};
+use cf_integration_sdk::{Problem, Result, Value, export_lane};
 use contextforge::{ControlPlane, Issued, SUPPLIED_TOKEN};
 use options::Options;
 
@@ -22,7 +23,7 @@ export_lane!(External);
 
 impl Lane for External {
     fn plan(context: &Context) -> Result<Plan> {
-        Ok(services::plan(context, &Options::read(context)?))
+        services::plan(context, &Options::read(context)?)
     }
 
     fn provision(context: &Context) -> Result<Provisioned> {
@@ -32,18 +33,25 @@ impl Lane for External {
             contextforge::provision(context, &ControlPlane::new(context))?
         };
         // One user's sessions share backend state there: ending one empties the others.
-        Ok(Provisioned { seat_for_each: true, routes_anywhere: !context.attached, ..provisioned })
+        Ok(Provisioned {
+            seat_for_each: true,
+            routes_anywhere: context.runtime != Runtime::Attach,
+            ..provisioned
+        })
     }
 
     fn connect(context: &Context, _: &Value, seat: u32) -> Result<Target> {
         let options = Options::read(context)?;
         let server = contextforge::server_id(context);
+        let api = ControlPlane::new(context);
+        if !options.standalone {
+            contextforge::prepare_server(context, &api)?;
+        }
         let token = if context.has_secret(SUPPLIED_TOKEN) {
             SUPPLIED_TOKEN.into()
         } else if options.standalone {
-            own_token(&options, server, &fixture()?)?
+            own_token(&options, server, &backend(context)?)?
         } else {
-            let api = ControlPlane::new(context);
             let user = if seat == 0 { None } else { Some(api.add_user()?) };
             api.issue_token(server, user.as_deref(), Issued::ForThisRun)?
         };
@@ -71,9 +79,11 @@ impl Lane for External {
                 contextforge::issue_token(context, &ControlPlane::new(context), admin, server)
             }
             (true, true) => Err(Problem::new("a standalone data plane has no administrator")),
-            (true, false) => {
-                own_token(&options, server.unwrap_or(contextforge::server_id(context)), &fixture()?)
-            }
+            (true, false) => own_token(
+                &options,
+                server.unwrap_or(contextforge::server_id(context)),
+                &backend(context)?,
+            ),
         }
     }
 
@@ -88,8 +98,8 @@ fn route(server: &str, token: &str) -> Target {
         .identified_by("X-CF-Integration-Backend", "dataplane")
 }
 
-fn fixture() -> Result<Backend> {
-    Ok(Backend { url: render(&text![Piece::FixtureUrl])?, tools: "[]".into() })
+fn backend(context: &Context) -> Result<Backend> {
+    Ok(Backend { url: render(&contextforge::backend_url(context))?, tools: "[]".into() })
 }
 
 /// Signs a token and writes its route. The user is new, so no publisher overwrites that route.

@@ -1,7 +1,8 @@
 //! The lane's settings, checked.
 
-use cf_integration_sdk::lane::Context;
+use cf_integration_sdk::lane::{Context, Runtime};
 use cf_integration_sdk::{Problem, Result};
+use contextforge::invalid;
 
 pub const RSA_KEY: &str = "JWT_SIGNING_KEY";
 
@@ -42,7 +43,7 @@ impl Options {
             Some("true" | "1") => true,
             Some(other) => return Err(invalid("CF_STANDALONE", other, "true or false")),
         };
-        if standalone && context.attached {
+        if standalone && context.runtime == Runtime::Attach {
             return Err(Problem::new(
                 "a standalone lane writes to its own Redis, so it cannot attach",
             ));
@@ -59,12 +60,12 @@ impl Options {
             standalone,
             signing,
             publisher_interval: seconds("CF_DATAPLANE_PUBLISHER_INTERVAL_SECONDS", 1, 1)?,
-            publisher_wait: seconds("CF_PUBLISHER_WAIT_SECONDS", 90, 1)?,
+            publisher_wait: seconds(
+                "CF_PUBLISHER_WAIT_SECONDS",
+                seconds("CF_PROBE_CONFIG_TIMEOUT", 90, 1)?,
+                1,
+            )?,
             cache_expiry: seconds("CF_DATAPLANE_USER_CONFIG_CACHE_EXPIRY_SECONDS", 0, 0)?,
         })
     }
-}
-
-fn invalid(name: &str, value: &str, wanted: &str) -> Problem {
-    Problem::new(format!("{name} is `{value}`, and must be {wanted}"))
 }

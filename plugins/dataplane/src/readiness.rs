@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use cf_integration_sdk::lane::{Context, Target, sleep, try_mcp};
 use cf_integration_sdk::{Exchange, Problem, Result, json};
 
+use contextforge::Behind;
+
 use crate::options::Options;
 
 const MODERN: &str = "2026-07-28";
@@ -12,9 +14,11 @@ const LEGACY: &str = "2025-11-25";
 
 pub fn wait_for_call(context: &Context, options: &Options, target: &Target) -> Result<()> {
     // The tools of the user's own server may do anything, so those are only listed.
-    let (revision, method, params) = match contextforge::own_server(context) {
-        Some(_) => (LEGACY, "tools/list", json!({})),
-        None => (MODERN, "tools/call", json!({ "name": "test_simple_text", "arguments": {} })),
+    let call = |name, arguments| ("tools/call", json!({ "name": name, "arguments": arguments }));
+    let (revision, (method, params)) = match Behind::of(context) {
+        Behind::OwnServer(_) => (LEGACY, ("tools/list", json!({}))),
+        Behind::FastTime => (LEGACY, call("echo", json!({ "message": "ready" }))),
+        Behind::Fixture => (MODERN, call("test_simple_text", json!({}))),
     };
     let deadline = Instant::now() + Duration::from_secs(options.publisher_wait);
     loop {

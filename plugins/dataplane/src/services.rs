@@ -1,9 +1,10 @@
 //! Redis, the control plane as publisher, the data plane and nginx.
 
 use cf_integration_sdk::lane::{
-    Address, Context, Executable, Generated, Piece, Plan, Program, SecretKind, Service, Template,
+    Address, Context, Executable, Generated, Image, Piece, Plan, Program, SecretKind, Service,
+    Template,
 };
-use cf_integration_sdk::text;
+use cf_integration_sdk::{Result, text};
 use contextforge::{GATEWAY, JWT_SECRET};
 
 use crate::options::{Options, RSA_KEY, Signing};
@@ -13,16 +14,19 @@ pub const NGINX: &str = "nginx";
 const DATA_PLANE: &str = "dataplane";
 const KEY_SET_PATH: &str = "/.well-known/cf-integration/jwks.json";
 
-pub fn plan(context: &Context, options: &Options) -> Plan {
-    let mut services = vec![redis(), data_plane(context, options), nginx(options)];
+pub fn plan(context: &Context, options: &Options) -> Result<Plan> {
+    let mut services = contextforge::companions(context, !options.standalone);
+    services.extend([redis(context), data_plane(context, options)?]);
     if !options.standalone {
-        services.push(publisher(context, options));
+        services.push(publisher(context, options)?);
     }
-    let mut secrets = contextforge::generated_secrets(context);
+    services.push(nginx(context, options));
+    let mut plan = contextforge::plan(context, services, NGINX)?;
+    plan.live.take_if(|_| options.standalone);
     if options.signing != Signing::Hs256 {
-        secrets.push(Generated::new(RSA_KEY, SecretKind::RsaKey));
+        plan.secrets.push(Generated::new(RSA_KEY, SecretKind::RsaKey));
     }
-    Plan { services, secrets }
+    Ok(plan)
 }
 
 fn packaged(command: &str) -> Program {
@@ -33,33 +37,38 @@ fn packaged(command: &str) -> Program {
     })
 }
 
-fn redis() -> Service {
-    Service::new(REDIS, packaged("redis-server"))
+fn redis(context: &Context) -> Service {
+    let image = Image::new(context.setting("CF_REDIS_IMAGE").unwrap_or("redis:8"), 6379);
+    Service::new(REDIS)
+        .program(packaged("redis-server"))
+        .image(image.command("redis-server").health("redis-cli ping"))
+        // It has no password, as the data plane cannot send one. Only the stack can reach it.
+        .option("--protected-mode", text!["no"])
         .option("--bind", text![Piece::BindHost])
         .option("--port", text![Address::of(REDIS).port()])
         .option("--save", text![""])
 }
 
-fn publisher(context: &Context, options: &Options) -> Service {
+fn publisher(context: &Context, options: &Options) -> Result<Service> {
     let redis = Address::of(REDIS);
-    let service = contextforge::control_plane(context)
+    let service = contextforge::control_plane(context)?
         .after(REDIS)
         .envs([("CACHE_TYPE", "redis"), ("DATAPLANE_PUBLISHER", "true")])
         .env("DATAPLANE_PUBLISHER_INTERVAL_SECONDS", text![options.publisher_interval.to_string()])
         .env("REDIS_URL", text!["redis://", redis.host(), ":", redis.port(), "/0"])
         .env("APP_DOMAIN", text!["http://127.0.0.1:", Address::of(NGINX).public_port()]);
     if options.signing == Signing::Hs256 {
-        return service;
+        return Ok(service);
     }
-    service
+    Ok(service
         .file("private.pem", text![Piece::secret(RSA_KEY)])
         .file("public.pem", text![Piece::PublicKey(RSA_KEY.into())])
         .env("JWT_ALGORITHM", text!["RS256"])
         .env("JWT_PRIVATE_KEY_PATH", text![Piece::file("private.pem")])
-        .env("JWT_PUBLIC_KEY_PATH", text![Piece::file("public.pem")])
+        .env("JWT_PUBLIC_KEY_PATH", text![Piece::file("public.pem")]))
 }
 
-fn data_plane(context: &Context, options: &Options) -> Service {
+fn data_plane(context: &Context, options: &Options) -> Result<Service> {
     let program = Program::Executable(Executable {
         command: context.setting("CF_DATAPLANE_BIN").unwrap_or("contextforge-data-plane").into(),
         conda_package: None,
@@ -92,21 +101,23 @@ fn data_plane(context: &Context, options: &Options) -> Service {
         // Builds with the testing helpers want a file here. An empty one lets them sign nothing.
         ("TOKEN_VERIFICATION_PRIVATE_KEY", text![Piece::file("no-key.pem")]),
     ];
-    let mut service = Service::new(DATA_PLANE, program).after(REDIS).file("no-key.pem", text![""]);
+    let mut service = Service::new(DATA_PLANE)
+        .program(program)
+        .image(crate::image::data_plane(context)?)
+        .after(REDIS)
+        .file("no-key.pem", text![""]);
     variables.push(match options.signing {
         Signing::Hs256 => ("TOKEN_SECRET", text![Piece::secret(JWT_SECRET)]),
         Signing::Rs256 => {
             service = service.file("public.pem", text![Piece::PublicKey(RSA_KEY.into())]);
             ("TOKEN_VERIFICATION_PUBLIC_KEY", text![Piece::file("public.pem")])
         }
-        Signing::Jwks => {
-            ("JWKS_URL", text!["http://", nginx.host(), ":", nginx.port(), KEY_SET_PATH])
-        }
+        Signing::Jwks => ("JWKS_URL", [nginx.url(), text![KEY_SET_PATH]].concat()),
     });
     for (name, value) in variables {
         service = service.env(&format!("CONTEXTFORGE_DATA_PLANE_{name}"), value);
     }
-    service
+    Ok(service
         .env(
             "CONTEXTFORGE_GATEWAY_RS_MCP_ALLOWED_HOSTS",
             allowed("CF_DATAPLANE_MCP_ALLOWED_HOSTS", ""),
@@ -118,14 +129,14 @@ fn data_plane(context: &Context, options: &Options) -> Service {
         .envs([
             ("RUST_LOG", context.setting("CF_DATAPLANE_LOG").unwrap_or("warn")),
             ("RUST_FILE_LOG", "off"),
-        ])
+        ]))
 }
 
-fn nginx(options: &Options) -> Service {
+fn nginx(context: &Context, options: &Options) -> Service {
     let (data_plane, gateway) = (Address::of(DATA_PLANE), Address::of(GATEWAY));
     let control_plane = match options.standalone {
         true => text!["return 404 'a standalone stack has no control plane'"],
-        false => text!["proxy_pass http://", gateway.host(), ":", gateway.port()],
+        false => [text!["proxy_pass "], gateway.url()].concat(),
     };
     let key_set = match options.signing {
         Signing::Hs256 => text![r#"{"keys":[]}"#],
@@ -140,7 +151,15 @@ fn nginx(options: &Options) -> Service {
             ("KEY_SET", key_set),
         ],
     );
-    Service::new(NGINX, packaged("nginx"))
+    // It looks up its upstreams' names when it starts.
+    let service = Service::new(NGINX).after(DATA_PLANE);
+    let service = if options.standalone { service } else { service.after(GATEWAY) };
+    service
+        .program(packaged("nginx"))
+        .image(
+            Image::new(context.setting("CF_NGINX_IMAGE").unwrap_or("nginx:stable"), 80)
+                .command("nginx"),
+        )
         .file("nginx.conf", configuration)
         .option("-p", text![Piece::WorkDir])
         .option("-e", text!["stderr"])

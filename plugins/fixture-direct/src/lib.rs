@@ -7,7 +7,7 @@ pub struct FixtureDirect;
 
 impl Lane for FixtureDirect {
     fn plan(_: &Context) -> Result<Plan> {
-        Ok(Plan { services: Vec::new(), secrets: Vec::new() })
+        Ok(Plan::new(Vec::new()))
     }
 
     fn connect(_: &Context, _: &Value, _: u32) -> Result<Target> {

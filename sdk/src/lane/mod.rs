@@ -11,11 +11,13 @@ pub use crate::bindings::lane::cf::integration::admin::{
     Reply, Request, converse, remember, render, sign_jwt, sleep, try_mcp,
 };
 pub use crate::bindings::lane::cf::integration::plans::{
-    Address, Executable, Generated, Piece, Plan, Program, PythonPackage, Ready, SecretKind,
-    Service, Target, Template,
+    Address, Build, Checkout, Executable, Generated, Image, LiveSuites, Origin, Piece, Plan,
+    Program, Pull, PythonPackage, Ready, Rebuild, SecretKind, Service, Target, Template,
 };
 use crate::bindings::lane::exports::cf::integration::lane::Guest;
-pub use crate::bindings::lane::exports::cf::integration::lane::{Backend, Context, Provisioned};
+pub use crate::bindings::lane::exports::cf::integration::lane::{
+    Backend, Context, Provisioned, Runtime, Traffic,
+};
 use crate::{Problem, Result};
 
 /// One way for MCP traffic to reach the fixture. Every call runs in a fresh instance.

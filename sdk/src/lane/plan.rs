@@ -1,6 +1,9 @@
 //! Builders for plans and targets.
 
-use super::{Address, Generated, Piece, Program, Ready, SecretKind, Service, Target, Template};
+use super::{
+    Address, Generated, Image, Origin, Piece, Plan, Program, Pull, Ready, SecretKind, Service,
+    Target, Template,
+};
 
 /// Joins text and holes into a [`Template`](crate::lane::Template).
 ///
@@ -58,6 +61,11 @@ impl Address {
         Piece::Port(self.clone())
     }
 
+    /// `http://host:port`, as services reach each other.
+    pub fn url(&self) -> Template {
+        text!["http://", self.host(), ":", self.port()]
+    }
+
     /// The port on loopback, as the CLI reaches it.
     pub fn public_port(&self) -> Piece {
         Piece::PublicPort(self.clone())
@@ -71,12 +79,46 @@ impl Generated {
     }
 }
 
+impl Plan {
+    /// A plan of these services, each after those that it depends on.
+    pub fn new(services: Vec<Service>) -> Self {
+        Self { services, secrets: Vec::new(), entry: None, project: None, live: None }
+    }
+}
+
+impl Image {
+    /// An image that is pulled when it is absent, and listens on one port.
+    pub fn new(reference: &str, port: u16) -> Self {
+        Self {
+            reference: reference.into(),
+            origin: Origin::Pulled(Pull::Missing),
+            platform: None,
+            command: None,
+            ports: vec![port],
+            data_path: None,
+            health: Vec::new(),
+            resources: None,
+        }
+    }
+
+    /// Runs this program with the service's arguments.
+    pub fn command(self, command: &str) -> Self {
+        Self { command: Some(command.into()), ..self }
+    }
+
+    /// Is healthy once this command, split at its spaces, succeeds in the container.
+    pub fn health(self, command: &str) -> Self {
+        Self { health: command.split(' ').map(String::from).collect(), ..self }
+    }
+}
+
 impl Service {
     /// A service with the port `main`, which is ready once it listens there.
-    pub fn new(name: &str, program: Program) -> Self {
+    pub fn new(name: &str) -> Self {
         Self {
             name: name.into(),
-            program,
+            program: None,
+            image: None,
             args: Vec::new(),
             env: Vec::new(),
             files: Vec::new(),
@@ -84,6 +126,16 @@ impl Service {
             after: Vec::new(),
             ready: Ready::Listens,
         }
+    }
+
+    /// What the process runtime starts.
+    pub fn program(self, program: Program) -> Self {
+        Self { program: Some(program), ..self }
+    }
+
+    /// What the docker runtime starts.
+    pub fn image(self, image: Image) -> Self {
+        Self { image: Some(image), ..self }
     }
 
     /// Adds an argument. Secrets are refused here, since any user can list arguments.

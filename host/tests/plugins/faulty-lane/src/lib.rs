@@ -20,9 +20,12 @@ fn fault(context: &Context) -> (&str, &str) {
 impl Lane for Faulty {
     fn plan(context: &Context) -> Result<Plan> {
         let program = Executable { command: "sh".into(), conda_package: None, hint: String::new() };
-        let service = Service::new("broken", Program::Executable(program));
+        let service = Service::new("broken").program(Program::Executable(program));
         let services = match fault(context) {
-            ("slow-service", _) => vec![service],
+            ("slow-service", _) => {
+                let port = Address::of("broken").port();
+                vec![service.option("-c", text!["echo ", port, " > port; exec sleep 600"])]
+            }
             ("file-outside", name) => vec![service.file(name, text!["escaped"])],
             ("secret-argument", _) => vec![service.arg(text![Piece::secret("KEY")])],
             ("script", script) => {
@@ -30,7 +33,7 @@ impl Lane for Faulty {
             }
             _ => Vec::new(),
         };
-        Ok(Plan { services, secrets: vec![Generated::new("KEY", SecretKind::Hex)] })
+        Ok(Plan { secrets: vec![Generated::new("KEY", SecretKind::Hex)], ..Plan::new(services) })
     }
 
     fn connect(context: &Context, _: &Value, _: u32) -> Result<Target> {

@@ -1,0 +1,6 @@
+# Stands in for the published control plane image: it takes its address from HOST and PORT.
+FROM cf-test/base
+ENV PYTHONPATH=/opt/gateway
+USER 10001:10001
+WORKDIR /tmp
+CMD exec python3 -m uvicorn mcpgateway.main:app --host "$HOST" --port "$PORT"

@@ -1,0 +1,116 @@
+//! Git checkouts of other people's source.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::error::{Context, Result, failure, usage};
+use crate::files::{self, Lock};
+use crate::output::progress;
+use crate::plugin::wit::plans::Checkout;
+use crate::process::{self, Process};
+use crate::settings::Settings;
+
+const GIT_LIMIT: Duration = Duration::from_secs(15 * 60);
+/// In `.git`: marks a checkout as ours, and holds the commit that we last put it at.
+const MARKER: &str = "cf-integration-commit";
+
+/// A checkout that no other run of ours moves while this is held.
+pub struct Held {
+    pub folder: PathBuf,
+    pub commit: String,
+    _lock: Lock,
+}
+
+pub fn folder(checkout: &Checkout, settings: &Settings) -> PathBuf {
+    checkout.folder.as_ref().map_or_else(
+        || settings.state_dir().join(&checkout.name),
+        |folder| settings.root.join(folder),
+    )
+}
+
+async fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let log = scratch.path().join("git.log");
+    let mut command = process::inheriting("git");
+    command.args(arguments).current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
+    // Set inside a git hook, these would turn the command on the user's own repository.
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        command.env_remove(name);
+    }
+    Process::spawn(&format!("git {}", arguments[0]), &mut command, &log)?
+        .succeed(GIT_LIMIT)
+        .await?;
+    Ok(files::read_text(&log, 64 * files::MIB)?.trim().into())
+}
+
+/// A local path starts at the workspace.
+fn location(repository: &str, settings: &Settings) -> String {
+    Some(settings.root.join(repository))
+        .filter(|path| path.exists())
+        .map_or(repository.into(), |path| path.display().to_string())
+}
+
+/// The commit that `main` is at now.
+pub async fn latest_commit(repository: &str, settings: &Settings) -> Result<String> {
+    let listing = git(&settings.root, &["ls-remote", "--", repository, "refs/heads/main"]).await?;
+    let commit = listing.lines().find_map(|line| line.strip_suffix("\trefs/heads/main"));
+    commit.map(String::from).ok_or_else(|| failure!("{repository} has no branch `main`"))
+}
+
+/// Makes or updates a checkout. One that is not ours, or that has edits, is used as it is.
+pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
+    let folder = folder(checkout, settings);
+    let name = files::short_digest(folder.as_os_str().as_encoded_bytes());
+    let _lock = Lock::take(
+        &Settings::cache_dir()?.join(format!("locks/{name}")),
+        &folder.display().to_string(),
+    )
+    .await?;
+    let marker = folder.join(".git").join(MARKER);
+    if !folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        files::write(&marker, "")?;
+    } else if !folder.join(".git").exists() {
+        return Err(usage!("{} is neither empty nor a git checkout", folder.display()));
+    }
+
+    let reference = checkout.reference.as_deref().unwrap_or("main");
+    let commit_of = async |name: &str| {
+        git(&folder, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
+            .await
+    };
+    let why_untouched = match files::read_text(&marker, files::MIB) {
+        Err(_) => Some("was not made by this tool"),
+        Ok(ours) if ours.is_empty() => None,
+        Ok(ours) => {
+            let is_edited = commit_of("HEAD").await? != ours
+                || !git(&folder, &["status", "--porcelain", "--untracked-files=no"])
+                    .await?
+                    .is_empty();
+            is_edited.then_some("has edits")
+        }
+    };
+    let Some(why) = why_untouched else {
+        let repository = location(&checkout.repository, settings);
+        let update = async {
+            git(&folder, &["init", "--quiet"]).await?;
+            git(&folder, &["fetch", "--quiet", "--depth=1", "--", &repository, reference]).await?;
+            git(&folder, &["checkout", "--quiet", "--detach", "FETCH_HEAD"]).await?;
+            commit_of("HEAD").await
+        };
+        let commit =
+            progress::step(&format!("Fetch {reference} of {}", checkout.name), update).await?;
+        files::write(&marker, &commit)?;
+        return Ok(Held { folder, commit, _lock });
+    };
+
+    let commit = commit_of("HEAD").await?;
+    if checkout.reference.is_some()
+        && !marker.exists()
+        && commit_of(reference).await.ok().as_ref() != Some(&commit)
+    {
+        let error = failure!("{} {why}, and is not at `{reference}`", folder.display());
+        return Err(error.hint("check that out yourself, or name another folder"));
+    }
+    progress::note(&format!("{} {why}, so it is used as it is, at {commit:.12}", folder.display()));
+    Ok(Held { folder, commit, _lock })
+}

@@ -1,0 +1,119 @@
+//! A gateway's own pytest suites, run from its checkout through make.
+
+use std::env;
+use std::path::Path;
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, TestCaseStatus};
+
+use crate::checkout::Held;
+use crate::error::{Context, Result, failure};
+use crate::files::{self, MIB};
+use crate::mcp::Revision;
+use crate::output::{Report, Row, Verdict, progress};
+use crate::plugin::wit::plans::LiveSuites;
+use crate::process::{self, Process};
+use crate::stack::Stack;
+use crate::{assets, redact, tools};
+
+const GROUP_LIMIT: Duration = Duration::from_secs(60 * 60);
+
+pub struct Live<'a> {
+    pub suites: &'a LiveSuites,
+    pub checkout: &'a Held,
+    pub stack: &'a Stack,
+    pub revision: Option<&'a Revision>,
+}
+
+impl Live<'_> {
+    /// Reports each test of a group as a row. What is not a test's verdict is an error.
+    pub async fn run(&self, group: &str, target: &str, report: &Report) -> Result<()> {
+        let (folder, settings) = (&self.checkout.folder, &self.stack.blueprint.workspace.settings);
+        let makefile = files::read_text(&folder.join("Makefile"), 16 * MIB)?;
+        if !makefile
+            .lines()
+            .any(|line| line.strip_prefix(target).is_some_and(|rest| rest.starts_with(':')))
+        {
+            return Err(failure!(
+                "the make target `{target}` for the group `{group}` is not in {}",
+                folder.display()
+            ));
+        }
+        // The suites' output may hold the tokens that they make, so it is not kept.
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let results = scratch.path().join("junit.xml");
+        let mut make = process::inheriting("make");
+        make.args(["--", target])
+            .current_dir(folder)
+            .env("PYTEST_ADDOPTS", format!("--junitxml='{}'", results.display()));
+        make.env("PATH", with_first(tools::uv().await?.parent(), "PATH")?);
+        for (name, template) in &self.suites.env {
+            make.env(name, self.stack.render(template)?);
+        }
+        if let Some(revision) = self.revision {
+            make.env(
+                "PYTHONPATH",
+                with_first(
+                    assets::path(settings, "cf_protocol_version.py")?.parent(),
+                    "PYTHONPATH",
+                )?,
+            );
+            make.env("PYTEST_PLUGINS", "cf_protocol_version").env("PYTHONDONTWRITEBYTECODE", "1");
+            make.env("CF_LIVE_MCP_PROTOCOL_VERSION", revision.as_str());
+        }
+
+        let process =
+            Process::spawn(&format!("make {target}"), &mut make, &scratch.path().join("log"))?;
+        let status =
+            progress::step(&format!("Run the {group} group"), process.finish(GROUP_LIMIT)).await?;
+        self.stack.check_services().await?;
+        let xml = files::read_text(&results, 64 * MIB)
+            .map_err(|_| process.failure(format!("ran no tests ({status})")))?;
+        let rows = rows(group, &redact::text(xml))?;
+        let has = |verdict| rows.iter().any(|row| row.verdict == verdict);
+        // Upstream's suites skip every test when they cannot reach the gateway.
+        let unaccounted = !has(Verdict::Fail) && (!status.success() || !has(Verdict::Pass));
+        report.rows(rows);
+        if unaccounted {
+            Err(process.failure(format!("failed or skipped everything ({status})")))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn with_first(folder: Option<&Path>, variable: &str) -> Result<std::ffi::OsString> {
+    let others = env::var_os(variable).map(|list| env::split_paths(&list).collect::<Vec<_>>());
+    env::join_paths(folder.map(Path::to_owned).into_iter().chain(others.unwrap_or_default()))
+        .context(variable)
+}
+
+fn rows(group: &str, xml: &str) -> Result<Vec<Row>> {
+    let report =
+        quick_junit::Report::deserialize_from_str(xml).context("cannot read pytest's results")?;
+    let row = |case: quick_junit::TestCase| {
+        let (verdict, note) = match &case.status {
+            TestCaseStatus::Success { .. } => (Verdict::Pass, String::new()),
+            TestCaseStatus::Skipped { message, ty, .. } => {
+                let verdict = if ty.as_deref() == Some("pytest.xfail") {
+                    Verdict::Xfail
+                } else {
+                    Verdict::Skip
+                };
+                (verdict, message.as_deref().unwrap_or_default().into())
+            }
+            TestCaseStatus::NonSuccess { kind, message, .. } => {
+                let stage =
+                    if *kind == NonSuccessKind::Error { "outside the test itself: " } else { "" };
+                (Verdict::Fail, format!("{stage}{}", message.as_deref().unwrap_or_default()))
+            }
+        };
+        let class = case
+            .classname
+            .as_deref()
+            .and_then(|class| class.rsplit('.').next())
+            .unwrap_or_default();
+        Row::new(group, &format!("{class}::{}", case.name.as_str()), verdict, note)
+    };
+    Ok(report.test_suites.into_iter().flat_map(|suite| suite.test_cases).map(row).collect())
+}

@@ -1,0 +1,203 @@
+//! A plan as a Compose file. Secrets and ports are variables in it, so it holds none.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use super::fixture_image;
+use crate::error::{Context, Result};
+use crate::plugin::wit::plans::{Address, Image, Origin, Piece, Pull, Service};
+use crate::stack::site::Site;
+use crate::stack::{Blueprint, FIXTURE, fixture};
+use crate::{checkout, yaml};
+
+/// On a built image: the commit that it was built from.
+pub const COMMIT_LABEL: &str = "org.opencontainers.image.revision";
+
+pub struct ComposeFile {
+    pub text: String,
+    /// What each variable stands for.
+    pub variables: BTreeMap<String, Piece>,
+}
+
+/// The variable that holds the commit of a service's image.
+pub fn commit_variable(service: &str) -> String {
+    variable(&format!("commit {service}"))
+}
+
+fn variable(words: &str) -> String {
+    format!(
+        "CF_STACK_{}",
+        words.to_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+    )
+}
+
+/// Compose would take a single `$` for the start of a variable.
+fn literal(text: &str) -> String {
+    text.replace('$', "$$")
+}
+
+pub fn image_of(service: &Service) -> &Image {
+    service.image.as_ref().expect("a plan for Docker is checked to have images")
+}
+
+struct Writer<'a> {
+    blueprint: &'a Blueprint,
+    site: &'a Site,
+    services: &'a [Service],
+    variables: BTreeMap<String, Piece>,
+    configs: Map<String, Value>,
+    volumes: Map<String, Value>,
+}
+
+impl ComposeFile {
+    pub fn of(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Result<Self> {
+        let (variables, configs, volumes) = Default::default();
+        let mut writer = Writer { blueprint, site, services, variables, configs, volumes };
+        let mut described = Map::new();
+        for service in services {
+            described.insert(service.name.clone(), writer.service(service)?);
+        }
+        // An overlay may name the services of another lane in the run. Here they stay off.
+        for name in blueprint.neighbours.iter().filter(|_| !blueprint.overlays.is_empty()) {
+            described
+                .entry(name)
+                .or_insert(json!({ "image": "scratch", "profiles": ["other-lanes"] }));
+        }
+        let document = json!({ "name": blueprint.project(&site.folder), "services": described, "configs": writer.configs, "volumes": writer.volumes });
+        Ok(Self { text: yaml::render(&without_blanks(document))?, variables: writer.variables })
+    }
+}
+
+impl Writer<'_> {
+    fn service(&mut self, service: &Service) -> Result<Value> {
+        let (name, image) = (&service.name, image_of(service));
+        let mut described = self.image(service);
+        let mut command = Vec::from_iter(image.command.as_deref().map(literal));
+        for argument in service.args.iter().filter(|_| image.command.is_some()) {
+            command.push(self.text(argument, service)?);
+        }
+        described["command"] = command.into();
+        for (variable, value) in &service.env {
+            described["environment"][variable] = self.text(value, service)?.into();
+        }
+
+        let mut configs = Vec::new();
+        for (file, content) in &service.files {
+            // Compose takes empty content for none.
+            let (source, content) = (format!("{name}-{file}"), self.text(content, service)? + "\n");
+            configs.push(json!({ "source": source, "target": self.text(&[Piece::File(file.clone())], service)? }));
+            self.configs.insert(source, json!({ "content": content }));
+        }
+        described["configs"] = configs.into();
+        if let Some(path) = &image.data_path {
+            self.volumes.insert(name.clone(), json!({ "driver": "local" }));
+            described["volumes"] =
+                json!([{ "type": "volume", "source": name, "target": literal(path) }]);
+        }
+
+        if name == fixture::IMAGE_SERVICE {
+            // A fixture may accept no Host but localhost.
+            described["network_mode"] = format!("service:{FIXTURE}").into();
+        } else {
+            let mut ports = Vec::new();
+            for (port, inside) in service.ports.iter().zip(&image.ports) {
+                let outside = self.text(
+                    &[Piece::PublicPort(Address { service: name.clone(), port: port.clone() })],
+                    service,
+                )?;
+                ports.push(format!("127.0.0.1:{outside}:{inside}"));
+            }
+            described["ports"] = ports.into();
+        }
+        if !image.health.is_empty() {
+            let test: Vec<_> = ["CMD".into()]
+                .into_iter()
+                .chain(image.health.iter().map(|word| literal(word)))
+                .collect();
+            described["healthcheck"] =
+                json!({ "test": test, "interval": "500ms", "timeout": "10s", "retries": 240 });
+        }
+        for earlier in self.services.iter().filter(|other| service.after.contains(&other.name)) {
+            let condition = if image_of(earlier).health.is_empty() {
+                "service_started"
+            } else {
+                "service_healthy"
+            };
+            described["depends_on"][&earlier.name] = json!({ "condition": condition });
+        }
+        if let Some(resources) = &image.resources {
+            described["deploy"]["resources"] =
+                literal(resources).parse::<Value>().context("the lane's resources")?;
+        }
+        Ok(without_blanks(described))
+    }
+
+    fn image(&self, service: &Service) -> Value {
+        let (image, commit) = (image_of(service), commit_variable(&service.name));
+        let policy = |pull| ["always", "missing", "never"][pull as usize];
+        let reference = literal(&image.reference);
+        let mut described = match &image.origin {
+            _ if service.name == FIXTURE => {
+                let context = literal(&fixture_image::context(self.site).display().to_string());
+                json!({ "image": reference, "pull_policy": "never", "build": { "context": context } })
+            }
+            Origin::Pulled(pull) => json!({ "image": reference, "pull_policy": policy(*pull) }),
+            Origin::LatestCommit((_, pull)) => {
+                json!({ "image": format!("{reference}:${{{commit}:-main}}"), "pull_policy": policy(*pull) })
+            }
+            Origin::Built(build) => {
+                let context = literal(
+                    &checkout::folder(&build.from, &self.blueprint.workspace.settings)
+                        .display()
+                        .to_string(),
+                );
+                let labels = json!({ COMMIT_LABEL: format!("${{{commit}:-}}") });
+                let build = json!({ "context": context, "dockerfile": literal(&build.dockerfile), "labels": labels });
+                json!({ "image": reference, "pull_policy": policy(Pull::Never), "build": build })
+            }
+        };
+        described["platform"] = image.platform.as_deref().map(literal).into();
+        described
+    }
+
+    fn text(&mut self, template: &[Piece], service: &Service) -> Result<String> {
+        let mut text = String::new();
+        for piece in template {
+            let (name, default) = match piece {
+                Piece::Secret(name) => (variable(name), String::new()),
+                Piece::PublicKey(name) => (variable(&format!("public key {name}")), String::new()),
+                Piece::KeySet(name) => (variable(&format!("key set {name}")), String::new()),
+                Piece::PublicUrl(to) => {
+                    (variable(&format!("url {} {}", to.service, to.port)), String::new())
+                }
+                Piece::PublicPort(to) => (
+                    variable(&format!("port {} {}", to.service, to.port)),
+                    self.site.render(&[Piece::Port(to.clone())], None)?,
+                ),
+                Piece::DataDir => {
+                    text += &literal(image_of(service).data_path.as_deref().unwrap_or("/tmp"));
+                    continue;
+                }
+                fixed => {
+                    text += &literal(
+                        &self.site.render(std::slice::from_ref(fixed), Some(&service.name))?,
+                    );
+                    continue;
+                }
+            };
+            text += &format!("${{{name}:-{default}}}");
+            self.variables.insert(name, piece.clone());
+        }
+        Ok(text)
+    }
+}
+
+fn without_blanks(mut value: Value) -> Value {
+    if let Some(map) = value.as_object_mut() {
+        map.retain(|_, value| {
+            ![Value::Null, json!([]), json!({}), json!({ "resources": {} })].contains(value)
+        });
+    }
+    value
+}

@@ -1,0 +1,301 @@
+//! The docker runtime. Compose pulls, builds, orders and merges. The engine is asked the rest.
+
+mod compose_file;
+pub mod engine;
+pub mod fixture_image;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use compose_file::{COMMIT_LABEL, ComposeFile, commit_variable, image_of};
+use engine::State;
+use tokio::io::AsyncReadExt;
+use tokio::process::Command;
+use tokio::time::{sleep, timeout};
+
+use super::journal::Containers;
+use super::site::Site;
+use super::{Blueprint, FIXTURE, fixture};
+use crate::error::{Context, Error, Result, failure};
+use crate::output::progress;
+use crate::plugin::wit::plans::{Address, Executable, Origin, Pull, Ready, Rebuild, Service};
+use crate::process::{self, Process, START_LIMIT};
+use crate::{checkout, files, http, tools};
+
+/// A data plane takes its time to build.
+const COMPOSE_LIMIT: Duration = Duration::from_secs(2 * 60 * 60);
+
+/// Compose v2 or later, as a plugin or by itself, without installing it.
+pub async fn find_compose() -> Option<Vec<String>> {
+    for words in [&["docker", "compose"][..], &["docker-compose"]] {
+        let version = process::ask(
+            process::inheriting(words[0]).args(&words[1..]).args(["version", "--short"]),
+        )
+        .await;
+        if version.is_some_and(|version| !version.trim_start_matches('v').starts_with("1.")) {
+            return Some(words.iter().map(|word| String::from(*word)).collect());
+        }
+    }
+    None
+}
+
+/// Where each service listens inside its container.
+fn layout(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Containers {
+    let ports = |service: &Service| {
+        service.ports.iter().cloned().zip(image_of(service).ports.iter().copied()).collect()
+    };
+    Containers {
+        project: blueprint.project(&site.folder),
+        ports: services.iter().map(|service| (service.name.clone(), ports(service))).collect(),
+    }
+}
+
+/// Compose, with the stack's files and variables.
+struct Compose {
+    words: Vec<String>,
+    files: Vec<PathBuf>,
+    /// In place of the workspace's `.env`, which Compose reads by other rules than we do.
+    no_variables: PathBuf,
+    variables: BTreeMap<String, String>,
+    root: PathBuf,
+    log: PathBuf,
+}
+
+impl Compose {
+    async fn new(blueprint: &Blueprint, text: &str, folder: &Path) -> Result<Self> {
+        let settings = &blueprint.workspace.settings;
+        let words = match find_compose().await {
+            Some(words) => words,
+            None => {
+                let hint = "install Docker Compose 2.23.1 or newer".into();
+                let packaged = Executable {
+                    command: "docker-compose".into(),
+                    conda_package: Some("docker-compose".into()),
+                    hint,
+                };
+                vec![tools::executable(&packaged, &settings.root).await?.display().to_string()]
+            }
+        };
+        let (own, no_variables) = (folder.join("compose.yml"), folder.join("empty.env"));
+        files::write(&own, text)?;
+        files::write(&no_variables, "")?;
+        let files = [own].into_iter().chain(blueprint.overlays.clone()).collect();
+        // Overlays may use any setting, but which files and project are meant is for us to say.
+        let mut variables = settings.all().clone();
+        variables.retain(|name, _| {
+            !["COMPOSE_FILE", "COMPOSE_PROJECT_NAME", "COMPOSE_PROFILES"].contains(&name.as_str())
+        });
+        Ok(Self {
+            words,
+            files,
+            no_variables,
+            variables,
+            root: settings.root.clone(),
+            log: folder.join("compose.log"),
+        })
+    }
+
+    fn command(&self, project: &str) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]).env_clear().envs(&self.variables);
+        command
+            .args(["--ansi", "never", "--project-name", project, "--project-directory"])
+            .arg(&self.root);
+        command.arg("--env-file").arg(&self.no_variables);
+        for file in &self.files {
+            command.arg("--file").arg(file);
+        }
+        command
+    }
+
+    async fn run(&self, project: &str, arguments: &[&str]) -> Result<()> {
+        Process::spawn("Compose", self.command(project).args(arguments), &self.log)?
+            .succeed(COMPOSE_LIMIT)
+            .await
+    }
+}
+
+/// The Compose file, merged with any overlays. It needs no engine, image or network.
+pub async fn config(blueprint: &Blueprint, services: &[Service]) -> Result<String> {
+    let site = Site { folder: blueprint.folder(), ..Site::default() };
+    site.journal().live.containers = Some(layout(blueprint, &site, services));
+    let text = ComposeFile::of(blueprint, &site, services)?.text;
+    if blueprint.overlays.is_empty() {
+        return Ok(text);
+    }
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let (compose, merged) =
+        (Compose::new(blueprint, &text, scratch.path()).await?, scratch.path().join("merged.yml"));
+    compose
+        .run(
+            &blueprint.project(&site.folder),
+            &["config", "--no-interpolate", "--output", &merged.display().to_string()],
+        )
+        .await?;
+    files::read_text(&merged, 16 * files::MIB)
+}
+
+/// Starts the containers, and gives each service's image digest.
+pub async fn start(
+    blueprint: &Blueprint,
+    site: &Site,
+    services: &[Service],
+) -> Result<BTreeMap<String, String>> {
+    let (settings, project) = (&blueprint.workspace.settings, blueprint.project(&site.folder));
+    engine::connect().await?;
+    site.record(|journal| {
+        journal.projects.insert(project.clone());
+        journal.live.containers = Some(layout(blueprint, site, services));
+    })?;
+    let file = ComposeFile::of(blueprint, site, services)?;
+    let mut compose = Compose::new(blueprint, &file.text, &site.work_dir()).await?;
+    for (name, piece) in file.variables {
+        compose.variables.insert(name, site.render(&[piece], None)?);
+    }
+
+    for service in services {
+        let (name, image) = (&service.name, image_of(service));
+        let mut reference = image.reference.clone();
+        let mut held = None;
+        let (must_build, may_pull) = match &image.origin {
+            _ if name == FIXTURE => (engine::image(&reference).await?.is_none(), false),
+            Origin::Pulled(pull) => (false, *pull != Pull::Never),
+            Origin::LatestCommit((repository, pull)) => {
+                let commit = checkout::latest_commit(repository, settings).await?;
+                reference = format!("{reference}:{commit}");
+                compose.variables.insert(commit_variable(name), commit);
+                (false, *pull != Pull::Never)
+            }
+            Origin::Built(build) if build.rebuild == Rebuild::Never => (false, false),
+            Origin::Built(build) => {
+                let commit = &held.insert(checkout::hold(&build.from, settings).await?).commit;
+                let built_from = engine::image(&reference)
+                    .await?
+                    .and_then(|image| image.config?.labels?.remove(COMMIT_LABEL));
+                compose.variables.insert(commit_variable(name), commit.clone());
+                (build.rebuild == Rebuild::Always || built_from.as_ref() != Some(commit), false)
+            }
+        };
+        if must_build {
+            // Lanes side by side would build one image twice, and under the same name.
+            let lock = crate::settings::Settings::cache_dir()?
+                .join(format!("locks/{}", files::short_digest(&reference)));
+            let _lock = files::Lock::take(&lock, &format!("building {reference}")).await?;
+            if name != FIXTURE || engine::image(&reference).await?.is_none() {
+                (name == FIXTURE)
+                    .then(|| fixture_image::write_context(site, settings))
+                    .transpose()?;
+                progress::step(
+                    &format!("Build {reference}"),
+                    compose.run(&project, &["build", name]),
+                )
+                .await?;
+            }
+        } else if !may_pull
+            && blueprint.overlays.is_empty()
+            && engine::image(&reference).await?.is_none()
+        {
+            let error = failure!(
+                "the image {reference} for `{name}` is absent, and may be neither pulled nor built"
+            );
+            return Err(error.hint("load it first, or change the pull policy or CF_COMPOSE_BUILD"));
+        }
+    }
+
+    if let Err(error) =
+        compose.run(&project, &["up", "--detach", "--no-build", "--quiet-pull"]).await
+    {
+        return Err(broken_container(site, &project, services, false)
+            .await?
+            .map_or(error.clone(), |broken| broken.within(error)));
+    }
+    wait_ready(site, &project, services).await?;
+    let mut digests = BTreeMap::new();
+    for container in engine::containers(&project).await? {
+        digests.insert(container.service, engine::digest(&container.image_id).await?);
+    }
+    Ok(digests)
+}
+
+/// A container that has ended or is unhealthy, with the end of its log.
+async fn broken_container(
+    site: &Site,
+    project: &str,
+    services: &[Service],
+    all_started: bool,
+) -> Result<Option<Error>> {
+    for container in engine::containers(project).await? {
+        let is_planned = services.iter().any(|service| service.name == container.service);
+        let is_broken = match container.state {
+            State::Starting | State::Running => false,
+            State::Done => is_planned,
+            State::Unhealthy => true,
+            State::Ended => all_started || container.status.starts_with("Exited"),
+        };
+        if is_broken {
+            return Ok(Some(
+                log_of(site, &container, &format!("is not up ({})", container.status)).await,
+            ));
+        }
+    }
+    Ok(None)
+}
+
+async fn log_of(site: &Site, container: &engine::Container, what: &str) -> Error {
+    let log = site.log(&container.service);
+    let _ = engine::copy_log(&container.id, &log, false).await;
+    failure!("the container of `{}` {what}{}", container.service, files::tail(&log))
+}
+
+async fn wait_ready(site: &Site, project: &str, services: &[Service]) -> Result<()> {
+    let deadline = Instant::now() + START_LIMIT;
+    let mut waiting: Vec<_> =
+        services.iter().filter(|service| service.name != fixture::IMAGE_SERVICE).collect();
+    loop {
+        if let Some(broken) = broken_container(site, project, services, true).await? {
+            return Err(broken);
+        }
+        while let Some(service) = waiting.last()
+            && is_ready(site, service).await?
+        {
+            waiting.pop();
+        }
+        let is_late = |container: &engine::Container| {
+            container.state == State::Starting
+                || waiting.last().is_some_and(|service| service.name == container.service)
+        };
+        match engine::containers(project).await?.iter().find(|container| is_late(container)) {
+            None if waiting.is_empty() => return Ok(()),
+            None => {
+                return Err(failure!("Compose did not start `{}`", waiting[waiting.len() - 1].name));
+            }
+            Some(late) if Instant::now() > deadline => {
+                return Err(log_of(site, late, "was not ready in time").await);
+            }
+            Some(_) => sleep(Duration::from_millis(100)).await,
+        }
+    }
+}
+
+async fn is_ready(site: &Site, service: &Service) -> Result<bool> {
+    let address = Address { service: service.name.clone(), port: service.ports[0].clone() };
+    let status = async |path| {
+        let url = site.url(&address, path)?;
+        Ok::<_, Error>(http::Client::for_url(&url)?.status(&url, Duration::from_secs(5)).await)
+    };
+    Ok(match &service.ready {
+        // Ours answers 502 until any fixture behind it listens.
+        _ if service.name == FIXTURE => status("/mcp").await?.is_some_and(|status| status != 502),
+        Ready::Answers(path) => matches!(status(path).await?, Some(200..300)),
+        // The engine's proxy takes every connection, and hangs up at once if nothing is behind it.
+        Ready::Listens => match tokio::net::TcpStream::connect(("127.0.0.1", site.port(&address)?))
+            .await
+        {
+            Ok(mut stream) => {
+                !matches!(timeout(Duration::from_millis(30), stream.read_u8()).await, Ok(Err(_)))
+            }
+            Err(_) => false,
+        },
+    })
+}

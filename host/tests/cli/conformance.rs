@@ -1,0 +1,170 @@
+use serde_json::Value;
+
+use crate::support::mock::{Act, Mock};
+use crate::support::{BINARY, Fixture, Workspace};
+
+const MATRIX: &str = "conformance run --lane fixture-direct --client-era dual --server-era legacy,modern,dual --format json";
+
+#[test]
+fn the_fixture_has_no_finding_and_jobs_change_nothing() {
+    let workspace = Workspace::new();
+    let rows = workspace.run(MATRIX).exits(0).rows();
+    let others: Vec<_> = rows.iter().filter(|row| !row.starts_with("PASS")).collect();
+    let refusal = |cell| format!("XFAIL {cell} server::fixture-direct::protocol-revision");
+    assert_eq!(
+        others,
+        ["2025-06-18/modern", "2025-11-25/modern", "2026-07-28/legacy"].map(refusal).each_ref()
+    );
+    assert_eq!(rows.len(), 2 * (27 + 33 + 40) + 3);
+
+    let results = workspace.files(".integration/conformance");
+    let checks = results.iter().filter(|(path, _)| path.ends_with("checks.json"));
+    let checks: Vec<Value> =
+        checks.flat_map(|(_, text)| serde_json::from_str::<Vec<Value>>(text).unwrap()).collect();
+    assert!(checks.iter().all(|check| check["status"] == "SUCCESS" || check["status"] == "INFO"));
+    assert!(
+        checks
+            .iter()
+            .any(|check| check["id"] == "server-sse-disconnect-resume"
+                && check["status"] == "SUCCESS")
+    );
+
+    let reports = workspace.files("reports");
+    assert_eq!(workspace.run(&format!("{MATRIX} --jobs 1")).exits(0).rows(), rows);
+    assert_eq!(workspace.files("reports"), reports);
+    assert_eq!(workspace.run("conformance gate --format json").exits(0).rows(), rows);
+    workspace.assert_no_processes();
+}
+
+#[test]
+fn a_token_reaches_the_server_and_no_file_and_the_oldest_revision_is_negotiated() {
+    let fixture = Fixture::start("dual");
+    let mock = Mock::start(&fixture.url, |request| match request.is("prompts/list") {
+        true => Act::Json(
+            200,
+            request.error(-32000).replace("no", request.header("authorization").unwrap()),
+        ),
+        false => Act::Pass,
+    });
+    let mut workspace = Workspace::new();
+    workspace.set("TOKEN", "dummy-123").set("GITHUB_STEP_SUMMARY", "summary.md");
+    let command = format!(
+        "conformance run --url {} --bearer-env TOKEN --client-version 2025-06-18 --junit junit.xml",
+        mock.url
+    );
+    workspace
+        .run(&command)
+        .exits(1)
+        .says("FAIL 2025-06-18/dual server::url::prompts-list")
+        .says("*********")
+        .never_says("dummy-123");
+
+    assert!(
+        mock.seen()
+            .iter()
+            .all(|request| request.header("authorization") == Some("Bearer dummy-123"))
+    );
+    let offers = mock.seen().into_iter().filter(|request| request.is("initialize"));
+    assert!(
+        offers
+            .map(|request| request.json["params"]["protocolVersion"].clone())
+            .all(|offer| offer == "2025-06-18")
+    );
+    for (path, text) in workspace.files("") {
+        assert!(!text.contains("dummy-123"), "{}", path.display());
+    }
+    assert!(workspace.read("summary.md").contains("| prompts-list | failure |"));
+}
+
+#[test]
+fn a_servers_text_stays_text_in_the_reports() {
+    let fixture = Fixture::start("dual");
+    let mock = Mock::start(&fixture.url, |request| match request.is("prompts/list") {
+        true => Act::Json(
+            200,
+            request.error(-32000).replace("no", "<script>alert(1)</script>\\u0000]]>"),
+        ),
+        false => Act::Pass,
+    });
+    let workspace = Workspace::new();
+    workspace
+        .run(&format!(
+            "conformance run --url {} --scenario prompts-list --junit junit.xml",
+            mock.url
+        ))
+        .exits(1);
+    for file in ["reports/conformance/index.html", "junit.xml"] {
+        let text = workspace.read(file);
+        assert!(
+            text.contains("&lt;script&gt;") && !text.contains("<script>") && !text.contains('\0'),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_refused_revision_is_one_row_that_fails_until_it_is_blessed() {
+    let (fixture, workspace) = (Fixture::start("legacy"), Workspace::new());
+    let command = format!("conformance run --url {} --format json", fixture.url);
+    assert_eq!(
+        workspace.run(&command).exits(1).rows(),
+        ["FAIL 2026-07-28/dual server::url::protocol-revision"]
+    );
+    workspace.run(&format!("{command} --bless")).exits(0);
+    assert_eq!(
+        workspace.run(&command).exits(0).rows(),
+        ["XFAIL 2026-07-28/dual server::url::protocol-revision"]
+    );
+
+    let upgraded = Fixture::start("dual");
+    workspace
+        .run(&format!("conformance run --url {} --scenario tools-list", upgraded.url))
+        .exits(1)
+        .says("XPASS");
+}
+
+#[test]
+fn scenarios_are_selected_by_name() {
+    let workspace = Workspace::new();
+    let run = |options| {
+        workspace.run(&format!(
+            "conformance run --lane fixture-direct --server-era dual --format json {options}"
+        ))
+    };
+    run("--scenario tools-lst").exits(2).says("did you mean `tools-list`?");
+    run("--scenario ping").exits(3).says("nothing is selected");
+    assert!(workspace.files("").is_empty());
+    let rows =
+        run("--client-version 2025-06-18 --scenario ping --scenario tools-list").exits(0).rows();
+    assert_eq!(
+        rows,
+        ["ping", "tools-list"]
+            .map(|name| format!("PASS 2025-06-18/dual server::fixture-direct::{name}"))
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn another_fixture_takes_the_place_of_ours_and_gets_the_eras() {
+    let fixture = Fixture::start("dual");
+    let faulty = Mock::start(&fixture.url, |request| {
+        if request.is("prompts/list") { Act::Json(200, request.error(-1)) } else { Act::Pass }
+    });
+    let command = "conformance run --lane fixture-direct --scenario prompts-list --format json";
+    let rows = Workspace::new().set("CF_FIXTURE_URL", &faulty.url).run(command).exits(1).rows();
+    assert_eq!(
+        rows,
+        [
+            "XFAIL 2026-07-28/legacy server::fixture-direct::protocol-revision",
+            "FAIL 2026-07-28/modern server::fixture-direct::prompts-list"
+        ]
+    );
+
+    let mut workspace = Workspace::new();
+    workspace.set("CF_FIXTURE_COMMAND", format!("{BINARY} fixture serve --port $PORT"));
+    workspace
+        .run(command)
+        .exits(0)
+        .says("fixture is CF_FIXTURE_COMMAND, but the baselines were blessed with");
+    workspace.assert_no_processes();
+}

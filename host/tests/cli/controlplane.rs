@@ -1,0 +1,195 @@
+//! The real control plane.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::Value;
+
+use crate::support::Workspace;
+use crate::support::mock::{INITIALIZE, fetch};
+
+const MAIN_JOB: &str = "conformance run --lane controlplane --client-era legacy --server-era dual";
+const PROBE: &str = "probe --lane controlplane --protocol-version legacy";
+
+pub fn url_in(output: &str, name: &str) -> String {
+    output.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim().into()
+}
+
+/// A list from the control plane's API, as its administrator.
+pub fn listed(workspace: &Workspace, gateway: &str, path: &str) -> Vec<Value> {
+    let admin = workspace.run("debug token --kind admin").exits(0).stdout;
+    let reply: Value =
+        fetch("GET", &format!("{gateway}/v1/{path}"), admin.trim(), "").2.parse().unwrap();
+    reply.get("tokens").unwrap_or(&reply).as_array().unwrap().clone()
+}
+
+#[test]
+fn the_main_job_passes_and_leaves_no_process_and_no_secret() {
+    let workspace = Workspace::new();
+    let run = workspace
+        .run(&format!("{MAIN_JOB} --format json"))
+        .exits(0)
+        .never_says("were blessed with");
+    assert_eq!(run.rows().len(), 2 * (27 + 33));
+    assert!(run.rows().contains(
+        &"PASS 2025-11-25/dual server::built-in-data-plane::tools-call-with-progress".into()
+    ));
+    workspace.assert_no_processes();
+
+    let secrets = ["JWT_SECRET_KEY", "AUTH_ENCRYPTION_SECRET", "PLATFORM_ADMIN_PASSWORD"]
+        .map(|name| workspace.secret(name));
+    let written = [".integration/conformance", "reports"]
+        .into_iter()
+        .flat_map(|folder| workspace.files(folder));
+    for (path, text) in written.chain([("output".into(), run.stdout + &run.stderr)]) {
+        // Every JWT starts with these letters.
+        assert!(
+            !text.contains("eyJhbGci") && !secrets.iter().any(|secret| text.contains(secret)),
+            "{}",
+            path.display()
+        );
+    }
+    let mode = workspace.path(".integration/secrets.env").metadata().unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o600);
+    let comparison =
+        workspace.read("reports/conformance/2025-11-25/dual/mcp-conformance-comparison.md");
+    assert!(
+        comparison.contains(
+            "| tools-call-sampling | compliant | failure | built-in dataplane only failure |"
+        ),
+        "{comparison}"
+    );
+}
+
+#[test]
+fn a_gateway_killed_in_mid_run_is_an_outage() {
+    let workspace = Workspace::new();
+    let mut running = workspace.start(&format!("{MAIN_JOB} --bless"));
+    running.wait_for_stderr("⠋ Run 2025-11-25/dual built-in-data-plane");
+    workspace.kill_service("controlplane", "gateway");
+    running
+        .wait()
+        .exits(3)
+        .says("the service `gateway` of the controlplane lane is down")
+        .says("nothing was blessed");
+    assert!(workspace.files("tests").is_empty());
+    workspace.assert_no_processes();
+}
+
+#[test]
+fn signals_leave_nothing_behind() {
+    let workspace = Workspace::new();
+    for (signal, code, moment) in [
+        ("INT", 130, "✓ Start the fixture-direct lane"),
+        ("TERM", 143, "⠋ Run 2025-11-25/dual built-in"),
+    ] {
+        let mut running = workspace.start(&format!("{MAIN_JOB} --bless"));
+        running.wait_for_stderr(moment);
+        running.signal(signal);
+        running.wait().exits(code);
+        assert_eq!(workspace.processes(), []);
+        assert!(workspace.files("tests").is_empty());
+    }
+}
+
+#[test]
+fn after_a_hard_kill_the_next_command_finishes_the_clean_up() {
+    let workspace = Workspace::new();
+    let mut running = workspace.start(MAIN_JOB);
+    running.wait_for_stderr("⠋ Run 2025-11-25/dual built-in");
+    running.signal("KILL");
+    running.wait();
+    let secrets = workspace.read(".integration/secrets.env");
+    // With the gateway dead too, the token can only be revoked at the next start.
+    workspace.kill_service("controlplane", "gateway");
+    workspace.run("stack down --topology all").exits(0);
+    workspace.assert_no_processes();
+
+    let gateway =
+        url_in(&workspace.run("stack up --topology controlplane").exits(0).stdout, "gateway");
+    let active: Vec<_> = listed(&workspace, &gateway, "tokens?include_inactive=true")
+        .iter()
+        .map(|token| token["is_active"].clone())
+        .collect();
+    assert_eq!(active, [true, false], "the newest is the running stack's");
+    assert_eq!(workspace.read(".integration/secrets.env"), secrets);
+}
+
+#[test]
+fn a_stack_that_is_up_is_used_and_left_running() {
+    let mut workspace = Workspace::new();
+    workspace.run("debug token --kind admin").exits(3).says("stack up");
+    assert!(workspace.files("").is_empty());
+    let up = workspace.run("stack up --topology controlplane").exits(0).stdout;
+    assert_eq!(workspace.run("stack up --topology builtin").exits(0).stdout, up);
+
+    workspace
+        .run(PROBE)
+        .exits(0)
+        .never_says("Start the")
+        .says("PASS 2025-11-25 probe::built-in-data-plane::auth_negative");
+    workspace.run("probe --lane controlplane").exits(1).says("It speaks 2025-06-18, 2025-11-25");
+    workspace
+        .run("conformance run --lane controlplane")
+        .exits(0)
+        .never_says("Start the controlplane");
+    workspace.run("debug inspect --lane controlplane --method tools/call --tool-name echo --tool-arg message=hello").exits(0).says("hello");
+    workspace.run("stack status").exits(0).says("gateway          running");
+    workspace.run("stack logs gateway").exits(0).says("gateway | ");
+    workspace
+        .run("stack config --topology controlplane")
+        .exits(0)
+        .says("${JWT_SECRET_KEY}")
+        .never_says(&workspace.secret("JWT_SECRET_KEY"));
+
+    let token = workspace.run("debug token --kind scoped").exits(0).stdout.trim().to_owned();
+    workspace
+        .set("MCPGATEWAY_BEARER_TOKEN", "not-a-real-token")
+        .run(PROBE)
+        .exits(3)
+        .says("refused the credential");
+    workspace.set("MCPGATEWAY_BEARER_TOKEN", &token).run(PROBE).exits(0).never_says("Start the");
+    workspace.run("stack down").exits(0);
+    workspace.assert_no_processes();
+
+    // The data stays, and the user's token with it, until it is deleted.
+    let mcp = url_in(&workspace.run("stack up --topology controlplane").exits(0).stdout, "mcp");
+    assert_eq!(fetch("POST", &mcp, &token, INITIALIZE).0, 200);
+    workspace.run("stack down --volumes").exits(0);
+    assert!(!workspace.path(".integration/stacks/controlplane/data").exists());
+}
+
+#[test]
+fn an_attached_stack_loses_only_what_we_put_in_it() {
+    let mut owner = Workspace::new();
+    let gateway = url_in(&owner.run("stack up --topology controlplane").exits(0).stdout, "gateway");
+    let mut guest = Workspace::new();
+    guest.set("CF_RUNTIME", "attach").set("MCP_CLI_BASE_URL", &gateway);
+    guest.run(PROBE).exits(3).says("PLATFORM_ADMIN_PASSWORD is not set");
+    guest.set("PLATFORM_ADMIN_PASSWORD", owner.secret("PLATFORM_ADMIN_PASSWORD"));
+
+    // The owner's fixture has the one name that keeps tools unprefixed, and it is left alone.
+    guest.run(PROBE).exits(3).says("409");
+    owner.set("MCP_PROTOCOL_VERSION", "legacy").run("probe --lane controlplane").exits(0);
+    let admin = owner.run("debug token --kind admin").stdout;
+    for kind in ["servers", "gateways"] {
+        let id = listed(&owner, &gateway, kind)[0]["id"].clone();
+        assert_eq!(
+            fetch(
+                "DELETE",
+                &format!("{gateway}/v1/{kind}/{}", id.as_str().unwrap()),
+                admin.trim(),
+                ""
+            )
+            .0,
+            200
+        );
+    }
+
+    let counts =
+        || ["servers", "gateways", "tokens"].map(|kind| listed(&owner, &gateway, kind).len());
+    let before = counts();
+    guest.run(PROBE).exits(0).says("runtime attach");
+    assert_eq!(counts(), before);
+    guest.assert_no_processes();
+    guest.set("MCP_CLI_BASE_URL", "http://gateway.invalid").run(PROBE).exits(3).says("without TLS");
+}

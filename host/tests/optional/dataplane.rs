@@ -1,0 +1,70 @@
+//! The real data plane, named by `CF_DATAPLANE_BIN`.
+
+use std::path::PathBuf;
+
+use crate::support::Workspace;
+use crate::support::mock::{INITIALIZE, fetch};
+
+const PROBE: &str = "probe --lane dataplane --protocol-version 2025-11-25";
+
+pub fn program() -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os("CF_DATAPLANE_BIN")?).ok()
+}
+
+pub fn workspace() -> Workspace {
+    let mut workspace = Workspace::new();
+    workspace.set("CF_DATAPLANE_BIN", program().unwrap().display());
+    workspace
+}
+
+pub fn the_default_run_passes_its_gate() {
+    let workspace = workspace();
+    let rows = workspace.run("conformance run --format json").exits(0).rows();
+    assert!(
+        rows.contains(&"PASS 2026-07-28/modern client::external-data-plane::tools_call".into())
+    );
+    assert!(rows.contains(
+        &"XFAIL 2026-07-28/modern server::built-in-data-plane::protocol-revision".into()
+    ));
+    for (path, text) in [".integration/conformance", "reports"]
+        .into_iter()
+        .flat_map(|folder| workspace.files(folder))
+    {
+        assert!(
+            !text.contains("eyJ0eXAi")
+                && !text.contains("eyJhbGci")
+                && !text.contains(&workspace.secret("JWT_SECRET_KEY")),
+            "{}",
+            path.display()
+        );
+    }
+    workspace.assert_no_processes();
+}
+
+pub fn suites_side_by_side_each_get_a_user() {
+    workspace()
+        .run("conformance run --lane dataplane --client-era legacy --server-era dual --jobs 4")
+        .exits(0);
+}
+
+pub fn tokens_are_verified_with_a_shared_secret_or_a_public_key() {
+    let mut workspace = workspace();
+    workspace.run(&format!("{PROBE} --standalone")).exits(0).never_says("control-plane");
+    workspace.set("CF_TOKEN_SIGNING", "rs256").run(&format!("{PROBE} --standalone")).exits(0);
+    workspace.run(PROBE).exits(0).says("control-plane");
+}
+
+pub fn a_stopped_data_plane_is_named_and_never_replaced() {
+    let workspace = workspace();
+    let up = workspace.run("stack up").exits(0).stdout;
+    let urls: Vec<_> = up.lines().filter_map(|line| line.split_whitespace().nth(1)).collect();
+    workspace.run(PROBE).exits(0).never_says("Start the");
+    let token = workspace.run("debug token --kind scoped").exits(0).stdout;
+
+    workspace.kill_service("dataplane", "dataplane");
+    assert_eq!(fetch("POST", urls[1], token.trim(), INITIALIZE).0, 502);
+    assert_eq!(fetch("POST", &format!("{}/mcp", urls[0]), token.trim(), INITIALIZE).0, 200);
+    workspace.run(PROBE).exits(3).says("the service `dataplane`");
+    workspace.run("stack up").exits(0);
+    workspace.run(PROBE).exits(0);
+}

@@ -1,0 +1,250 @@
+//! A real engine, real Compose and a real registry, as `.ci/with-docker` provides them.
+
+use std::net::TcpListener;
+use std::sync::Once;
+
+use crate::support::{BINARY, Workspace};
+
+const PROBE: &str = "probe --lane controlplane --protocol-version legacy";
+
+pub fn registry() -> Option<String> {
+    std::env::var("CF_TEST_REGISTRY").ok()
+}
+
+fn build(tag: &str, program: &str, command: &str) {
+    let context = Workspace::new();
+    context.write(
+        "Dockerfile",
+        format!("FROM cf-test/base\nCOPY program /\nCMD exec /program {command}\n"),
+    );
+    context.shell(&format!(
+        "cp '{program}' program && DOCKER_BUILDKIT=0 docker build --quiet --tag {tag} ."
+    ));
+}
+
+fn workspace() -> Workspace {
+    // Our fixture has Fast Time's two harmless tools, and stands in for it.
+    static SERVER: Once = Once::new();
+    SERVER.call_once(|| {
+        build(
+            "cf-test/server",
+            BINARY,
+            "fixture serve --host 0.0.0.0 --port ${PORT:-9080} --allow-host fast-time",
+        )
+    });
+    let mut workspace = Workspace::new();
+    workspace
+        .set("CF_CONTROLPLANE_IMAGE", "cf-test/gateway")
+        .set("CF_CONTROLPLANE_PULL_POLICY", "never");
+    workspace
+        .set("CF_POSTGRES_IMAGE", "cf-test/postgres")
+        .set("CF_FAST_TIME_EXPECTED_IMAGE", "cf-test/server");
+    workspace.set("CF_REDIS_IMAGE", "cf-test/base").set("CF_NGINX_IMAGE", "cf-test/base");
+    workspace
+}
+
+fn project(workspace: &Workspace, lane: &str) -> String {
+    let config =
+        workspace.run(&format!("stack config --topology {lane} --runtime docker")).exits(0).stdout;
+    config.lines().find_map(|line| line.strip_prefix("name: ")).unwrap().into()
+}
+
+/// How many containers, networks and volumes a project has.
+fn holdings(workspace: &Workspace, project: &str) -> [usize; 3] {
+    let count = |list| {
+        workspace
+            .shell(&format!(
+                "docker {list} --quiet --filter label=com.docker.compose.project={project}"
+            ))
+            .lines()
+            .count()
+    };
+    ["ps --all", "network ls", "volume ls"].map(count)
+}
+
+pub fn a_stack_comes_up_serves_every_command_and_goes_down() {
+    let workspace = workspace();
+    let project = project(&workspace, "controlplane");
+    workspace.write("overlay.yml", "services:\n  gateway:\n    labels:\n      mine: ${LABEL}\n");
+    workspace.write(".env", "LABEL=from-the-overlay\n");
+    workspace.run("stack up --topology controlplane --overlay overlay.yml").exits(0);
+    let ours = format!(
+        "docker ps --filter label=com.docker.compose.project={project} --format '{{{{.Ports}}}} {{{{.Labels}}}}'"
+    );
+    let containers = workspace.shell(&ours);
+    assert!(
+        containers.contains("mine=from-the-overlay")
+            && containers
+                .lines()
+                .all(|line| line.contains("127.0.0.1:") && !line.contains("0.0.0.0"))
+    );
+
+    let config = workspace
+        .run("stack config --topology controlplane --overlay overlay.yml")
+        .exits(0)
+        .says("mine")
+        .never_says(&workspace.secret("JWT_SECRET_KEY"));
+    workspace.write("printed.yml", config.stdout);
+    workspace.shell("docker-compose --file printed.yml config --quiet");
+    workspace.run("stack status").exits(0).says("postgres         running");
+    workspace
+        .run("stack logs cf-controlplane")
+        .exits(0)
+        .says("gateway | ")
+        .never_says(&workspace.secret("POSTGRES_PASSWORD"));
+    workspace.run(PROBE).exits(0).says("fast_time_").says("runtime docker").never_says("Start the");
+    workspace.run("debug inspect --lane controlplane").exits(0).says("fast_time_echo");
+    let token = workspace.run("debug token --kind scoped").exits(0).stdout;
+
+    workspace.run("stack down").exits(0);
+    assert_eq!(holdings(&workspace, &project), [0, 0, 1]);
+    workspace.run("stack logs --topology controlplane gateway").exits(0).says("gateway | ");
+    // The same baselines as on the process runtime, so the same findings.
+    workspace
+        .run("conformance run --lane controlplane --client-era legacy --server-era dual")
+        .exits(0);
+    let mut workspace = workspace;
+    workspace.set("MCPGATEWAY_BEARER_TOKEN", token.trim()).run(PROBE).exits(0);
+    workspace.run("stack down --volumes").exits(0);
+    assert_eq!(holdings(&workspace, &project), [0, 0, 0]);
+}
+
+pub fn what_is_not_ours_survives() {
+    let workspace = workspace();
+    let ours = project(&workspace, "fixture-direct");
+    let theirs = "services:\n  fixture:\n    image: cf-test/base\n    command: sleep 600\n    volumes: [data:/data]\nvolumes:\n  data:\n";
+    workspace.write("theirs.yml", theirs);
+    let compose = format!("docker-compose --project-name {ours}-too --file theirs.yml");
+    workspace.shell(&format!("{compose} up --detach"));
+
+    // Killed outright, so that `down` has something of ours to sweep.
+    let mut running = workspace.start("conformance run --lane fixture-direct --runtime docker");
+    running.wait_for_stderr("⠋ Run");
+    drop(running);
+    assert_eq!(holdings(&workspace, &ours), [1, 1, 0]);
+    workspace.run("stack down --topology all --volumes").exits(0);
+    assert_eq!(
+        [holdings(&workspace, &ours), holdings(&workspace, &format!("{ours}-too"))],
+        [[0, 0, 0], [1, 1, 1]]
+    );
+    workspace.shell(&format!("{compose} down --volumes --timeout 0"));
+}
+
+pub fn faults_give_their_cause_and_the_log() {
+    let mut workspace = workspace();
+    let sick = "    command: [sh, -c, 'echo feeling ill; sleep 600']\n    healthcheck: {test: [CMD, 'false'], interval: 200ms, retries: 1}\n";
+    for service in ["postgres", "gateway"] {
+        workspace.write("sick.yml", format!("services:\n  {service}:\n{sick}"));
+        workspace
+            .run(&format!("{PROBE} --overlay sick.yml"))
+            .exits(3)
+            .says(&format!("`{service}`"))
+            .says("unhealthy")
+            .says("| feeling ill");
+    }
+    workspace.write(
+        "sick.yml",
+        "services:\n  gateway:\n    command: [sh, -c, 'echo last words; exit 4']\n",
+    );
+    workspace
+        .run(&format!("{PROBE} --overlay sick.yml"))
+        .exits(3)
+        .says("Exited (4)")
+        .says("| last words");
+
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    workspace
+        .set("NGINX_PORT", taken.local_addr().unwrap().port())
+        .run(PROBE)
+        .exits(3)
+        .says("is in use");
+    workspace
+        .set("NGINX_PORT", "")
+        .set("CF_CONTROLPLANE_IMAGE", "cf-test/absent")
+        .run(PROBE)
+        .exits(3)
+        .says("cf-test/absent for `gateway` is absent");
+    assert_eq!(holdings(&workspace, &project(&workspace, "controlplane"))[..2], [0, 0]);
+}
+
+pub fn the_image_is_that_of_the_latest_commit_and_never_an_older_one() {
+    let mut workspace = workspace();
+    let repository = format!("{}/gateway", registry().unwrap());
+    workspace
+        .set("CF_CONTROLPLANE_IMAGE", "")
+        .set("CF_CONTROLPLANE_IMAGE_REPOSITORY", &repository)
+        .set("CF_CONTROLPLANE_REPO", "upstream");
+    // It ends at once, and says which image it is. That is enough to see what was chosen.
+    let image = format!(
+        "{repository}:{}",
+        workspace.commit("file", &workspace.path("").display().to_string())
+    );
+    workspace.write(
+        "tiny/Dockerfile",
+        "FROM scratch\nCOPY . /\nCMD [\"/bin/echo\", \"the published one\"]\n",
+    );
+    workspace.shell("cp --parents -L /bin/echo $(ldd /bin/echo | grep -o '/[^ ]*') tiny");
+    workspace.shell(&format!("DOCKER_BUILDKIT=0 docker build --quiet --tag {image} tiny && docker push {image} && docker rmi {image}"));
+
+    workspace.run(PROBE).exits(3).says(&format!("{image} for `gateway` is absent"));
+    assert_eq!(workspace.shell(&format!("docker images --quiet {image}")), "");
+    workspace
+        .set("CF_CONTROLPLANE_PULL_POLICY", "always")
+        .run(PROBE)
+        .exits(3)
+        .says("| the published one");
+    let unpublished = workspace.commit("file", "newer");
+    workspace
+        .run(PROBE)
+        .exits(3)
+        .says(&unpublished)
+        .says("manifest unknown")
+        .never_says("the published one");
+    workspace.shell(&format!("docker rmi {image}"));
+}
+
+pub fn a_source_build_happens_once_for_each_commit() {
+    let mut workspace = workspace();
+    let tag = format!("cf-test/built:{}", std::process::id());
+    workspace
+        .set("CF_DATAPLANE_REPO", "upstream")
+        .set("CF_DATAPLANE_REF", "main")
+        .set("CF_DATAPLANE_LOCAL_IMAGE", &tag);
+    let commit = |workspace: &Workspace, words| {
+        workspace.commit("docker/Dockerfile", &format!("FROM cf-test/base\nCMD echo {words}\n"))
+    };
+    let (probe, built) = ("probe --standalone", format!("Build {tag}"));
+
+    commit(&workspace, "first");
+    workspace.set("CF_COMPOSE_BUILD", "false").run(probe).exits(3).says("is absent");
+    workspace.set("CF_COMPOSE_BUILD", "auto").run(probe).exits(3).says(&built).says("| first");
+    workspace.run(probe).exits(3).never_says(&built).says("| first");
+    commit(&workspace, "second");
+    workspace.run(probe).exits(3).says(&built).says("| second");
+    workspace.set("CF_COMPOSE_BUILD", "true").run(probe).exits(3).says(&built);
+    workspace.shell(&format!("docker rmi {tag}"));
+}
+
+pub fn another_fixture_runs_from_its_image() {
+    let mut workspace = workspace();
+    let run = workspace
+        .set("CF_FIXTURE_IMAGE", "cf-test/server")
+        .run("conformance run --lane fixture-direct");
+    run.exits(0)
+        .says("fixture cf-test/server")
+        .says("PASS 2026-07-28/modern server::fixture-direct::dns-rebinding-protection");
+}
+
+pub fn the_data_plane_passes_its_gate_in_both_directions() {
+    build("cf-test/data-plane", &crate::dataplane::program().unwrap().display().to_string(), "");
+    let mut workspace = workspace();
+    workspace
+        .set("CF_DATAPLANE_IMAGE", "cf-test/data-plane")
+        .set("CF_DATAPLANE_PULL_POLICY", "never");
+    workspace.run("stack up").exits(0);
+    workspace.run("probe --protocol-version legacy").exits(0);
+    workspace
+        .run("conformance run --lane dataplane")
+        .exits(0)
+        .says("PASS 2026-07-28/modern client::external-data-plane::tools_call");
+}

@@ -1,0 +1,46 @@
+//! Tests that need something that not every machine has. Without it they show as ignored.
+
+mod dataplane;
+mod docker;
+#[path = "../support/mod.rs"]
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+
+macro_rules! trials {
+    ($module:ident if $available:expr => $($test:ident),*) => {
+        [$(trial(stringify!($module), stringify!($test), $module::$test, $available)),*]
+    };
+}
+
+fn trial(module: &str, name: &str, test: fn(), available: bool) -> Trial {
+    let run = move || {
+        test();
+        Ok(())
+    };
+    Trial::test(format!("{module}::{name}"), run).with_ignored_flag(!available)
+}
+
+fn main() {
+    let mut trials = Vec::new();
+    trials.extend(trials!(dataplane if dataplane::program().is_some() =>
+        the_default_run_passes_its_gate,
+        suites_side_by_side_each_get_a_user,
+        tokens_are_verified_with_a_shared_secret_or_a_public_key,
+        a_stopped_data_plane_is_named_and_never_replaced
+    ));
+    trials.extend(trials!(docker if docker::registry().is_some() =>
+        a_stack_comes_up_serves_every_command_and_goes_down,
+        what_is_not_ours_survives,
+        faults_give_their_cause_and_the_log,
+        the_image_is_that_of_the_latest_commit_and_never_an_older_one,
+        a_source_build_happens_once_for_each_commit,
+        another_fixture_runs_from_its_image
+    ));
+    trials.extend(
+        trials!(docker if docker::registry().is_some() && dataplane::program().is_some() =>
+            the_data_plane_passes_its_gate_in_both_directions
+        ),
+    );
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

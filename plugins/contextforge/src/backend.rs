@@ -1,0 +1,87 @@
+//! The server behind the gateway.
+
+use cf_integration_sdk::lane::{
+    Address, Context, Image, Piece, Runtime, Service, Template, Traffic,
+};
+use cf_integration_sdk::{Result, text};
+
+use crate::ControlPlane;
+
+const FAST_TIME: &str = "fast-time";
+const FAST_TIME_IMAGE: &str = "ghcr.io/ibm/cfex-mcp-fast-time-server:latest";
+// Fixed, so that a token scoped to one of them lasts from run to run.
+const FIXTURE_SERVER_ID: &str = "3f33286667d34b65a31c3bafd30e4c21";
+const FAST_TIME_SERVER_ID: &str = "9779b6698cbd4b4995ee04a4fab38737";
+
+/// What this run's traffic goes to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Behind<'a> {
+    /// The conformance fixture.
+    Fixture,
+    /// Upstream's sample server, which comes as an image.
+    FastTime,
+    /// A virtual server that the user has set up.
+    OwnServer(&'a str),
+}
+
+impl<'a> Behind<'a> {
+    /// The choice for this traffic, runtime and these settings.
+    pub fn of(context: &'a Context) -> Self {
+        let own = context
+            .setting("MCP_SERVER_ID")
+            .filter(|id| *id != fast_time_id(context) || context.runtime == Runtime::Attach);
+        match (context.traffic, own, context.runtime) {
+            (Traffic::Fixture, ..) => Self::Fixture,
+            (_, Some(id), _) => Self::OwnServer(id),
+            (_, None, Runtime::Docker) => Self::FastTime,
+            _ => Self::Fixture,
+        }
+    }
+}
+
+fn fast_time_id(context: &Context) -> &str {
+    context.setting("CF_FAST_TIME_SERVER_ID").unwrap_or(FAST_TIME_SERVER_ID)
+}
+
+/// The virtual server that traffic goes to.
+pub fn server_id(context: &Context) -> &str {
+    match Behind::of(context) {
+        Behind::Fixture => FIXTURE_SERVER_ID,
+        Behind::FastTime => fast_time_id(context),
+        Behind::OwnServer(id) => id,
+    }
+}
+
+/// The backend's MCP endpoint, as the gateway reaches it.
+pub fn backend_url(context: &Context) -> Template {
+    match Behind::of(context) {
+        Behind::FastTime => [Address::of(FAST_TIME).url(), text!["/mcp"]].concat(),
+        _ => text![Piece::FixtureUrl],
+    }
+}
+
+/// Adds Fast Time to a stack that was provisioned for the fixture, once traffic needs it.
+pub fn prepare_server(context: &Context, api: &ControlPlane) -> Result<()> {
+    let missing = Behind::of(context) == Behind::FastTime && !api.has_server(server_id(context))?;
+    if missing { register(context, api) } else { Ok(()) }
+}
+
+pub(crate) fn register(context: &Context, api: &ControlPlane) -> Result<()> {
+    let (behind, id) = (Behind::of(context), server_id(context));
+    if matches!(behind, Behind::OwnServer(_)) {
+        return Ok(());
+    }
+    // Upstream's suites call Fast Time's tools by their prefixed names.
+    let name = if behind == Behind::FastTime || context.traffic == Traffic::LiveSuites {
+        "fast_time"
+    } else {
+        "_"
+    };
+    api.register(name, &backend_url(context), id)
+}
+
+pub(crate) fn fast_time(context: &Context) -> Service {
+    let image = context.setting("CF_FAST_TIME_EXPECTED_IMAGE").unwrap_or(FAST_TIME_IMAGE);
+    let address = text![Piece::BindHost, ":", Address::of(FAST_TIME).port()];
+    Service::new(FAST_TIME).image(Image::new(image, 9080)).env("BIND_ADDRESS", address)
+}
