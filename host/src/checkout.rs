@@ -60,12 +60,7 @@ pub async fn latest_commit(repository: &str, settings: &Settings) -> Result<Stri
 /// Makes or updates a checkout. One that is not ours, or that has edits, is used as it is.
 pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
     let folder = folder(checkout, settings);
-    let name = files::short_digest(folder.as_os_str().as_encoded_bytes());
-    let _lock = Lock::take(
-        &Settings::cache_dir()?.join(format!("locks/{name}")),
-        &folder.display().to_string(),
-    )
-    .await?;
+    let _lock = Lock::on(&folder).await?;
     let marker = folder.join(".git").join(MARKER);
     if !folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         files::write(&marker, "")?;

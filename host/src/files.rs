@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 use crate::error::{Context, Result, failure};
 use crate::output::progress;
 use crate::redact;
+use crate::settings::Settings;
 
 pub const MIB: usize = 1 << 20;
 
@@ -153,6 +154,12 @@ impl Lock {
             Err(TryLockError::WouldBlock) => Ok(None),
             locked => locked.at(path).map(|()| Some(Self(file))),
         }
+    }
+
+    /// A lock on something that is no place for a lock file, such as a folder of the user's.
+    pub async fn on(thing: impl AsRef<Path>) -> Result<Self> {
+        let thing = thing.as_ref().display().to_string();
+        Self::take(&Settings::cache_dir()?.join("locks").join(short_digest(&thing)), &thing).await
     }
 
     /// Waits for the holder to finish with `what`, and says so if that takes a while.

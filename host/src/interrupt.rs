@@ -1,5 +1,7 @@
 //! Ctrl-C and its relatives, turned into errors so that clean-up can run.
 
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
 use crate::error::{Context, Error, Exit, Result};
 
 pub struct Interrupts {
@@ -39,12 +41,44 @@ impl Interrupts {
         Error::new(Exit::Signal(number), "interrupted".into())
     }
 
-    /// Drops `work` at the next signal.
+    /// Drops `work` at the next signal, or at the one after if a [`WindDown`] is held.
     pub async fn guard<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        tokio::select! {
+        let mut work = std::pin::pin!(work);
+        let interrupted = tokio::select! {
             biased;
-            interrupted = self.next() => Err(interrupted),
-            outcome = work => outcome,
+            interrupted = self.next() => interrupted,
+            outcome = &mut work => return outcome,
+        };
+        if WIND_DOWNS.load(Ordering::SeqCst) > 0 {
+            ASKED_TO_END.store(true, Ordering::SeqCst);
+            tokio::select! {
+                _ = self.next() => {}
+                _ = work => {}
+            }
         }
+        Err(interrupted)
+    }
+}
+
+static WIND_DOWNS: AtomicUsize = AtomicUsize::new(0);
+static ASKED_TO_END: AtomicBool = AtomicBool::new(false);
+
+/// Held by work that has something to save, and that ends by itself when it is asked to.
+pub struct WindDown(());
+
+impl WindDown {
+    pub fn begin() -> Self {
+        WIND_DOWNS.fetch_add(1, Ordering::SeqCst);
+        Self(())
+    }
+
+    pub fn is_asked(&self) -> bool {
+        ASKED_TO_END.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for WindDown {
+    fn drop(&mut self) {
+        WIND_DOWNS.fetch_sub(1, Ordering::SeqCst);
     }
 }

@@ -11,6 +11,7 @@ mod fixture;
 mod http;
 mod interrupt;
 mod live;
+mod load;
 mod mcp;
 mod output;
 mod plugin;
@@ -31,6 +32,8 @@ use clap::Parser;
 
 pub fn main() -> ExitCode {
     output::text::choose_colour();
+    // Each load user has a connection, and the usual soft limit is about a thousand.
+    let _ = rlimit::increase_nofile_limit(1 << 17);
     let cli = commands::Cli::parse();
     let runtime = tokio::runtime::Runtime::new().expect("the system can start threads");
     let exit = runtime.block_on(cli.run());

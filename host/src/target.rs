@@ -43,7 +43,7 @@ pub struct TargetArgs {
     server_command: Option<String>,
     /// Deadline for one request [setting: CF_PROBE_REQUEST_TIMEOUT] [default: 30s]
     #[arg(long, value_name = "DURATION", value_parser = settings::duration)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
 }
 
 /// A target whose arguments are known to be good. Nothing has been written or started for it.

@@ -4,6 +4,7 @@
 //! `Cargo.toml`. It implements [`lane::Lane`], [`probe::Probe`] or [`comparator::Comparator`],
 //! and names the type in [`export_lane!`], [`export_probe!`] or [`export_comparator!`].
 
+pub mod audit;
 pub mod comparator;
 pub mod lane;
 pub mod probe;
@@ -14,6 +15,15 @@ pub use types::{Check, CheckId, Exchange, Problem, Result, Status, setting};
 
 #[doc(hidden)]
 pub mod bindings {
+    pub mod audit {
+        wit_bindgen::generate!({
+            path: "../wit",
+            world: "audit-plugin",
+            pub_export_macro: true,
+            export_macro_name: "export_audit_world",
+            with: { "cf:integration/types@0.1.0": crate::bindings::lane::cf::integration::types },
+        });
+    }
     pub mod lane {
         wit_bindgen::generate!({
             path: "../wit",
@@ -86,5 +96,13 @@ macro_rules! export_probe {
 macro_rules! export_comparator {
     ($plugin:ty) => {
         $crate::export_plugin!($plugin, comparator, export_comparator_world);
+    };
+}
+
+/// Makes a public type that implements [`audit::Audit`] the component's export.
+#[macro_export]
+macro_rules! export_audit {
+    ($plugin:ty) => {
+        $crate::export_plugin!($plugin, audit, export_audit_world);
     };
 }

@@ -5,6 +5,7 @@ mod debug;
 mod doctor;
 mod fixture;
 mod live;
+mod load;
 mod probe;
 mod stack;
 
@@ -36,6 +37,8 @@ enum Command {
     /// Run the official conformance suite, and judge it against baselines
     #[command(subcommand)]
     Conformance(conformance::Command),
+    /// Put a target under load, and judge how it holds up
+    Load(Box<load::Args>),
     /// Run the gateway's own live test suites against a lane
     Live(live::Args),
     /// Keep a lane's services running between commands
@@ -73,6 +76,7 @@ impl Cli {
             }
             Command::Live(args) => with_results("live", &args.output, &workspace, async |workspace, report| live::run(&args, workspace, report).await).await,
             Command::Ci { .. } => exit_of(Err(usage!("this tool has no release commands").hint("load the image with `docker load`, and set CF_DATAPLANE_IMAGE and CF_DATAPLANE_PULL_POLICY=never"))),
+            Command::Load(args) => load::run(*args, &workspace).await,
             Command::Conformance(command) => conformance::run(command, &workspace).await,
             Command::Stack(command) => {
                 without_results(&workspace, async |workspace, report| {

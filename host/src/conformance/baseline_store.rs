@@ -71,12 +71,7 @@ impl Baselines {
         existing.dedup();
         let mut locks = Vec::new();
         for folder in existing {
-            // Not in the folder itself, which is under version control and may be read-only.
-            let name = files::short_digest(folder.as_os_str().as_encoded_bytes());
-            locks.push(
-                Lock::take(&Settings::cache_dir()?.join(format!("locks/{name}")), "the baselines")
-                    .await?,
-            );
+            locks.push(Lock::on(&folder).await?);
             complete_bless(&folder)?;
         }
         Ok(Held { folders: &self.folders, _locks: locks })

@@ -14,9 +14,11 @@ use crate::error::{Context, Result};
 /// Opens a connection for each request: a reused one can be closed under a request, which would
 /// look like a fault of the server's.
 #[derive(Clone)]
-pub struct Client(legacy::Client<HttpsConnector<HttpConnector>, Full<Bytes>>);
+pub struct Client(legacy::Client<Connector, Full<Bytes>>);
 
-pub fn connector(url: &Url) -> Result<HttpsConnector<HttpConnector>> {
+pub type Connector = HttpsConnector<HttpConnector>;
+
+pub fn connector(url: &Url) -> Result<Connector> {
     #[expect(
         deprecated,
         reason = "ring lacks post-quantum key exchange, but builds in seconds everywhere"

@@ -7,7 +7,7 @@ pub use ::http::{
     HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, header,
 };
 use bytes::Bytes;
-pub use client::Client;
+pub use client::{Client, Connector, connector};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 pub use server::{Body, bind, reply, serve};

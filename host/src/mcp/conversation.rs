@@ -1,6 +1,7 @@
 //! What to send: handshakes, sessions, and the headers and `_meta` of stateless requests.
 
 use std::collections::HashMap;
+use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
@@ -17,16 +18,18 @@ pub const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-v
 pub struct Message {
     pub headers: HeaderMap,
     /// The JSON object, short of its id and closing brace.
-    open_body: String,
+    pub open_body: String,
 }
 
 impl Message {
     pub fn body(&self, id: Option<u64>) -> Bytes {
+        let mut body = String::with_capacity(self.open_body.len() + 32);
+        body += &self.open_body;
         match id {
-            Some(id) => format!("{},\"id\":{id}}}", self.open_body),
-            None => format!("{}}}", self.open_body),
+            Some(id) => write!(body, ",\"id\":{id}}}").expect("a string takes any text"),
+            None => body.push('}'),
         }
-        .into()
+        body.into()
     }
 }
 
@@ -41,6 +44,11 @@ pub struct Conversation {
 impl Conversation {
     pub fn new(revision: Revision) -> Self {
         Self { revision, session: None, mirrors: HashMap::new() }
+    }
+
+    /// With all that was learnt about the tools.
+    pub fn for_another_session(&self) -> Self {
+        Self { session: None, ..self.clone() }
     }
 
     /// The method and parameters that open a conversation.

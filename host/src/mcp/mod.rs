@@ -5,11 +5,13 @@ mod conversation;
 mod endpoint;
 mod reply;
 mod revision;
+mod safe_tools;
 mod survey;
 
 pub use client::Client;
-pub use conversation::{PROTOCOL_VERSION, SESSION_ID};
+pub use conversation::{Conversation, Message, PROTOCOL_VERSION, SESSION_ID};
 pub use endpoint::Endpoint;
-pub use reply::Reply;
+pub use reply::{Answer, Reply};
 pub use revision::Revision;
+pub use safe_tools::SafeTool;
 pub use survey::{Health, health, spoken_revisions};

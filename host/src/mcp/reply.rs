@@ -1,9 +1,9 @@
 //! What came back: a JSON body or an event stream, read until the response is in.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sse_core::{SseDecoder, SseEvent};
@@ -31,7 +31,7 @@ pub struct Reply {
     id: Option<u64>,
     stream: Option<SseDecoder>,
     received: usize,
-    answered: bool,
+    answer: Option<Result<Range<usize>, Range<usize>>>,
 }
 
 /// Just enough of a JSON-RPC message to tell what it is.
@@ -43,26 +43,40 @@ pub struct Envelope<'a> {
     pub id: Option<&'a RawValue>,
     #[serde(borrow)]
     pub method: Option<Cow<'a, str>>,
-    result: Option<IgnoredAny>,
-    error: Option<IgnoredAny>,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
 }
 
 impl<'a> Envelope<'a> {
     pub fn of(message: &'a [u8]) -> Option<Self> {
-        let envelope: Self = serde_json::from_slice(message).ok()?;
+        // Checked as a whole, which is quicker than string by string.
+        let envelope: Self = serde_json::from_str(str::from_utf8(message).ok()?).ok()?;
         (envelope.jsonrpc == "2.0" && message.trim_ascii_start().starts_with(b"{"))
             .then_some(envelope)
     }
 
-    fn answers(message: &[u8], id: Option<u64>) -> bool {
-        Envelope::of(message).is_some_and(|envelope| {
-            let same_id = id.is_some() && envelope.id.and_then(|id| id.get().parse().ok()) == id;
-            same_id
-                && envelope.method.is_none()
-                && envelope.result.is_some() != envelope.error.is_some()
-        })
+    /// Where in `message` the result or error of request `id` is, if it is that response.
+    fn answer(message: &[u8], id: Option<u64>) -> Option<Result<Range<usize>, Range<usize>>> {
+        let envelope = Envelope::of(message).filter(|envelope| envelope.method.is_none())?;
+        if envelope.id?.get().parse().ok() != Some(id?) {
+            return None;
+        }
+        let place = |part: &RawValue| {
+            let start = part.get().as_ptr().addr() - message.as_ptr().addr();
+            start..start + part.get().len()
+        };
+        match (envelope.result, envelope.error) {
+            (Some(result), None) => Some(Ok(place(result))),
+            (None, Some(error)) => Some(Err(place(error))),
+            _ => None,
+        }
     }
 }
+
+/// The JSON text of a response's `result`, or of its `error`.
+pub type Answer<'a> = Result<&'a [u8], &'a [u8]>;
 
 impl Reply {
     pub fn begin(id: Option<u64>, status: StatusCode, headers: HeaderMap) -> Self {
@@ -77,7 +91,7 @@ impl Reply {
             id,
             stream,
             received: 0,
-            answered: false,
+            answer: None,
         }
     }
 
@@ -93,7 +107,7 @@ impl Reply {
             self.body.extend_from_slice(chunk);
             return Ok(());
         };
-        while !self.answered
+        while self.answer.is_none()
             && let Some(event) = stream.next(&mut chunk)
         {
             // An event without data only gives the client an id to resume from.
@@ -104,8 +118,8 @@ impl Reply {
             if self.events.len() == EVENT_LIMIT {
                 return Err(failure!("the reply has more than the limit of {EVENT_LIMIT} events"));
             }
-            self.answered =
-                event.event == "message" && Envelope::answers(event.data.as_bytes(), self.id);
+            self.answer = Envelope::answer(event.data.as_bytes(), self.id)
+                .filter(|_| event.event == "message");
             self.events.push(Event { name: event.event, data: event.data });
         }
         Ok(())
@@ -114,13 +128,13 @@ impl Reply {
     /// Takes the end of the body.
     pub fn end(&mut self) {
         if media_type(&self.headers).eq_ignore_ascii_case("application/json") {
-            self.answered = Envelope::answers(&self.body, self.id);
+            self.answer = Envelope::answer(&self.body, self.id);
         }
     }
 
     /// Whether the response is in. A stream may stay open after that.
     pub fn is_answered(&self) -> bool {
-        self.answered
+        self.answer.is_some()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -134,19 +148,27 @@ impl Reply {
 
     /// The JSON-RPC response that carries the request's id.
     pub fn response(&self) -> Option<&[u8]> {
-        self.answered.then(|| self.last())
+        self.is_answered().then(|| self.last())
+    }
+
+    pub fn answer(&self) -> Option<Answer<'_>> {
+        let part = |place| &self.last()[place];
+        Some(self.answer.clone()?.map(part).map_err(part))
+    }
+
+    pub fn size(&self) -> usize {
+        self.received
     }
 
     /// The `result` of a response that came with HTTP 200.
     pub fn result(&self) -> Option<Value> {
-        let mut response: Value = serde_json::from_slice(self.response()?).ok()?;
-        response.get_mut("result").filter(|_| self.status == StatusCode::OK).map(Value::take)
+        serde_json::from_slice(self.answer()?.ok().filter(|_| self.status == StatusCode::OK)?).ok()
     }
 
     /// The status and the start of the body, redacted.
     pub fn summary(&self) -> String {
         let mut summary = format!("HTTP {}", self.status.as_u16());
-        if let Some(id) = self.id.filter(|_| self.status.is_success() && !self.answered) {
+        if let Some(id) = self.id.filter(|_| self.status.is_success() && !self.is_answered()) {
             let kind = media_type(&self.headers);
             summary += &format!(" (content type `{kind}`) without a JSON-RPC response for id {id}");
         }

@@ -49,6 +49,11 @@ impl Spinner {
         spinner.enable_steady_tick(Duration::from_millis(80));
         Self(spinner)
     }
+
+    /// Only a terminal shows this.
+    pub fn update(&self, text: &str) {
+        self.0.set_message(printable(text));
+    }
 }
 
 impl Drop for Spinner {
@@ -59,8 +64,16 @@ impl Drop for Spinner {
 
 /// Shows `work` as a spinner, and then as a tick or a cross.
 pub async fn step<T>(description: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    live_step(description, async |_| work.await).await
+}
+
+/// A step that rewrites its line as it goes.
+pub async fn live_step<T>(
+    description: &str,
+    work: impl AsyncFnOnce(&Spinner) -> Result<T>,
+) -> Result<T> {
     let (spinner, started) = (Spinner::start(description), Instant::now());
-    let outcome = work.await;
+    let outcome = work(&spinner).await;
     drop(spinner);
     let (style, mark) = if outcome.is_ok() { (GREEN, '✓') } else { (RED, '✗') };
     let seconds = started.elapsed().as_secs_f64();

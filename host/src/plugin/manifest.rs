@@ -13,11 +13,13 @@ pub enum Kind {
     Lane,
     Probe,
     Comparator,
+    /// A comparator that judges files.
+    Audit,
 }
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        ["lane", "probe", "comparator"][self as usize]
+        ["lane", "probe", "comparator", "audit"][self as usize]
     }
 }
 

@@ -9,7 +9,7 @@ mod registry;
 mod sandbox;
 pub mod wit;
 
-pub use comparator::compare;
+pub use comparator::{audit, compare};
 pub use lane::Lane;
 pub use manifest::{Kind, is_plain_name};
 pub use probe::run_probe;

@@ -22,8 +22,14 @@ macro_rules! bundled {
     };
 }
 
-static BUNDLED: [&[u8]; 5] =
-    bundled!["fixture-direct", "controlplane", "dataplane", "mcp-probe", "conformance-gate"];
+static BUNDLED: [&[u8]; 6] = bundled![
+    "fixture-direct",
+    "controlplane",
+    "dataplane",
+    "mcp-probe",
+    "conformance-gate",
+    "locust-audit"
+];
 
 pub struct Plugin {
     pub manifest: Manifest,
@@ -41,7 +47,12 @@ impl Plugin {
         for (_, value) in settings.pick(&manifest.secrets) {
             redact::register(&value);
         }
-        let usual = Duration::from_secs(if manifest.kind == Kind::Comparator { 60 } else { 600 });
+        let usual =
+            Duration::from_secs(if matches!(manifest.kind, Kind::Comparator | Kind::Audit) {
+                60
+            } else {
+                600
+            });
         Ok(Self {
             settings: settings.pick(
                 &[&manifest.settings[..], &manifest.process_settings, &manifest.docker_settings]

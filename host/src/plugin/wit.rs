@@ -1,5 +1,6 @@
 //! The contract's types, generated from `wit/`.
 
+pub use audit_world::exports::cf::integration::audit;
 pub use comparator_world::exports::cf::integration::comparator;
 pub use lane_world::cf::integration::{admin, plans, types};
 pub use lane_world::exports::cf::integration::lane;
@@ -36,6 +37,15 @@ pub(super) mod comparator_world {
         world: "comparator-plugin",
         exports: { default: async },
         additional_derives: [PartialEq],
+        with: { "cf:integration/types": super::lane_world::cf::integration::types },
+    });
+}
+
+pub(super) mod audit_world {
+    wasmtime::component::bindgen!({
+        path: "wit",
+        world: "audit-plugin",
+        exports: { default: async },
         with: { "cf:integration/types": super::lane_world::cf::integration::types },
     });
 }

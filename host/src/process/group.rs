@@ -38,7 +38,7 @@ impl Group {
         }
     }
 
-    pub(super) fn of(pid: u32) -> Self {
+    pub fn of(pid: u32) -> Self {
         let started_after_boot = inspect(pid).map_or(0, |(started, _)| started);
         Self { pid, started_after_boot, booted: boot_time() }
     }
@@ -57,9 +57,21 @@ impl Group {
         matches!(self.leader(), Leader::Running)
     }
 
+    /// The CPU time that the leader has used, while it runs.
+    pub fn cpu_time(&self) -> Option<Duration> {
+        with_process(self.pid, ProcessRefreshKind::nothing().with_cpu(), |process| {
+            Duration::from_millis(process.accumulated_cpu_time())
+        })
+    }
+
+    /// Asks the group to end, and does not wait.
+    pub fn ask_to_end(&self) {
+        self.signal(false);
+    }
+
     /// Asks the group to end, and kills what is left of it after a grace period.
     pub async fn stop(&self) -> Result<()> {
-        self.signal(false);
+        self.ask_to_end();
         self.leader_ends().await;
         self.kill();
         match self.leader_ends().await {
@@ -106,9 +118,21 @@ fn boot_time() -> u64 {
 
 /// When a process started, in seconds after boot, and its state.
 fn inspect(pid: u32) -> Option<(u64, ProcessStatus)> {
+    with_process(pid, ProcessRefreshKind::nothing(), |process| {
+        (process.start_time().saturating_sub(boot_time()), process.status())
+    })
+}
+
+fn with_process<T>(
+    pid: u32,
+    wanted: ProcessRefreshKind,
+    read: impl FnOnce(&sysinfo::Process) -> T,
+) -> Option<T> {
     let (pid, mut system) = (Pid::from_u32(pid), System::new().ok()?);
-    let bare = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, bare);
-    let process = system.process(pid)?;
-    Some((process.start_time().saturating_sub(boot_time()), process.status()))
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[pid]),
+        true,
+        wanted.without_tasks(),
+    );
+    system.process(pid).map(read)
 }

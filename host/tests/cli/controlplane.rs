@@ -110,7 +110,7 @@ fn after_a_hard_kill_the_next_command_finishes_the_clean_up() {
         .iter()
         .map(|token| token["is_active"].clone())
         .collect();
-    assert_eq!(active, [true, false], "the newest is the running stack's");
+    assert_eq!(active, [true, true, false], "the two newest are the running stack's");
     assert_eq!(workspace.read(".integration/secrets.env"), secrets);
 }
 
@@ -133,6 +133,13 @@ fn a_stack_that_is_up_is_used_and_left_running() {
         .exits(0)
         .never_says("Start the controlplane");
     workspace.run("debug inspect --lane controlplane --method tools/call --tool-name echo --tool-arg message=hello").exits(0).says("hello");
+    for engine in ["native", "locust"] {
+        let lanes = "--lane controlplane --lane fixture-direct --protocol-version legacy";
+        workspace
+            .run(&format!("load {lanes} --smoke --run-time 1s --engine {engine}"))
+            .exits(0)
+            .says("Against the direct fixture it adds");
+    }
     workspace.run("stack status").exits(0).says("gateway          running");
     workspace.run("stack logs gateway").exits(0).says("gateway | ");
     workspace

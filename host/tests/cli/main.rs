@@ -7,6 +7,7 @@ mod conformance;
 mod controlplane;
 #[cfg(unix)]
 mod live;
+mod load;
 mod outages;
 mod plugins;
 mod probe;

@@ -68,3 +68,16 @@ pub fn a_stopped_data_plane_is_named_and_never_replaced() {
     workspace.run("stack up").exits(0);
     workspace.run(PROBE).exits(0);
 }
+
+pub fn both_engines_load_it() {
+    let workspace = workspace();
+    workspace.run("stack up").exits(0);
+    for options in [
+        "--engine native",
+        "--engine locust",
+        "--protocol-version legacy",
+        "--protocol-version legacy --engine locust",
+    ] {
+        workspace.run(&format!("load --users 4 --spawn-rate 100 --run-time 1s {options}")).exits(0);
+    }
+}

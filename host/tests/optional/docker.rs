@@ -94,6 +94,9 @@ pub fn a_stack_comes_up_serves_every_command_and_goes_down() {
         .never_says(&workspace.secret("POSTGRES_PASSWORD"));
     workspace.run(PROBE).exits(0).says("fast_time_").says("runtime docker").never_says("Start the");
     workspace.run("debug inspect --lane controlplane").exits(0).says("fast_time_echo");
+    for engine in ["native", "locust"] {
+        workspace.run(&format!("load --lane controlplane --protocol-version legacy --smoke --run-time 1s --engine {engine}")).exits(0);
+    }
     let token = workspace.run("debug token --kind scoped").exits(0).stdout;
 
     workspace.run("stack down").exits(0);

@@ -27,6 +27,7 @@ fn main() {
         the_default_run_passes_its_gate,
         suites_side_by_side_each_get_a_user,
         tokens_are_verified_with_a_shared_secret_or_a_public_key,
+        both_engines_load_it,
         a_stopped_data_plane_is_named_and_never_replaced
     ));
     trials.extend(trials!(docker if docker::registry().is_some() =>

@@ -1,7 +1,7 @@
 //! The tool list, and one call.
 
 use cf_integration_sdk::probe::{Client, Context, Listing, report};
-use cf_integration_sdk::{Result, Status, Value, json};
+use cf_integration_sdk::{Result, Status, Value, json, serde_json};
 
 use crate::expect;
 
@@ -9,15 +9,7 @@ const LIST: &str = "tools_list";
 const CALL: &str = "tool_call";
 
 // Names are matched whole: a tool that only resembles these could do anything.
-const ECHO_TOOLS: [&str; 3] = ["echo", "fast_time_echo", "fast-time-echo"];
-const CLOCK_TOOLS: [&str; 5] = [
-    "get_system_time",
-    "get-system-time",
-    "fast_time_get_system_time",
-    "fast-time-get_system_time",
-    "fast-time-get-system-time",
-];
-const ECHO_MESSAGE: &str = "cf-integration";
+const SAFE_TOOLS: &str = include_str!("../../safe-tools.json");
 
 pub fn check(context: &Context, client: &Client, declared: bool) -> Result<()> {
     let names = match names(client)? {
@@ -40,12 +32,15 @@ pub fn check(context: &Context, client: &Client, declared: bool) -> Result<()> {
     if let Some(tool) = &context.tool {
         return call(client, &tool.name, tool.arguments.parse()?, None);
     }
+    let kinds: Vec<Value> = serde_json::from_str(SAFE_TOOLS)?;
     for name in &names {
-        if ECHO_TOOLS.contains(&name.as_str()) {
-            return call(client, name, json!({ "message": ECHO_MESSAGE }), Some(ECHO_MESSAGE));
-        }
-        if CLOCK_TOOLS.contains(&name.as_str()) {
-            return call(client, name, json!({ "timezone": "UTC" }), None);
+        if let Some(kind) = kinds
+            .iter()
+            .find(|kind| kind["names"].as_array().is_some_and(|names| names.contains(&json!(name))))
+        {
+            let echo =
+                kind["repeats"].as_str().and_then(|argument| kind["arguments"][argument].as_str());
+            return call(client, name, kind["arguments"].clone(), echo);
         }
     }
     report(CALL, Status::Skipped, "no listed tool is known to be harmless; name one with --tool");

@@ -179,9 +179,7 @@ pub async fn start(
         };
         if must_build {
             // Lanes side by side would build one image twice, and under the same name.
-            let lock = crate::settings::Settings::cache_dir()?
-                .join(format!("locks/{}", files::short_digest(&reference)));
-            let _lock = files::Lock::take(&lock, &format!("building {reference}")).await?;
+            let _lock = files::Lock::on(&reference).await?;
             if name != FIXTURE || engine::image(&reference).await?.is_none() {
                 (name == FIXTURE)
                     .then(|| fixture_image::write_context(site, settings))
@@ -268,7 +266,10 @@ async fn wait_ready(site: &Site, project: &str, services: &[Service]) -> Result<
         match engine::containers(project).await?.iter().find(|container| is_late(container)) {
             None if waiting.is_empty() => return Ok(()),
             None => {
-                return Err(failure!("Compose did not start `{}`", waiting[waiting.len() - 1].name));
+                return Err(failure!(
+                    "Compose did not start `{}`",
+                    waiting[waiting.len() - 1].name
+                ));
             }
             Some(late) if Instant::now() > deadline => {
                 return Err(log_of(site, late, "was not ready in time").await);

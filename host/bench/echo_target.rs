@@ -1,0 +1,63 @@
+//! A target for benchmarks of the load generator. It does the least that passes for MCP: it
+//! repeats the request's id. `/json` and `/sse` give short replies, `/large` gives one of 1 MiB.
+
+use std::convert::Infallible;
+use std::sync::LazyLock;
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response};
+use hyper_util::rt::TokioIo;
+use memchr::memmem;
+
+const GREETING: &str =
+    r#"{"protocolVersion":"2025-11-25","supportedVersions":["2026-07-28"],"capabilities":{}}"#;
+
+fn content(padding: usize) -> String {
+    format!(r#"{{"content":[{{"type":"text","text":"cf-integration{}"}}]}}"#, "x".repeat(padding))
+}
+
+async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
+    static SHORT: LazyLock<String> = LazyLock::new(|| content(10));
+    static LARGE: LazyLock<String> = LazyLock::new(|| content(1 << 20));
+    let (head, body) = request.into_parts();
+    let body = body.collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+    let Some(at) = memmem::rfind(&body, br#""id":"#) else {
+        return Ok(Response::builder().status(202).body(Full::default()).unwrap());
+    };
+    let id = String::from_utf8_lossy(&body[at + 5..body.len() - 1]);
+    let result = match head.uri.path() {
+        _ if memmem::find(&body, b"tools/call").is_none() => GREETING,
+        "/large" => &LARGE,
+        _ => &SHORT,
+    };
+    let message = format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#);
+    let (kind, body) = match head.uri.path() {
+        "/sse" => ("text/event-stream", format!("event: message\ndata: {message}\n\n")),
+        _ => ("application/json", message),
+    };
+    Ok(Response::builder()
+        .header("content-type", kind)
+        .header("mcp-session-id", "1")
+        .body(body.into())
+        .unwrap())
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> std::io::Result<()> {
+    rlimit::increase_nofile_limit(1 << 16)?;
+    let socket = tokio::net::TcpSocket::new_v4()?;
+    socket.bind(([127, 0, 0, 1], 0).into())?;
+    let listener = socket.listen(8192)?;
+    println!("http://{}", listener.local_addr()?);
+    loop {
+        let (stream, _) = listener.accept().await?;
+        stream.set_nodelay(true)?;
+        tokio::spawn(
+            http1::Builder::new().serve_connection(TokioIo::new(stream), service_fn(answer)),
+        );
+    }
+}

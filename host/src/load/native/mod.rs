@@ -1,0 +1,75 @@
+//! The native engine: a thread for each worker, a task and a connection for each user.
+
+mod connection;
+mod statistics;
+mod user;
+mod worker;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use statistics::Statistics;
+use worker::{Plan, Worker};
+
+use super::Shape;
+use super::folder::RunRecord;
+use super::workload::Script;
+use crate::error::{Context, Result, failure};
+use crate::interrupt::WindDown;
+use crate::process::Group;
+
+const POLL: Duration = Duration::from_millis(20);
+
+pub async fn run(
+    script: &Script,
+    shape: &Shape,
+    folder: &Path,
+    record: &mut RunRecord,
+    wind_down: &WindDown,
+    show: impl Fn(&str),
+) -> Result<()> {
+    let plan = Arc::new(Plan::new(script, shape)?);
+    let mut statistics = Statistics::create(folder, &plan.row_names)?;
+    let own = Group::of(std::process::id());
+    let cpu_before = own.cpu_time().unwrap_or_default();
+    let workers = (0..shape.workers)
+        .map(|number| Worker::spawn(number, &plan))
+        .collect::<Result<Vec<_>, _>>();
+    // Dropping this, however the run ends, ends the threads.
+    let _stop = plan.abandon.clone().drop_guard();
+    let workers = workers.context("cannot start the workers")?;
+
+    let (mut seconds_reported, mut cut_short_at) = (0, None);
+    while !workers.iter().all(Worker::is_finished) {
+        tokio::time::sleep(POLL).await;
+        if wind_down.is_asked() && cut_short_at.is_none() {
+            cut_short_at = Some(Instant::now());
+            plan.abandon.cancel();
+        }
+        let Some(elapsed) = plan.started.get().map(Instant::elapsed) else { continue };
+        if elapsed.as_secs() > seconds_reported {
+            seconds_reported = elapsed.as_secs();
+            let second = statistics.close_second(&workers, seconds_reported)?;
+            show(&format!("{seconds_reported}s of {}s, {second}", shape.run_time.as_secs()));
+        }
+    }
+
+    let started = plan.started.get().copied().unwrap_or_else(Instant::now);
+    let sending_time =
+        cut_short_at.map_or(shape.run_time, |cut| cut.duration_since(started).min(shape.run_time));
+    // A slow answer that came after the end still took its time.
+    let last_answer = workers.iter().filter_map(|worker| worker.tally().last_answer).max();
+    record.seconds = sending_time
+        .max(last_answer.map_or(Duration::ZERO, |last| last.duration_since(started)))
+        .as_secs_f64();
+    record.generator_cpu_seconds =
+        own.cpu_time().unwrap_or_default().saturating_sub(cpu_before).as_secs_f64();
+    statistics.finish(&workers, record)?;
+    for worker in workers {
+        let outcome = worker.join().map_err(|_| failure!("a load worker crashed"))?;
+        record.generator_busy = record.generator_busy.max(outcome.busy);
+        record.unsent += outcome.unsent;
+    }
+    Ok(())
+}

@@ -1,0 +1,197 @@
+//! How much load, for how long, and what it must meet.
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::error::{Result, usage};
+use crate::settings::{self, Settings};
+
+const USER_LIMIT: usize = 100_000;
+const WORKER_LIMIT: usize = 1024;
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    #[default]
+    Native,
+    Locust,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Load")]
+pub struct ShapeArgs {
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    engine: Engine,
+    /// One user for ten seconds
+    #[arg(long)]
+    smoke: bool,
+    /// How many users, each with one request in flight at most [setting: LOCUST_USERS] [default: 100]
+    #[arg(long, short, value_name = "N", value_parser = count(USER_LIMIT))]
+    users: Option<usize>,
+    /// How many start each second [setting: LOCUST_SPAWN_RATE] [default: 10]
+    #[arg(long, short = 'r', value_name = "N", value_parser = per_second)]
+    spawn_rate: Option<f64>,
+    /// [setting: LOCUST_RUN_TIME] [default: 5m, or 5s for each step of --find-capacity]
+    #[arg(long, short = 't', value_name = "DURATION", value_parser = settings::duration)]
+    run_time: Option<Duration>,
+    /// Threads, or Locust processes, on this machine [default: one thread for each core; one process]
+    #[arg(long, value_name = "N", value_parser = count(WORKER_LIMIT))]
+    workers: Option<usize>,
+    /// Send this many requests a second, and time each from when it was due
+    #[arg(long, value_name = "N", value_parser = per_second, conflicts_with = "spawn_rate")]
+    rate: Option<f64>,
+    /// Search for the highest rate that keeps the thresholds
+    #[arg(long, conflicts_with_all = ["rate", "spawn_rate", "min_rps"])]
+    find_capacity: bool,
+    /// Wait for this many Locust workers that you start elsewhere
+    #[arg(long, value_name = "N", value_parser = count(WORKER_LIMIT))]
+    expect_workers: Option<usize>,
+    /// Where Locust's master listens for them [default: a free port on loopback]
+    #[arg(long, value_name = "IP[:PORT]", requires = "expect_workers", value_parser = master_address)]
+    master_bind: Option<SocketAddr>,
+}
+
+#[derive(Clone)]
+pub struct Shape {
+    pub engine: Engine,
+    pub users: usize,
+    pub spawn_rate: f64,
+    pub run_time: Duration,
+    pub workers: usize,
+    pub rate: Option<f64>,
+    pub find_capacity: bool,
+    pub remote_workers: usize,
+    pub master: Option<SocketAddr>,
+}
+
+fn count(limit: usize) -> impl Fn(&str) -> Result<usize, String> + Clone {
+    move |text| {
+        text.parse()
+            .ok()
+            .filter(|count| (1..=limit).contains(count))
+            .ok_or(format!("expected a whole number from 1 to {limit}"))
+    }
+}
+
+fn per_second(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|rate| (0.001..=1e9).contains(rate))
+        .ok_or("expected a number from 0.001 to a billion".into())
+}
+
+fn master_address(text: &str) -> Result<SocketAddr, std::net::AddrParseError> {
+    const LOCUSTS_USUAL_PORT: u16 = 5557;
+    text.parse()
+        .or_else(|_| text.parse::<IpAddr>().map(|address| (address, LOCUSTS_USUAL_PORT).into()))
+}
+
+impl ShapeArgs {
+    pub fn resolve(&self, settings: &Settings) -> Result<Shape> {
+        fn choose<T>(
+            args: &ShapeArgs,
+            settings: &Settings,
+            name: &str,
+            parse: impl Fn(&str) -> Result<T, String>,
+            [smoke, usual]: [T; 2],
+        ) -> Result<T> {
+            // --smoke beats `.env`, but not a variable that was set for this very command.
+            let applies = !args.smoke || std::env::var_os(name).is_some();
+            Ok(settings.parse(name, parse)?.filter(|_| applies).unwrap_or(if args.smoke {
+                smoke
+            } else {
+                usual
+            }))
+        }
+        let is_locust = self.engine == Engine::Locust;
+        if is_locust && (self.rate.is_some() || self.find_capacity) {
+            return Err(usage!("Locust cannot hold a fixed rate").hint("leave out --engine"));
+        }
+        if !is_locust && self.expect_workers.is_some() {
+            return Err(usage!("--expect-workers is for --engine locust"));
+        }
+        let users = self.users.map_or_else(
+            || choose(self, settings, "LOCUST_USERS", count(USER_LIMIT), [1, 100]),
+            Ok,
+        )?;
+        let spawn_rate = self.spawn_rate.map_or_else(
+            || choose(self, settings, "LOCUST_SPAWN_RATE", per_second, [1.0, 10.0]),
+            Ok,
+        )?;
+        let run_time = match self.run_time {
+            Some(run_time) => run_time,
+            None if self.find_capacity => Duration::from_secs(5),
+            None => choose(
+                self,
+                settings,
+                "LOCUST_RUN_TIME",
+                settings::duration,
+                [10, 300].map(Duration::from_secs),
+            )?,
+        };
+        let set = |name| settings.parse(name, count(WORKER_LIMIT));
+        let usual_workers = match (is_locust, self.expect_workers) {
+            (true, Some(_)) => 0,
+            (true, None) => {
+                set("CONTROLPLANE_LOCUST_WORKERS")?.or(set("LOCUST_EXPECT_WORKERS")?).unwrap_or(1)
+            }
+            (false, _) => std::thread::available_parallelism().map_or(1, usize::from),
+        };
+        Ok(Shape {
+            engine: self.engine,
+            users,
+            spawn_rate,
+            run_time,
+            workers: self.workers.unwrap_or(usual_workers).min(users),
+            rate: self.rate,
+            find_capacity: self.find_capacity,
+            remote_workers: self.expect_workers.unwrap_or(0),
+            master: self.master_bind,
+        })
+    }
+}
+
+#[derive(Clone, Default, Serialize, clap::Args)]
+#[command(next_help_heading = "Thresholds")]
+pub struct Thresholds {
+    /// Such as 250ms. A bare number is milliseconds
+    #[arg(long = "max-p95", value_name = "TIME", value_parser = milliseconds)]
+    max_p95_ms: Option<f64>,
+    #[arg(long = "max-p99", value_name = "TIME", value_parser = milliseconds)]
+    max_p99_ms: Option<f64>,
+    /// Such as 0.5%, or the fraction 0.005 [default: 0]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    max_error_rate: Option<f64>,
+    /// The least number of successes a second
+    #[arg(long, value_name = "N", value_parser = per_second)]
+    min_rps: Option<f64>,
+}
+
+impl Thresholds {
+    /// For runs that are compared with each other, failures and all.
+    pub fn any_error_rate() -> Self {
+        Self { max_error_rate: Some(1.0), ..Self::default() }
+    }
+}
+
+fn milliseconds(text: &str) -> Result<f64, String> {
+    match text.trim_end_matches("ms").parse::<f64>() {
+        Ok(millis) if millis.is_finite() && millis > 0.0 => Ok(millis),
+        _ => settings::duration(text).map(|time| time.as_secs_f64() * 1e3),
+    }
+}
+
+fn share(text: &str) -> Result<f64, String> {
+    let share = match text.strip_suffix('%') {
+        Some(percent) => {
+            percent.parse().ok().map(|percent: f64| percent / 100.0).filter(|share| *share <= 1.0)
+        }
+        // A bare 1 could mean 1% or all of them.
+        None => text.parse().ok().filter(|share| *share < 1.0),
+    };
+    share
+        .filter(|share| *share >= 0.0)
+        .ok_or("expected a percentage such as 1%, or a fraction below 1".into())
+}
