@@ -145,7 +145,7 @@ class McpUser(User):
             raise Fault("session lost")
         if status != 200 and not (expects_error and status // 100 == 4 and "error" in (response or {})):
             raise Fault(f"HTTP {status}")
-        if any(reply.headers.getlist(name) != [value] for name, value in PLAN["identity"]):
+        if any([found for key, found in reply.items() if key.lower() == name.lower()] != [value] for name, value in PLAN["identity"]):
             raise Fault("wrong backend")
         if response is None:
             raise Fault("no response with the request's id")

@@ -220,6 +220,11 @@ impl Target {
         }
     }
 
+    /// Whether sessions that run at the same time disturb each other unless each has its own seat.
+    pub fn needs_seat_for_each(&self) -> bool {
+        self.stack().is_some_and(|stack| stack.provisioned().is_ok_and(|lane| lane.seat_for_each))
+    }
+
     /// Starts the target and runs `work` on its first seat.
     pub async fn visit<T>(
         &self,

@@ -7,15 +7,44 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_saphyr::granit_parser::{Event, Parser};
 
-use crate::error::{Context, Result, usage};
+use crate::error::{Context, Error, Result, usage};
+
+/// Both count what aliases expand to.
+const NODE_LIMIT: usize = 1_000_000;
+const TEXT_LIMIT: usize = 32 * crate::files::MIB;
 
 /// `source` names the file in errors.
 pub fn parse<T: DeserializeOwned>(text: &str, source: &str) -> Result<T> {
-    let options = serde_saphyr::options! { strict_booleans: true };
+    let budget = serde_saphyr::budget! {
+        max_nodes: NODE_LIMIT,
+        max_events: 2 * NODE_LIMIT,
+        max_aliases: NODE_LIMIT,
+        max_merge_keys: NODE_LIMIT,
+        max_total_scalar_bytes: TEXT_LIMIT,
+        // One anchor may well serve every step of a long file.
+        enforce_alias_anchor_ratio: false,
+    };
+    let options = serde_saphyr::options! { strict_booleans: true, budget: budget };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
         let message = error.to_string().replace("<input>", source);
-        usage!("{source}: {}", message.trim_start_matches("error: "))
+        with_suggestion(usage!("{source}: {}", message.trim_start_matches("error: ")))
     })
+}
+
+/// For serde's "unknown field `a`, expected one of b, c".
+fn with_suggestion(error: Error) -> Error {
+    let first_line = error.message.lines().next().unwrap_or_default().to_owned();
+    let unknown = first_line
+        .split_once(": unknown ")
+        .and_then(|(_, rest)| rest.split_once('`')?.1.split_once("`, expected"));
+    let Some((given, known)) = unknown else { return error };
+    error.suggest(
+        given,
+        known
+            .trim_start_matches(" one of")
+            .split([',', ' ', '`'])
+            .filter(|word| !["", "or"].contains(word)),
+    )
 }
 
 pub fn render(value: &impl Serialize) -> Result<String> {
@@ -25,8 +54,9 @@ pub fn render(value: &impl Serialize) -> Result<String> {
 }
 
 /// Puts the comments of `old` beside the same keys and list items in `new`. Mappings in a list
-/// are told apart by their `identity` keys. A comment on something that is gone goes with it.
-pub fn carry_comments(old: &str, new: &str, identity: &[&str]) -> String {
+/// are told apart by their `identity` keys. A comment on something that is gone goes with it,
+/// unless `keep_all` moves it on to the next thing that stays.
+pub fn carry_comments(old: &str, new: &str, identity: &[&str], keep_all: bool) -> String {
     let (old_places, comments) = outline(old, identity);
     let new_lines: BTreeMap<Place, usize> =
         outline(new, identity).0.into_iter().map(|(line, place)| (place, line)).collect();
@@ -45,6 +75,11 @@ pub fn carry_comments(old: &str, new: &str, identity: &[&str]) -> String {
                 drop(beside.insert(target, comment))
             }
             Some(&target) => above.entry(target).or_default().push(comment),
+            None if keep_all => {
+                let next_kept =
+                    old_places[next..].iter().find_map(|(_, place)| new_lines.get(place));
+                above.entry(next_kept.copied().unwrap_or(end)).or_default().push(comment);
+            }
             None => {}
         }
     }
@@ -134,7 +169,7 @@ mod tests {
         let new = "list:\n- id: b\n- id: c\n  x: 2\n";
         let merged =
             "# head\nlist: # all\n- id: b\n# on c\n- id: c # beside\n  # inside\n  x: 2\n# foot\n";
-        assert_eq!(carry_comments(old, new, &["id"]), merged);
-        assert_eq!(carry_comments(merged, new, &["id"]), merged);
+        assert_eq!(carry_comments(old, new, &["id"], false), merged);
+        assert_eq!(carry_comments(merged, new, &["id"], false), merged);
     }
 }

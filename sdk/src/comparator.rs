@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use crate::Result;
 use crate::bindings::comparator::exports::cf::integration::comparator::Guest;
 pub use crate::bindings::comparator::exports::cf::integration::comparator::{
-    Baseline, Finding, Input, Judgement, Row, Verdict,
+    Baseline, Exemption, Finding, Input, Judgement, Row, Verdict,
 };
 
 /// Judges the results of one lane in one cell.

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use super::{with_results, without_results};
 use crate::conformance::{
-    Baselines, Cell, DIRECT_LANE, Gate, MatrixArgs, Results, Run, write_reports,
+    self, Cell, DIRECT_LANE, MatrixArgs, Results, Run, Selection, Suite, write_reports,
 };
 use crate::error::{Exit, Result, failure};
+use crate::gate::{Gate, GateOptions};
+use crate::mcp::Revision;
 use crate::output::{OutputArgs, Report, text};
 use crate::plugin::wit::lane::Traffic;
 use crate::plugin::{Kind, Plugin};
@@ -29,6 +31,12 @@ pub struct RunArgs {
     /// Run only this scenario (can be repeated)
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     scenario: Vec<String>,
+    /// One of the runner's groups of scenarios [default: all; active with --expected-failures]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "scenario")]
+    suite: Option<Suite>,
+    /// Skip the scenarios for capabilities that the server does not declare
+    #[arg(long)]
+    declared_only: bool,
     /// How many suites run at once [default: one more than the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -53,12 +61,8 @@ struct Judging {
     matrix: MatrixArgs,
     #[command(flatten)]
     folders: Folders,
-    /// Look here for baselines first, and bless here
-    #[arg(long, value_name = "DIR")]
-    baseline_dir: Option<PathBuf>,
-    /// Make the results the new baselines, if every cell ran
-    #[arg(long)]
-    bless: bool,
+    #[command(flatten)]
+    gate: GateOptions,
     #[command(flatten)]
     output: OutputArgs,
 }
@@ -81,21 +85,6 @@ impl Folders {
 
     fn output(&self, workspace: &Workspace) -> PathBuf {
         self.output_dir.clone().unwrap_or_else(|| workspace.settings.root.join("reports"))
-    }
-}
-
-impl Judging {
-    fn gate<'a>(&self, workspace: &Workspace, report: &'a Report) -> Result<Gate<'a>> {
-        Ok(Gate {
-            comparator: workspace.plugins.find(Kind::Comparator, "conformance-gate")?,
-            baselines: Baselines::new(
-                self.baseline_dir.as_deref(),
-                &workspace.settings,
-                self.bless,
-            )?,
-            output_dir: self.folders.output(workspace),
-            report,
-        })
     }
 }
 
@@ -134,34 +123,58 @@ pub async fn run(command: Command, workspace: &WorkspaceArgs) -> Exit {
 
 async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
     let RunArgs { scenario, jobs, judging, .. } = args;
-    let (chosen, cells) = select(args, workspace).await?;
-    let gate = judging.gate(workspace, report)?;
-    gate.check_baselines(&cells).await?;
+    // A file for the official runner is held to what that runner would run.
+    let like_the_runner = judging.gate.expected_failures.is_some();
+    let suite = args.suite.unwrap_or(if like_the_runner && scenario.is_empty() {
+        Suite::Active
+    } else {
+        Suite::All
+    });
+    let selection = Selection {
+        scenarios: [scenario.clone(), suite.scenarios()].concat(),
+        suite,
+        declared_only: args.declared_only,
+    };
+    let (chosen, cells) = select(
+        args,
+        &selection,
+        if like_the_runner { Revision::legacy() } else { Revision::modern() },
+        workspace,
+    )
+    .await?;
+    let (gate, output_dir) =
+        (Gate::new(&judging.gate, workspace, report)?, judging.folders.output(workspace));
+    gate.check_files(cells.iter().map(Cell::baseline_file)).await?;
 
     let results = Results::create(&judging.folders.results(workspace), &workspace.plugins).await?;
     // A suite spends part of its time waiting.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let run = Run::new(&results, scenario, jobs.map_or(cores + 1, usize::from).min(1024), report);
+    let run = Run::new(&results, &selection, jobs.map_or(cores + 1, usize::from).min(1024), report);
     let lane_done = async |lane: &str| {
-        if !judging.bless {
-            gate.judge(&run.finished(), |cell| cell.lane == lane).await;
+        if !judging.gate.bless {
+            conformance::judge(&gate, &output_dir, &run.finished(), |cell| cell.lane == lane).await;
         }
     };
     let ran =
         with_targets(chosen, report, async |targets| run.all(targets, &cells, lane_done).await)
             .await;
-    if judging.bless {
-        gate.bless_and_judge(&run.finished()).await;
+    if judging.gate.bless {
+        conformance::bless_and_judge(&gate, &output_dir, &run.finished()).await;
     }
     if ran.is_some() {
-        let page = write_reports(&results, &gate.output_dir, |cell| cells.contains(cell))?;
+        let page = write_reports(&results, &output_dir, |cell| cells.contains(cell))?;
         report.note(format!("the lanes stand side by side in {}", page.display()));
     }
     Ok(())
 }
 
 /// The targets that have something to run, and their cells.
-async fn select(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<(Vec<Chosen>, Vec<Cell>)> {
+async fn select(
+    args: &RunArgs,
+    selection: &Selection,
+    usual: Revision,
+    workspace: &Arc<Workspace>,
+) -> Result<(Vec<Chosen>, Vec<Cell>)> {
     let RunArgs { target, scenario, judging, .. } = args;
     let mut chosen = Vec::from_iter(target.url_target(workspace)?);
     if chosen.is_empty() {
@@ -179,7 +192,12 @@ async fn select(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<(Vec<Chose
     let mut cells = Vec::new();
     for target in &chosen {
         let as_client_too = target.plugin().is_some_and(|lane| lane.manifest.client_direction);
-        cells.extend(judging.matrix.cells(target.name(), as_client_too, scenario)?);
+        cells.extend(judging.matrix.cells(
+            target.name(),
+            as_client_too,
+            &selection.scenarios,
+            usual.clone(),
+        )?);
     }
     chosen.retain(|target| cells.iter().any(|cell| cell.lane == target.name()));
     if let Some(idle) = scenario
@@ -188,6 +206,11 @@ async fn select(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<(Vec<Chose
     {
         return Err(failure!("nothing is selected for `{idle}`: it is in none of these suites")
             .hint("choose its revision with --client-era or --client-version"));
+    }
+    if cells.is_empty() {
+        return Err(failure!(
+            "nothing is selected: that suite has no scenario for these revisions"
+        ));
     }
     Ok((chosen, cells))
 }
@@ -202,7 +225,8 @@ async fn gate_saved(
         _ => workspace.plugins.find(Kind::Lane, name).map(|lane| lane.manifest.long_name().into()),
     };
     let lanes = lane.iter().map(long_name).collect::<Result<Vec<String>>>()?;
-    let gate = judging.gate(workspace, report)?;
+    let (gate, output_dir) =
+        (Gate::new(&judging.gate, workspace, report)?, judging.folders.output(workspace));
     let results = Results::open(&judging.folders.results(workspace), &workspace.plugins).await?;
 
     let mut cells = results.cells()?;
@@ -215,7 +239,7 @@ async fn gate_saved(
         );
     }
     cells.extend(cells.iter().filter_map(Cell::reference).collect::<Vec<_>>());
-    gate.check_baselines(&cells).await?;
+    gate.check_files(cells.iter().map(Cell::baseline_file)).await?;
 
     let finished: BTreeMap<_, _> = cells
         .iter()
@@ -227,9 +251,9 @@ async fn gate_saved(
             .flat_map(|saved| saved.evidence.clone())
             .flat_map(|evidence| evidence.tested.into_iter().chain(evidence.versions)),
     );
-    match judging.bless {
-        true => gate.bless_and_judge(&finished).await,
-        false => gate.judge(&finished, |_| true).await,
+    match judging.gate.bless {
+        true => conformance::bless_and_judge(&gate, &output_dir, &finished).await,
+        false => conformance::judge(&gate, &output_dir, &finished, |_| true).await,
     }
     Ok(())
 }

@@ -1,14 +1,20 @@
 use std::sync::Arc;
 
 use super::probe::RevisionArg;
+use super::scenario::ScenarioRun;
 use crate::checkout;
-use crate::error::{Result, usage};
+use crate::error::{Exit, Result, usage};
+use crate::gate::{Gate, GateOptions};
 use crate::live::Live;
+use crate::mcp::Revision;
 use crate::output::{OutputArgs, Report};
 use crate::plugin::wit::lane::Traffic;
-use crate::stack::plan_lanes;
+use crate::stack::{Blueprint, plan_lanes};
 use crate::target::{Chosen, DEFAULT_TIMEOUT, with_targets};
 use crate::workspace::Workspace;
+
+/// Our own scenario packs, which every lane has.
+const PROTOCOL: &str = "protocol";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,33 +31,60 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()> {
-    let (lane, revision) =
-        (workspace.lane(args.lane.as_deref())?, args.revision.chosen(workspace)?);
-    let blueprint = plan_lanes(workspace, &[lane], Traffic::LiveSuites).await?.remove(0);
+    let (lanes, revision) =
+        ([workspace.lane(args.lane.as_deref())?], args.revision.chosen(workspace)?);
+    let blueprint = plan_lanes(workspace, &lanes, Traffic::LiveSuites).await?.remove(0);
     let offered = blueprint.plan.live.as_ref().map_or(&[][..], |suites| &suites.groups);
     let group = args.group.to_lowercase();
-    let groups: Vec<_> =
-        offered.iter().filter(|(name, _)| group == "all" || *name == group).collect();
-    let Some(suites) = blueprint.plan.live.as_ref().filter(|_| !groups.is_empty()) else {
-        let names = offered.iter().map(|(name, _)| name.as_str());
+    let is_wanted = |name: &str| group == "all" || group == name;
+    let groups: Vec<_> = offered.iter().filter(|(name, _)| is_wanted(name)).collect();
+    if groups.is_empty() && !is_wanted(PROTOCOL) {
+        let names = offered.iter().map(|(name, _)| name.as_str()).chain([PROTOCOL]);
         return Err(
             usage!("the {} lane has no group `{group}`", blueprint.name()).suggest(&group, names)
         );
-    };
+    }
+    if !groups.is_empty() {
+        run_own_suites(&blueprint, &groups, revision.as_ref(), report).await;
+    }
+    if is_wanted(PROTOCOL) && !matches!(report.exit(), Exit::Signal(_)) {
+        // The packs call the fixture by its own names, which takes a stack set up for that.
+        let lane = Chosen::Lane(
+            plan_lanes(workspace, &lanes, Traffic::Fixture).await?.remove(0),
+            DEFAULT_TIMEOUT,
+        );
+        let (packs, options) = (
+            ScenarioRun::protocol_packs(revision.unwrap_or_else(Revision::modern))?,
+            GateOptions::default(),
+        );
+        packs.against(lane, &Gate::new(&options, workspace, report)?).await?;
+    }
+    Ok(())
+}
+
+async fn run_own_suites(
+    blueprint: &Arc<Blueprint>,
+    groups: &[&(String, String)],
+    revision: Option<&Revision>,
+    report: &Report,
+) {
+    let suites = blueprint.plan.live.as_ref().expect("the groups come from there");
     with_targets(vec![Chosen::Lane(blueprint.clone(), DEFAULT_TIMEOUT)], report, async |targets| {
-        let checkout = checkout::hold(&suites.checkout, &workspace.settings).await?;
+        let checkout = checkout::hold(&suites.checkout, &blueprint.workspace.settings).await?;
         report.tested([(suites.checkout.name.clone(), checkout.commit.clone())]);
-        let stack = targets[0].stack().expect("the target is a lane");
-        let live = Live { suites, checkout: &checkout, stack, revision: revision.as_ref() };
-        targets[0]
-            .visit(report, async |_| {
-                for (group, target) in groups {
-                    report.check(live.run(group, target, report).await);
-                }
-                Ok(())
-            })
-            .await
+        let live = Live {
+            suites,
+            checkout: &checkout,
+            stack: targets[0].stack().expect("the target is a lane"),
+            revision,
+        };
+        let each_group = async |_| {
+            for (group, target) in groups {
+                report.check(live.run(group, target, report).await);
+            }
+            Ok(())
+        };
+        targets[0].visit(report, each_group).await
     })
     .await;
-    Ok(())
 }

@@ -2,11 +2,13 @@
 
 mod conformance;
 mod debug;
+mod diff;
 mod doctor;
 mod fixture;
 mod live;
 mod load;
 mod probe;
+mod scenario;
 mod stack;
 
 use std::sync::Arc;
@@ -34,6 +36,11 @@ const EXIT_CODES: &str = "Exit codes: 0 passed, 1 a check failed, 2 wrong argume
 enum Command {
     /// Check that a target works: a handshake, the tool list and one call
     Probe(probe::Args),
+    /// Run YAML scenarios: your own, or the bundled packs
+    #[command(subcommand)]
+    Scenario(scenario::Command),
+    /// List what a gateway changes in the traffic that goes through it
+    Diff(diff::Args),
     /// Run the official conformance suite, and judge it against baselines
     #[command(subcommand)]
     Conformance(conformance::Command),
@@ -77,6 +84,8 @@ impl Cli {
             Command::Live(args) => with_results("live", &args.output, &workspace, async |workspace, report| live::run(&args, workspace, report).await).await,
             Command::Ci { .. } => exit_of(Err(usage!("this tool has no release commands").hint("load the image with `docker load`, and set CF_DATAPLANE_IMAGE and CF_DATAPLANE_PULL_POLICY=never"))),
             Command::Load(args) => load::run(*args, &workspace).await,
+            Command::Scenario(command) => scenario::run(command, &workspace).await,
+            Command::Diff(args) => with_results("diff", &args.output, &workspace, async |workspace, report| diff::run(&args, workspace, report).await).await,
             Command::Conformance(command) => conformance::run(command, &workspace).await,
             Command::Stack(command) => {
                 without_results(&workspace, async |workspace, report| {

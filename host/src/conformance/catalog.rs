@@ -36,6 +36,65 @@ const STATELESS: &str =
 /// Those that a gateway can be driven through.
 const AS_CLIENT: &str = "tools_call request-metadata http-standard-headers http-custom-headers";
 
+/// Those that the runner does not count as settled.
+const PENDING: &str = "json-schema-2020-12 server-sse-polling http-header-validation http-custom-header-server-validation";
+
+/// The runner's own groups of scenarios.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Suite {
+    All,
+    /// Neither pending nor new in 2026-07-28
+    #[value(alias = "core")]
+    Active,
+    /// New in 2026-07-28
+    Draft,
+    Pending,
+}
+
+impl Suite {
+    pub fn name(self) -> &'static str {
+        ["all", "active", "draft", "pending"][self as usize]
+    }
+
+    /// Its scenarios, or none to mean all.
+    pub fn scenarios(self) -> Vec<String> {
+        let is_in = |group: &str, name: &str| group.split_whitespace().any(|own| own == name);
+        let belongs = |name: &&str| match self {
+            Self::All => false,
+            Self::Active => ![PENDING, STATELESS, AS_CLIENT].iter().any(|group| is_in(group, name)),
+            Self::Draft => is_in(STATELESS, name),
+            Self::Pending => is_in(PENDING, name),
+        };
+        every_scenario().into_iter().filter(belongs).map(String::from).collect()
+    }
+}
+
+/// The JSON pointers of the server capabilities without which a scenario cannot pass.
+pub fn capabilities_for(scenario: &str) -> &'static [&'static str] {
+    let starts = |starts: &[&str]| starts.iter().any(|start| scenario.starts_with(start));
+    match scenario {
+        "tools-call-with-logging" => &["/tools", "/logging"],
+        "logging-set-level" => &["/logging"],
+        "completion-complete" => &["/completions"],
+        "resources-subscribe" | "resources-unsubscribe" => &["/resources/subscribe"],
+        "input-required-result-unsupported-methods" => &[],
+        _ if starts(&["prompts-", "input-required-result-non-tool"]) => &["/prompts"],
+        _ if starts(&["resources-", "sep-2164"]) => &["/resources"],
+        _ if starts(&[
+            "tools-",
+            "elicitation-",
+            "json-schema",
+            "input-required",
+            "server-sse-polling",
+            "http-custom",
+        ]) =>
+        {
+            &["/tools"]
+        }
+        _ => &[],
+    }
+}
+
 pub fn scenarios(direction: Direction, revision: &Revision) -> BTreeSet<&'static str> {
     let groups: &[&str] = match (direction, revision.as_str()) {
         (Direction::Client, Revision::MODERN) => &[AS_CLIENT],

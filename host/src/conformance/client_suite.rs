@@ -56,8 +56,10 @@ pub fn drive_from_runner(url: String) -> Result<()> {
 
 pub async fn run(run: &Run<'_>, cell: &Cell, stack: &Stack) -> Result<Evidence> {
     let suite = Suite { run, cell, stack };
-    let scenarios =
-        cell.scenarios(run.scenarios).into_iter().map(|scenario| suite.scenario(scenario));
+    let scenarios = cell
+        .scenarios(&run.selection.scenarios)
+        .into_iter()
+        .map(|scenario| suite.scenario(scenario));
     let mut evidence = Evidence::default();
     for traffic in progress::step(&format!("Run {cell}"), try_join_all(scenarios)).await? {
         for (status, count) in traffic.statuses {

@@ -48,6 +48,10 @@ impl Cell {
         format!("{direction}::{}::{scenario}", self.lane)
     }
 
+    pub fn baseline_file(&self) -> PathBuf {
+        self.path().with_added_extension("yml")
+    }
+
     /// The cell whose findings are subtracted from this one's.
     pub fn reference(&self) -> Option<Self> {
         let routed = self.direction == Direction::Server
@@ -73,7 +77,7 @@ impl fmt::Display for Cell {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Matrix (each option can be repeated)")]
 pub struct MatrixArgs {
-    /// The revisions that the client speaks [default for a run: modern]
+    /// The revisions that the client speaks [default for a run: modern; 2025-11-25 with --expected-failures]
     #[arg(long, value_name = "ERA", value_enum, ignore_case = true, value_delimiter = ',')]
     client_era: Vec<Era>,
     /// One revision that the client speaks
@@ -135,6 +139,7 @@ impl MatrixArgs {
         lane: &str,
         as_client_too: bool,
         scenarios: &[String],
+        usual: Revision,
     ) -> Result<Vec<Cell>> {
         let known = catalog::every_scenario();
         if let Some(unknown) = scenarios.iter().find(|name| !known.contains(name.as_str())) {
@@ -142,7 +147,7 @@ impl MatrixArgs {
         }
         let mut revisions = self.named_revisions();
         if revisions.is_empty() {
-            revisions.insert(Revision::modern());
+            revisions.insert(usual);
         }
         let mut eras = BTreeSet::from_iter(self.server_era.clone());
         match (lane == crate::target::URL_LANE, eras.len()) {

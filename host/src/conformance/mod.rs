@@ -1,11 +1,9 @@
 //! The official conformance suite: running it, keeping its results, and judging them.
 
-mod baseline;
-mod baseline_store;
 mod catalog;
 mod client_suite;
 mod comparison;
-mod gate;
+mod judging;
 mod matrix;
 mod reports;
 mod results;
@@ -13,10 +11,10 @@ mod run;
 mod runner;
 mod server_suite;
 
-pub use baseline_store::Baselines;
+pub use catalog::Suite;
 pub use client_suite::drive_from_runner;
-pub use gate::Gate;
+pub use judging::{bless_and_judge, judge};
 pub use matrix::{Cell, DIRECT_LANE, MatrixArgs};
 pub use reports::write_reports;
 pub use results::Results;
-pub use run::Run;
+pub use run::{Run, Selection};

@@ -10,14 +10,13 @@ use super::matrix::{Cell, Direction};
 use crate::error::{Error, Result, failure};
 use crate::files::{self, Lock, MIB};
 use crate::fixture::Era;
+use crate::gate::{self, REFUSAL, status_word};
 use crate::mcp::Revision;
 use crate::plugin::wit::types::{Check, CheckId, Status};
 use crate::plugin::{Kind, Plugins};
 use crate::relay::Traffic;
 use crate::tools::RUNNER;
 
-/// The scenario of the one check that stands for a refused revision.
-pub const REFUSAL: &str = "protocol-revision";
 pub const OFFICIAL: &str = "official";
 const MARKER: &str = "complete\n";
 const CHECKS_LIMIT: usize = 8 * MIB;
@@ -39,10 +38,13 @@ struct Metadata {
 /// What the runner's own files cannot tell.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Evidence {
-    /// What `--scenario` named.
+    /// What `--scenario` or `--suite` chose, unless that was everything.
     pub scenarios: Vec<String>,
     /// The target's answer, if it refused the whole revision.
     pub refused: Option<String>,
+    /// Why a scenario does not count, by its name.
+    #[serde(default)]
+    pub undeclared: BTreeMap<String, String>,
     pub traffic: Traffic,
     /// Of the parts under test.
     pub versions: BTreeMap<String, String>,
@@ -90,6 +92,14 @@ impl Saved {
         };
         fixture(self) == fixture(routed)
             && routed.checks.iter().all(|check| self.covers(&check.id.scenario))
+    }
+
+    /// The scenarios that were selected, unless all were.
+    pub fn selected(&self) -> Option<BTreeSet<String>> {
+        self.evidence
+            .as_ref()
+            .map(|evidence| BTreeSet::from_iter(evidence.scenarios.clone()))
+            .filter(|named| !named.is_empty())
     }
 
     /// Whether these results have a say on a scenario, be it only that it is absent.
@@ -265,12 +275,7 @@ fn read_checks(cell: &Cell, folder: &Path, evidence: Option<Evidence>) -> Result
     let mut saved =
         Saved { cell: cell.clone(), checks: Vec::new(), links: BTreeMap::new(), evidence };
     if let Some(answer) = saved.evidence.as_ref().and_then(|evidence| evidence.refused.clone()) {
-        let id = CheckId {
-            scenario: REFUSAL.into(),
-            check: "revision-refused".into(),
-            name: "RevisionRefused".into(),
-        };
-        saved.checks.push(Check { id, status: Status::Failure, detail: answer });
+        saved.checks.push(gate::refusal(answer));
         return Ok(saved);
     }
     let fault = |kind: &str, what: String| {
@@ -287,6 +292,18 @@ fn read_checks(cell: &Cell, folder: &Path, evidence: Option<Evidence>) -> Result
                 "malformed",
                 format!("{scenario} is recorded twice, or is not in this suite"),
             ));
+        }
+        if let Some(reason) =
+            saved.evidence.as_ref().and_then(|evidence| evidence.undeclared.get(scenario))
+        {
+            let id = CheckId {
+                scenario: scenario.into(),
+                check: "capability-declared".into(),
+                name: String::new(),
+            };
+            saved.links.insert(id.clone(), BTreeSet::new());
+            saved.checks.push(Check { id, status: Status::Skipped, detail: reason.clone() });
+            continue;
         }
         let file = path.join("checks.json");
         let raw: Vec<RawCheck> = match file.exists() {
@@ -334,8 +351,4 @@ fn read_checks(cell: &Cell, folder: &Path, evidence: Option<Evidence>) -> Result
 fn status(word: &str) -> Option<Status> {
     let all = [Status::Success, Status::Failure, Status::Warning, Status::Skipped, Status::Info];
     all.into_iter().find(|&status| status_word(status) == word)
-}
-
-pub fn status_word(status: Status) -> &'static str {
-    ["SUCCESS", "FAILURE", "WARNING", "SKIPPED", "INFO"][status as usize]
 }

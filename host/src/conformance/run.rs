@@ -18,9 +18,18 @@ use crate::output::{Report, Row, Verdict};
 use crate::target::Target;
 use crate::tools::RUNNER;
 
+/// Which scenarios run, and which of them count.
+pub struct Selection {
+    /// None means all.
+    pub scenarios: Vec<String>,
+    /// A suite that has them all.
+    pub suite: super::Suite,
+    pub declared_only: bool,
+}
+
 pub struct Run<'a> {
     pub(super) results: &'a Results<'a>,
-    pub(super) scenarios: &'a [String],
+    pub(super) selection: &'a Selection,
     pub(super) runner: Runner,
     report: &'a Report,
     finished: RefCell<BTreeMap<Cell, Saved>>,
@@ -36,12 +45,12 @@ struct Seat {
 impl<'a> Run<'a> {
     pub fn new(
         results: &'a Results<'a>,
-        scenarios: &'a [String],
+        selection: &'a Selection,
         jobs: usize,
         report: &'a Report,
     ) -> Self {
         let (finished, setup_logs) = Default::default();
-        Self { results, scenarios, runner: Runner::new(jobs), report, finished, setup_logs }
+        Self { results, selection, runner: Runner::new(jobs), report, finished, setup_logs }
     }
 
     /// The suites that ran to their end. The failure of any other has gone to the report.
@@ -97,11 +106,7 @@ impl<'a> Run<'a> {
     async fn set_up(&self, target: &Target, cells: &[&Cell]) -> Result<BTreeMap<Revision, Seat>> {
         target.start().await?;
         let revisions = BTreeSet::from_iter(cells.iter().map(|cell| cell.revision.clone()));
-        let seat_for_each = target
-            .stack()
-            .map(|stack| stack.provisioned())
-            .transpose()?
-            .is_some_and(|lane| lane.seat_for_each);
+        let seat_for_each = target.needs_seat_for_each();
         let endpoints = match seat_for_each {
             true => {
                 try_join_all((0..revisions.len() as u32).map(|seat| target.endpoint(seat))).await?
@@ -186,7 +191,7 @@ impl<'a> Run<'a> {
             self.results.finish(
                 cell,
                 Evidence {
-                    scenarios: self.scenarios.into(),
+                    scenarios: self.selection.scenarios.clone(),
                     versions,
                     tested: target.facts(),
                     ..evidence

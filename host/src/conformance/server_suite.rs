@@ -3,7 +3,7 @@
 use super::matrix::Cell;
 use super::results::{Evidence, OFFICIAL, scenario_of};
 use super::run::Run;
-use super::runner;
+use super::{catalog, runner};
 use crate::error::{Result, failure};
 use crate::files;
 use crate::mcp::{self, Endpoint, Health};
@@ -13,16 +13,19 @@ use crate::relay::Relay;
 use crate::tools;
 
 pub async fn run(run: &Run<'_>, cell: &Cell, endpoint: &Endpoint) -> Result<Evidence> {
-    if let Health::Refuses(answer) = mcp::health(endpoint, &cell.revision).await? {
-        return Ok(Evidence { refused: Some(answer), ..Evidence::default() });
-    }
+    let greeting = match mcp::health(endpoint, &cell.revision).await? {
+        Health::Speaks(greeting) => greeting,
+        Health::Refuses(answer) => {
+            return Ok(Evidence { refused: Some(answer), ..Evidence::default() });
+        }
+    };
     let folder = run.results.folder(cell);
-    let scenarios = cell.scenarios(run.scenarios);
+    let scenarios = cell.scenarios(&run.selection.scenarios);
     let mut command = run.runner.command(cell, &folder).await?;
     // Starting the runner costs more than a whole suite, so several scenarios are cut from one.
     match Vec::from_iter(&scenarios)[..] {
         [only] => command.args(["--scenario", only]),
-        _ => command.args(["--suite", "all"]),
+        _ => command.args(["--suite", run.selection.suite.name()]),
     };
 
     let _turn = run.runner.turn().await;
@@ -53,11 +56,26 @@ pub async fn run(run: &Run<'_>, cell: &Cell, endpoint: &Endpoint) -> Result<Evid
     let traffic = progress::step(&format!("Run {cell}"), suite).await?;
 
     for (name, path) in files::entries(&folder.join(OFFICIAL))? {
-        if !run.scenarios.is_empty()
+        if !run.selection.scenarios.is_empty()
             && scenario_of(&name, cell.direction).is_some_and(|ran| !scenarios.contains(ran))
         {
             files::remove(&path)?;
         }
     }
-    Ok(Evidence { traffic, ..Evidence::default() })
+    let undeclared = |scenario: &&str| {
+        let lacking = catalog::capabilities_for(scenario)
+            .iter()
+            .find(|pointer| !mcp::declares(&greeting, pointer))?;
+        Some((
+            String::from(*scenario),
+            format!("the server does not declare the capability `{}`", &lacking[1..]),
+        ))
+    };
+    // A server whose handshake is broken has not said what it lacks.
+    let undeclared = scenarios
+        .iter()
+        .filter(|_| run.selection.declared_only && greeting.is_object())
+        .filter_map(undeclared)
+        .collect();
+    Ok(Evidence { traffic, undeclared, ..Evidence::default() })
 }

@@ -213,7 +213,9 @@ impl Call {
             }
             (None, None, Some(method), params) => (method, params.unwrap_or_default().into()),
             _ => {
-                return Err("a call has either `tool` with `args`, or `method` with `params`".into());
+                return Err(
+                    "a call has either `tool` with `args`, or `method` with `params`".into()
+                );
             }
         };
         if weight == Some(0) {

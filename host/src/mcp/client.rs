@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use bytes::Bytes;
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
 use serde_json::{Value, json};
 
 use super::conversation::Conversation;
@@ -11,12 +12,14 @@ use super::reply::Envelope;
 use super::{Endpoint, Reply, Revision};
 use crate::error::{Context, Error, Result, failure};
 use crate::files::MIB;
-use crate::http::{BODY_LIMIT, HeaderMap, Method};
+use crate::http::{BODY_LIMIT, Method, Request};
 
 const PAGE_LIMIT: usize = 10_000;
 
 pub struct Client {
-    endpoint: Endpoint,
+    pub endpoint: Endpoint,
+    /// Results for the server's requests, by capability: `sampling`, `elicitation` or `roots`.
+    pub answers: Value,
     pub conversation: Conversation,
     last_id: u64,
     session_ended: bool,
@@ -27,7 +30,14 @@ pub struct Client {
 impl Client {
     pub fn new(endpoint: Endpoint, revision: Revision) -> Self {
         let conversation = Conversation::new(revision);
-        Self { endpoint, conversation, last_id: 0, session_ended: false, outage_is_error: true }
+        Self {
+            endpoint,
+            answers: Value::Null,
+            conversation,
+            last_id: 0,
+            session_ended: false,
+            outage_is_error: true,
+        }
     }
 
     /// For callers that expect to be refused.
@@ -54,8 +64,8 @@ impl Client {
     }
 
     pub async fn request(&mut self, method: &str, params: Value) -> Result<Reply> {
-        self.last_id += 1;
-        self.post(method, params, Some(self.last_id)).await
+        let id = self.next_id();
+        self.post(method, params, Some(id)).await
     }
 
     pub async fn notify(&mut self, method: &str, params: Value) -> Result<Reply> {
@@ -101,9 +111,9 @@ impl Client {
         if self.conversation.session.is_none() || std::mem::replace(&mut self.session_ended, true) {
             return Ok(None);
         }
-        self.exchange(Method::DELETE, self.conversation.headers(), Bytes::new(), None)
-            .await
-            .map(Some)
+        let request =
+            self.endpoint.request(Method::DELETE, self.conversation.headers(), Bytes::new());
+        self.exchange(request, None).await.map(Some)
     }
 
     /// Ends the session as a courtesy. How the server takes that is for a probe to judge.
@@ -111,39 +121,33 @@ impl Client {
         let _ = self.end_session().await;
     }
 
-    async fn post(&mut self, method: &str, params: Value, id: Option<u64>) -> Result<Reply> {
+    pub fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    /// The HTTP request for a message, for callers that change it before they send it.
+    pub fn prepare(&self, method: &str, params: Value, id: Option<u64>) -> Request<Full<Bytes>> {
         let message = self.conversation.message(method, params);
         let body = message.body(id);
-        let reply = self.exchange(Method::POST, message.headers, body, id).await;
-        let reply = reply.map_err(|error| error.within(method))?;
+        self.endpoint.request(Method::POST, message.headers, body)
+    }
+
+    async fn post(&mut self, method: &str, params: Value, id: Option<u64>) -> Result<Reply> {
+        let reply = self
+            .exchange(self.prepare(method, params, id), id)
+            .await
+            .map_err(|error| error.within(method))?;
         self.conversation.learn(method, &reply);
         Ok(reply)
     }
 
-    async fn exchange(
-        &self,
-        method: Method,
-        headers: HeaderMap,
-        body: Bytes,
-        id: Option<u64>,
-    ) -> Result<Reply> {
+    async fn exchange(&self, request: Request<Full<Bytes>>, id: Option<u64>) -> Result<Reply> {
         let endpoint = &self.endpoint;
         let exchange = async {
-            let response = endpoint.send(endpoint.request(method, headers, body)).await;
-            let (head, mut body) = response.map_err(|unanswered| unanswered.error)?.into_parts();
-            let mut reply = Reply::begin(id, head.status, head.headers);
-            while !reply.is_answered()
-                && let Some(frame) = body.frame().await
-            {
-                let frame = frame.context(format!("{} broke off its reply", endpoint.label()))?;
-                let seen = reply.events.len();
-                reply.feed(frame.data_ref().map_or(&[], |data| data))?;
-                for event in &reply.events[seen..] {
-                    self.answer_server_request(event.data.as_bytes()).await?;
-                }
-            }
-            reply.end();
-            Ok::<_, Error>(reply)
+            let mut incoming = self.begin(request, id).await?;
+            while self.read_more(&mut incoming).await? {}
+            Ok::<_, Error>(incoming.reply)
         };
         let timed = tokio::time::timeout(endpoint.timeout, exchange).await;
         let reply = timed.map_err(|_| endpoint.timed_out(endpoint.timeout))??;
@@ -159,18 +163,59 @@ impl Client {
         Ok(reply)
     }
 
+    /// Sends a request, and waits for the head of its reply. The caller keeps the time.
+    pub async fn begin(&self, request: Request<Full<Bytes>>, id: Option<u64>) -> Result<Arriving> {
+        let (head, body) =
+            self.endpoint.send(request).await.map_err(|unanswered| unanswered.error)?.into_parts();
+        Ok(Arriving { reply: Reply::begin(id, head.status, head.headers), body })
+    }
+
+    /// Reads what comes next, and says whether more is to be waited for.
+    pub async fn read_more(&self, Arriving { reply, body }: &mut Arriving) -> Result<bool> {
+        let Some(frame) = body.frame().await else {
+            reply.end();
+            return Ok(false);
+        };
+        let frame = frame.context(format!("{} broke off its reply", self.endpoint.label()))?;
+        let seen = reply.events.len();
+        reply.feed(frame.data_ref().map_or(&[], |data| data))?;
+        for event in &reply.events[seen..] {
+            self.answer_server_request(event.data.as_bytes()).await?;
+        }
+        Ok(!reply.is_answered())
+    }
+
     /// A server may wait for the answer to its own request before it answers ours.
     async fn answer_server_request(&self, message: &[u8]) -> Result<()> {
         let Some(Envelope { id: Some(id), method: Some(method), .. }) = Envelope::of(message)
         else {
             return Ok(());
         };
-        let outcome = match &*method {
-            "ping" => r#""result":{}"#,
-            _ => r#""error":{"code":-32601,"message":"this client has no capabilities"}"#,
+        let outcome = match (self.answer_to(&method), &*method) {
+            (Some(result), _) => format!(r#""result":{result}"#),
+            (None, "ping") => r#""result":{}"#.into(),
+            _ => r#""error":{"code":-32601,"message":"this client has no answer to that"}"#.into(),
         };
         let body = format!(r#"{{"jsonrpc":"2.0","id":{id},{outcome}}}"#);
         let request = self.endpoint.request(Method::POST, self.conversation.headers(), body.into());
-        self.endpoint.send(request).await.map(drop).map_err(|unanswered| unanswered.error)
+        self.begin(request, None).await.map(drop)
+    }
+
+    /// The scripted result for one of the server's requests.
+    pub fn answer_to(&self, method: &str) -> Option<&Value> {
+        self.answers.get(method.split('/').next()?)
+    }
+}
+
+/// A reply whose body is still coming.
+pub struct Arriving {
+    pub reply: Reply,
+    body: Incoming,
+}
+
+impl Arriving {
+    /// Closes the stream.
+    pub fn into_reply(self) -> Reply {
+        self.reply
     }
 }

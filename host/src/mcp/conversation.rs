@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
@@ -37,13 +38,15 @@ impl Message {
 pub struct Conversation {
     pub revision: Revision,
     pub session: Option<HeaderValue>,
+    /// What this client declares that it can do.
+    pub capabilities: Value,
     /// For each tool, the headers that mirror an argument, and that argument's JSON pointer.
-    mirrors: HashMap<String, Vec<(HeaderName, String)>>,
+    mirrors: Arc<HashMap<String, Vec<(HeaderName, String)>>>,
 }
 
 impl Conversation {
     pub fn new(revision: Revision) -> Self {
-        Self { revision, session: None, mirrors: HashMap::new() }
+        Self { revision, session: None, capabilities: json!({}), mirrors: Arc::default() }
     }
 
     /// With all that was learnt about the tools.
@@ -56,7 +59,7 @@ impl Conversation {
         if self.revision.is_stateless() {
             return ("server/discover", json!({}));
         }
-        let params = json!({ "protocolVersion": self.revision, "capabilities": {}, "clientInfo": client_info() });
+        let params = json!({ "protocolVersion": self.revision, "capabilities": self.capabilities, "clientInfo": client_info() });
         ("initialize", params)
     }
 
@@ -96,7 +99,12 @@ impl Conversation {
     pub fn learn(&mut self, method: &str, reply: &Reply) {
         match (method, self.revision.is_stateless()) {
             ("initialize", false) if reply.status.is_success() => {
-                self.session = reply.headers.get(SESSION_ID).cloned();
+                self.session = reply.headers.get(SESSION_ID).cloned().or(self.session.take());
+                let agreed = reply.result().and_then(|result| {
+                    result["protocolVersion"].as_str()?.parse::<Revision>().ok()
+                });
+                self.revision =
+                    agreed.filter(|agreed| !agreed.is_stateless()).unwrap_or(self.revision.clone());
             }
             ("tools/list", true) => {
                 let result = reply.result().unwrap_or_default();
@@ -109,7 +117,8 @@ impl Conversation {
     pub fn learn_tools(&mut self, tools: &[Value]) {
         for tool in tools {
             let mirrors = mirrors(&tool["inputSchema"], "/arguments");
-            self.mirrors.extend(tool["name"].as_str().map(|name| (name.into(), mirrors)));
+            Arc::make_mut(&mut self.mirrors)
+                .extend(tool["name"].as_str().map(|name| (name.into(), mirrors)));
         }
     }
 
@@ -145,7 +154,7 @@ impl Conversation {
         let defaults = [
             ("protocolVersion", json!(self.revision)),
             ("clientInfo", client_info()),
-            ("clientCapabilities", json!({})),
+            ("clientCapabilities", self.capabilities.clone()),
         ];
         for (key, value) in defaults {
             meta.entry(format!("io.modelcontextprotocol/{key}")).or_insert(value);

@@ -14,4 +14,4 @@ pub use endpoint::Endpoint;
 pub use reply::{Answer, Reply};
 pub use revision::Revision;
 pub use safe_tools::SafeTool;
-pub use survey::{Health, health, spoken_revisions};
+pub use survey::{Health, declares, health, spoken_revisions};

@@ -156,6 +156,13 @@ impl Reply {
         Some(self.answer.clone()?.map(part).map_err(part))
     }
 
+    /// Whether the last event is the response under a name other than `message`, which clients ignore.
+    pub fn response_in_named_event(&self) -> bool {
+        self.events.last().is_some_and(|event| {
+            event.name != "message" && Envelope::answer(event.data.as_bytes(), self.id).is_some()
+        })
+    }
+
     pub fn size(&self) -> usize {
         self.received
     }

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::{Client, Endpoint, Reply, Revision};
 use crate::error::{Result, failure};
 
-#[derive(PartialEq)]
 pub enum Health {
-    Speaks,
+    /// With the result of its handshake, if that worked.
+    Speaks(Value),
     /// The target works, but not in this revision. The text says what it answered.
     Refuses(String),
 }
@@ -20,7 +20,7 @@ pub async fn health(endpoint: &Endpoint, revision: &Revision) -> Result<Health> 
     let reply = handshake(endpoint, revision).await?;
     let spoken_here = reply.result().is_some() && named_in(&reply).contains(revision);
     if spoken_here || serves_without_discovery(endpoint, revision).await? {
-        return Ok(Health::Speaks);
+        return Ok(Health::Speaks(reply.result().unwrap_or_default()));
     }
     let (spoken, summary) = (spoken_revisions(endpoint).await?, reply.summary());
     if spoken.is_empty() || spoken.contains(revision) {
@@ -32,6 +32,13 @@ pub async fn health(endpoint: &Endpoint, revision: &Revision) -> Result<Health> 
     Ok(Health::Refuses(format!(
         "the target refuses {revision} as a whole, and speaks {spoken}; it answered {summary}"
     )))
+}
+
+/// Whether a handshake's result declares a capability, given as a JSON pointer.
+pub fn declares(greeting: &Value, capability: &str) -> bool {
+    greeting["capabilities"]
+        .pointer(capability)
+        .is_some_and(|declared| !declared.is_null() && declared != false)
 }
 
 /// The revisions that the target accepts, or says that it does.

@@ -45,6 +45,10 @@ impl<Admin: admin::Host + plans::Host + types::Host + Send + 'static> Lane<'_, A
         call!(self.call_connect(state, seat))
     }
 
+    pub async fn connect_as(self, state: &String, identity: &str) -> Result<Option<Target>> {
+        call!(self.call_connect_as(state, identity))
+    }
+
     pub async fn route_to(self, backend: &Backend) -> Result<Target> {
         call!(self.call_route_to(backend))
     }

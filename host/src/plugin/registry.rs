@@ -22,13 +22,14 @@ macro_rules! bundled {
     };
 }
 
-static BUNDLED: [&[u8]; 6] = bundled![
+static BUNDLED: [&[u8]; 7] = bundled![
     "fixture-direct",
     "controlplane",
     "dataplane",
     "mcp-probe",
     "conformance-gate",
-    "locust-audit"
+    "locust-audit",
+    "mcp-diff"
 ];
 
 pub struct Plugin {

@@ -37,7 +37,7 @@ use crate::mcp::Endpoint;
 use crate::output::progress;
 use crate::plugin::Plugin;
 use crate::plugin::wit::lane::{Backend, Provisioned, Traffic};
-use crate::plugin::wit::plans::Piece;
+use crate::plugin::wit::plans::{Piece, Target};
 use crate::relay::Place;
 use crate::workspace::Workspace;
 
@@ -159,25 +159,46 @@ impl Stack {
     }
 
     pub async fn endpoint_for(&self, traffic: Traffic, seat: u32) -> Result<Endpoint> {
-        let (blueprint, provisioned) = (&self.blueprint, self.provisioned()?);
+        let (lane, provisioned) = (self.blueprint.lane(&self.site, traffic), self.provisioned()?);
         let seat = if provisioned.seat_for_each { seat } else { 0 };
-        let supplied = blueprint.workspace.settings.pick(&blueprint.plugin.manifest.secrets);
-        let key = files::short_digest(format!(
-            "{:?}",
-            (seat, traffic, &blueprint.plugin.settings, supplied)
-        ));
+        let connecting = async { lane.connect(&provisioned.state, seat).await.map(Some) };
+        Ok(self
+            .seat(&format!("{traffic:?} {seat}"), connecting)
+            .await?
+            .expect("`connect` always gives a target"))
+    }
+
+    /// A way in with another kind of credential, if the lane has it.
+    pub async fn endpoint_as(&self, identity: &str) -> Result<Option<Endpoint>> {
+        let (traffic, state) = (self.blueprint.traffic, self.provisioned()?.state);
+        self.seat(
+            &format!("{traffic:?} as {identity}"),
+            self.blueprint.lane(&self.site, traffic).connect_as(&state, identity),
+        )
+        .await
+    }
+
+    /// A stack that stays up keeps its seats, which makes later commands quick.
+    async fn seat(
+        &self,
+        name: &str,
+        connect: impl Future<Output = Result<Option<Target>>>,
+    ) -> Result<Option<Endpoint>> {
+        let plugin = &self.blueprint.plugin;
+        let supplied = self.blueprint.workspace.settings.pick(&plugin.manifest.secrets);
+        let key = files::short_digest(format!("{:?}", (name, &plugin.settings, supplied)));
         let known = self.site.journal().live.seats.get(&key).cloned();
         if let Some(seat) =
             known.filter(|seat| seat.taken.elapsed().is_ok_and(|age| age < SEAT_LIFE))
         {
-            return self.site.endpoint(&seat.target);
+            return self.site.endpoint(&seat.target).map(Some);
         }
-        let target = blueprint.lane(&self.site, traffic).connect(&provisioned.state, seat).await?;
+        let Some(target) = connect.await? else { return Ok(None) };
         let endpoint = self.site.endpoint(&target)?;
         self.site.record(|journal| {
             drop(journal.live.seats.insert(key, Seat { target, taken: SystemTime::now() }))
         })?;
-        Ok(endpoint)
+        Ok(Some(endpoint))
     }
 
     /// A way through the gateway to another server.

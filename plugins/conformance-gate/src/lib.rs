@@ -1,5 +1,6 @@
 //! Holds conformance results to a baseline: no new finding, no stale entry, no lost pass.
 
+mod exemptions;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,9 @@ export_comparator!(Gate);
 
 impl Comparator for Gate {
     fn compare(input: &Input) -> Result<Judgement> {
+        if let Some(exemptions) = &input.exemptions {
+            return Ok(exemptions::judge(input, exemptions));
+        }
         let observed = findings(&input.observed);
         // A refusal is the gateway's own answer, whatever the fixture would have said.
         let subtracted = if input.refused { BTreeMap::new() } else { findings(&input.reference) };
@@ -26,14 +30,8 @@ impl Comparator for Gate {
             .map(|entry| ((&entry.id, entry.status), entry))
             .collect();
 
-        let mut rows = Rows::default();
+        let mut rows = Rows::of(&input.observed);
         let (mut unexpected, mut stale, mut proposed) = (Vec::new(), Vec::new(), Vec::new());
-        for check in &input.observed {
-            match check.status {
-                Status::Success => rows.raise(&check.id, Verdict::Pass, None),
-                _ => rows.raise(&check.id, Verdict::Skip, None),
-            }
-        }
 
         for (key @ &(id, status), &detail) in &observed {
             let what = describe(id, status);
@@ -102,15 +100,46 @@ impl Comparator for Gate {
             passing.into_iter().filter(|id| !failing.contains(id) && !unsteady.contains(id));
         let passing = passing.cloned().collect();
         let proposed = Baseline { findings: proposed, passing };
-        Ok(Judgement { rows: rows.0.into_values().collect(), unexpected, stale, proposed })
+        Ok(Judgement {
+            rows: rows.finish(&input.observed),
+            unexpected,
+            stale,
+            proposed,
+            proposed_exemptions: Vec::new(),
+        })
     }
 }
 
 /// A scenario's row shows the gravest thing that happened in it.
-#[derive(Default)]
 struct Rows(BTreeMap<String, Row>);
 
 impl Rows {
+    fn of(checks: &[Check]) -> Self {
+        let mut rows = Self(BTreeMap::new());
+        for check in checks {
+            rows.raise(
+                &check.id,
+                if check.status == Status::Success { Verdict::Pass } else { Verdict::Skip },
+                None,
+            );
+        }
+        rows
+    }
+
+    /// A scenario that was skipped as a whole says why.
+    fn finish(mut self, checks: &[Check]) -> Vec<Row> {
+        for check in checks.iter().filter(|check| check.status == Status::Skipped) {
+            if let Some(row) = self
+                .0
+                .get_mut(&check.id.scenario)
+                .filter(|row| row.notes.is_empty() && row.verdict == Verdict::Skip)
+            {
+                row.notes.push(check.detail.clone());
+            }
+        }
+        self.0.into_values().collect()
+    }
+
     fn raise(&mut self, id: &CheckId, verdict: Verdict, note: Option<String>) {
         const MILDEST_FIRST: [Verdict; 5] =
             [Verdict::Skip, Verdict::Pass, Verdict::Xfail, Verdict::Xpass, Verdict::Fail];

@@ -24,6 +24,7 @@ fn input(observed: &[(&str, Status)], expected: &[(&str, Status)]) -> Input {
             findings: checks(expected).into_iter().map(entry).collect(),
             passing: Vec::new(),
         },
+        exemptions: None,
         refused: false,
     }
 }
@@ -121,4 +122,22 @@ fn any_results_meet_the_baseline_proposed_for_them() {
         assert!(matches!(row(&input).0, Pass | Xfail | Skip), "{input:?}");
         assert_eq!(Gate::compare(&input).unwrap().proposed, input.baseline);
     }
+}
+
+#[test]
+fn expected_failures_follow_the_official_rules() {
+    let verdict = |observed: &[(&str, Status)], check: Option<&str>| {
+        let exemption = cf_integration_sdk::comparator::Exemption {
+            scenario: "s".into(),
+            check: check.map(String::from),
+        };
+        row(&Input { exemptions: Some(vec![exemption]), ..input(observed, &[]) }).0
+    };
+    assert_eq!(verdict(&[("a", Warning), ("b", Failure)], None), Xfail);
+    assert_eq!(verdict(&[("a", Success), ("b", Success)], None), Xpass);
+    assert_eq!(verdict(&[("a", Failure), ("b", Success)], Some("a")), Xfail);
+    assert_eq!(verdict(&[("a", Failure), ("b", Failure)], Some("a")), Fail);
+    assert_eq!(verdict(&[("a", Success), ("b", Success)], Some("a")), Xpass);
+    assert_eq!(verdict(&[("a", Success), ("a", Failure)], Some("a")), Xfail);
+    assert_eq!(verdict(&[("a", Skipped), ("b", Success)], Some("a")), Pass);
 }

@@ -114,6 +114,39 @@ impl<'a> ControlPlane<'a> {
 
     /// Issues a one-day token for one server, and returns the name of the secret that holds it.
     pub fn issue_token(&self, server: &str, user: Option<&str>, issued: Issued) -> Result<String> {
+        self.issue_scoped(&json!({ "server_id": server }), user, issued)
+    }
+
+    /// A token that has one thing wrong with it, or is another user's.
+    pub fn issue_as(&self, identity: &str, server: &str) -> Result<Option<String>> {
+        let issue =
+            |server: &str, user: Option<&str>| self.issue_token(server, user, Issued::ForThisRun);
+        Ok(Some(match identity {
+            "revoked" => {
+                let name = issue(server, None)?;
+                self.revoke(&json!(name))?;
+                name
+            }
+            "other-server" => {
+                let mark = unique_name();
+                remember(&json!({ "registration": mark }).to_string())?;
+                let empty = json!({ "server": { "name": mark, "description": mark } });
+                issue(
+                    &text_at(&self.call(request("POST", "/v1/servers").json(&empty))?, "/id")?,
+                    None,
+                )?
+            }
+            "no-execute" => {
+                let scope =
+                    json!({ "server_id": server, "permissions": ["servers.use", "tools.read"] });
+                self.issue_scoped(&scope, None, Issued::ForThisRun)?
+            }
+            "other-user" => issue(server, Some(&self.add_user()?))?,
+            _ => return Ok(None),
+        }))
+    }
+
+    fn issue_scoped(&self, scope: &Value, user: Option<&str>, issued: Issued) -> Result<String> {
         let name = unique_name();
         if issued == Issued::ForThisRun {
             remember(&json!({ "token": name }).to_string())?;
@@ -122,7 +155,7 @@ impl<'a> ControlPlane<'a> {
             "name": name,
             "expires_in_days": 1,
             "user_email": user,
-            "scope": { "server_id": server },
+            "scope": scope,
         });
         self.call(request("POST", "/v1/tokens").json(&token).capture("/access_token", &name))?;
         Ok(name)

@@ -7,10 +7,11 @@ mod service;
 mod settings;
 
 use std::hash::{BuildHasher, RandomState};
+use std::time::UNIX_EPOCH;
 
 pub use api::{ControlPlane, Issued};
 pub use backend::{Behind, backend_url, prepare_server, server_id};
-use cf_integration_sdk::lane::{Context, Provisioned};
+use cf_integration_sdk::lane::{Context, Provisioned, sign_jwt};
 use cf_integration_sdk::{Result, Value, json};
 pub use service::{JWT_SECRET, companions, control_plane, plan};
 pub use settings::{checkout, invalid, pull_policy};
@@ -50,15 +51,35 @@ pub fn unique_name() -> String {
     format!("cf-integration-{:016x}", RandomState::new().hash_one(()))
 }
 
-/// The claims of a catalog token, for lanes that sign their own.
-pub fn token_claims(subject: &str, expires: u64) -> Value {
-    json!({
+/// How long a token that a lane signs lasts.
+pub const TOKEN_LIFE_SECONDS: u64 = 24 * 60 * 60;
+/// Whom the gateway's own tokens are for.
+pub const AUDIENCE: &str = "mcpgateway-api";
+
+/// Signs a catalog token for `subject`, and returns the name of the secret that holds it.
+pub fn sign_token(key: &str, subject: &str, audience: &str) -> Result<String> {
+    let (name, now) = (unique_name(), UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
+    let email =
+        if subject.contains('@') { subject.into() } else { format!("{subject}@example.com") };
+    let claims = json!({
         "iss": "mcpgateway",
-        "aud": "mcpgateway-api",
+        "aud": audience,
         "sub": subject,
-        "jti": unique_name(),
-        "exp": expires,
+        "jti": name,
+        "exp": now + TOKEN_LIFE_SECONDS,
         "token_use": "api",
-        "user": { "email": format!("{subject}@example.com"), "is_admin": false, "auth_provider": "local" },
-    })
+        "user": { "email": email, "is_admin": false, "auth_provider": "local" },
+    });
+    sign_jwt(key, &claims.to_string(), &name).map(|()| name)
+}
+
+/// The secret of a token of the named kind, if this stack can make one. `key` signs its tokens.
+pub fn token_as(context: &Context, identity: &str, key: &str) -> Result<Option<String>> {
+    match identity {
+        "other-audience" if context.has_secret(key) => {
+            sign_token(key, service::admin_email(context), "someone-else").map(Some)
+        }
+        _ if !context.has_secret(service::ADMIN_PASSWORD) => Ok(None),
+        _ => ControlPlane::new(context).issue_as(identity, server_id(context)),
+    }
 }

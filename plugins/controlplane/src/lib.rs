@@ -29,8 +29,13 @@ impl Lane for BuiltIn {
             let server = contextforge::server_id(context);
             api.issue_token(server, None, Issued::ForThisRun)?
         };
-        // Not `/servers/{id}/mcp`: behind nginx, that route belongs to the external data plane.
-        Ok(Target::new(Address::of(GATEWAY), "/mcp").bearer(&token))
+        Ok(route(&token))
+    }
+
+    fn connect_as(context: &Context, _: &Value, identity: &str) -> Result<Option<Target>> {
+        Ok(contextforge::token_as(context, identity, contextforge::JWT_SECRET)?
+            .as_deref()
+            .map(route))
     }
 
     fn issue_token(
@@ -45,4 +50,9 @@ impl Lane for BuiltIn {
     fn undo(context: &Context, note: &Value) -> Result<()> {
         ControlPlane::new(context).undo(note)
     }
+}
+
+/// Not `/servers/{id}/mcp`: behind nginx, that route belongs to the external data plane.
+fn route(token: &str) -> Target {
+    Target::new(Address::of(GATEWAY), "/mcp").bearer(token)
 }

@@ -6,16 +6,12 @@ mod readiness;
 mod routes;
 mod services;
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use cf_integration_sdk::lane::{
-    Address, Backend, Context, Lane, Plan, Provisioned, Runtime, Target, render, sign_jwt,
+    Address, Backend, Context, Lane, Plan, Provisioned, Runtime, Target, render,
 };
 use cf_integration_sdk::{Problem, Result, Value, export_lane};
-use contextforge::{ControlPlane, Issued, SUPPLIED_TOKEN};
+use contextforge::{ControlPlane, Issued, SUPPLIED_TOKEN, TOKEN_LIFE_SECONDS};
 use options::Options;
-
-const TOKEN_LIFE_SECONDS: u64 = 24 * 60 * 60;
 
 pub struct External;
 
@@ -58,6 +54,20 @@ impl Lane for External {
         let target = route(server, &token);
         readiness::wait_for_call(context, &options, &target)?;
         Ok(target)
+    }
+
+    fn connect_as(context: &Context, state: &Value, identity: &str) -> Result<Option<Target>> {
+        let options = Options::read(context)?;
+        match identity {
+            // Any seat but the first is another user's, and is ready once it is published.
+            "other-user" if !context.has_secret(SUPPLIED_TOKEN) => {
+                Self::connect(context, state, 1).map(Some)
+            }
+            "other-user" => Ok(None),
+            _ if options.standalone && identity != "other-audience" => Ok(None),
+            _ => Ok(contextforge::token_as(context, identity, options.signing.key())?
+                .map(|token| route(contextforge::server_id(context), &token))),
+        }
     }
 
     fn route_to(context: &Context, backend: &Backend) -> Result<Target> {
@@ -106,8 +116,5 @@ fn backend(context: &Context) -> Result<Backend> {
 fn own_token(options: &Options, server: &str, backend: &Backend) -> Result<String> {
     let user = contextforge::unique_name();
     routes::publish(&user, server, backend, TOKEN_LIFE_SECONDS)?;
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-    let claims = contextforge::token_claims(&user, now + TOKEN_LIFE_SECONDS);
-    sign_jwt(options.signing.key(), &claims.to_string(), &user)?;
-    Ok(user)
+    contextforge::sign_token(options.signing.key(), &user, contextforge::AUDIENCE)
 }

@@ -33,6 +33,11 @@ pub trait Lane {
     /// A working way in. `state` is what [`Lane::provision`] gave.
     fn connect(context: &Context, state: &Value, seat: u32) -> Result<Target>;
 
+    /// A way in with another kind of credential, such as `revoked`, for scenarios that name it.
+    fn connect_as(_context: &Context, _state: &Value, _identity: &str) -> Result<Option<Target>> {
+        Ok(None)
+    }
+
     /// A way through the gateway to another server, to test the gateway as a client.
     fn route_to(_context: &Context, _backend: &Backend) -> Result<Target> {
         Err(Problem::new("this lane reaches no server but the fixture"))
@@ -92,6 +97,10 @@ impl<T: Lane> Guest for Exported<T> {
 
     fn connect(context: Context, state: String, seat: u32) -> Result<Target> {
         T::connect(&context, &state.parse()?, seat)
+    }
+
+    fn connect_as(context: Context, state: String, identity: String) -> Result<Option<Target>> {
+        T::connect_as(&context, &state.parse()?, &identity)
     }
 
     fn route_to(context: Context, backend: Backend) -> Result<Target> {

@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, include_dir};
 
 use super::baseline::Baseline;
-use super::matrix::Cell;
 use crate::error::{Context, Result, usage};
 use crate::files::{self, Lock, MIB};
 use crate::settings::{self, Settings};
@@ -56,9 +55,9 @@ impl Baselines {
         })
     }
 
-    /// Where a bless writes a cell's file.
-    pub fn destination(&self, cell: &Cell) -> PathBuf {
-        self.folders[0].join(file_name(cell))
+    /// Where a bless writes a file.
+    pub fn destination(&self, name: &Path) -> PathBuf {
+        self.folders[0].join(name)
     }
 
     pub async fn hold(&self, to_write: bool) -> Result<Held<'_>> {
@@ -79,15 +78,15 @@ impl Baselines {
 }
 
 impl Held<'_> {
-    pub fn find(&self, cell: &Cell) -> Result<Option<Found>> {
-        let name = file_name(cell);
+    /// `name` is the file's path within a baseline folder.
+    pub fn find(&self, name: &Path) -> Result<Option<Found>> {
         let on_disk = self
             .folders
             .iter()
-            .map(|folder| folder.join(&name))
+            .map(|folder| folder.join(name))
             .find(|path| path.symlink_metadata().is_ok());
         let (text, source) =
-            match (on_disk, EMBEDDED.get_file(&name).and_then(|file| file.contents_utf8())) {
+            match (on_disk, EMBEDDED.get_file(name).and_then(|file| file.contents_utf8())) {
                 (Some(path), _) if path.is_symlink() => {
                     return Err(usage!("the baseline {} is a symbolic link", path.display()));
                 }
@@ -101,13 +100,13 @@ impl Held<'_> {
         Ok(Some(Found { baseline: Baseline::parse(&text, &source)?, text }))
     }
 
-    pub fn replace(&self, texts: &[(&Cell, String)]) -> Result<()> {
+    pub fn replace(&self, texts: &[(&Path, String)]) -> Result<()> {
         let folder = &self.folders[0];
         let (staged, committed) = (folder.join(STAGED), folder.join(COMMITTED));
-        let stage = |(cell, text): &(&Cell, String)| {
+        let stage = |(name, text): &(&Path, String)| {
             // What could stop a move is found out before the commit.
-            files::make_parent(&folder.join(file_name(cell)))?;
-            let path = staged.join(file_name(cell));
+            files::make_parent(&folder.join(name))?;
+            let path = staged.join(name);
             files::write(&path, text)?;
             fs::File::options().write(true).open(&path).and_then(|file| file.sync_all()).at(&path)
         };
@@ -117,10 +116,6 @@ impl Held<'_> {
             .and_then(|()| fs::rename(&staged, &committed).at(&committed));
         commit.and(complete_bless(folder))
     }
-}
-
-fn file_name(cell: &Cell) -> PathBuf {
-    cell.path().with_added_extension("yml")
 }
 
 fn complete_bless(folder: &Path) -> Result<()> {

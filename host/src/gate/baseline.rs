@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_saphyr::Spanned;
 
-use super::results::status_word;
+use super::status_word;
 use crate::error::{Result, failure, usage};
 use crate::plugin::wit::comparator::Finding;
 use crate::plugin::wit::types::{CheckId, Status};
@@ -56,7 +56,7 @@ pub struct Entry {
 }
 
 /// Deleting a key's last item leaves it with no value.
-fn blank_is_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+pub fn blank_is_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     value: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(value).map(Option::unwrap_or_default)
@@ -129,8 +129,12 @@ impl Baseline {
             passing,
             versions: self.versions.clone(),
         };
-        let text =
-            yaml::carry_comments(replaced, &yaml::render(&file)?, &["scenario", "check", "name"]);
+        let text = yaml::carry_comments(
+            replaced,
+            &yaml::render(&file)?,
+            &["scenario", "check", "name"],
+            false,
+        );
         // A comparator can propose anything, and a file that cannot be read must not be written.
         match Self::parse(&text, "the proposed baseline") {
             Ok(read) if read == *self => Ok(text),

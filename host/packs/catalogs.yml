@@ -1,0 +1,90 @@
+scenarios:
+  - name: tools-are-well-formed
+    description: Every page of tools can be read, and each tool has a name and an object schema.
+    requires: { capabilities: [tools] }
+    steps:
+      - op: ToolsList
+        all_pages: true
+        expect:
+          result: { tools: { $each: { name: { $min_length: 1 }, inputSchema: { type: object } } } }
+
+  - name: a-bad-cursor-is-refused
+    description: A cursor that the server never gave out gets -32602, not the first page again.
+    requires: { capabilities: [tools] }
+    steps:
+      - op: ToolsList
+        capture: { page: /result }
+      - op: ToolsList
+        when: { page: { nextCursor: { $type: string } } }
+        input: { cursor: "${unique}" }
+        expect: { error: { code: -32602 } }
+
+  - name: an-unknown-tool-is-refused
+    description: Calling a tool that does not exist is not a success.
+    requires: { capabilities: [tools] }
+    steps:
+      - op: ToolsCall
+        input: { name: cf_integration_absent, arguments: {} }
+        expect: { status: refused }
+
+  - name: text-comes-back-whole
+    description: Quotes, line ends and letters beyond ASCII survive a call.
+    requires: { tools: [echo, test_simple_text] }
+    vars: { words: "a \"b\"\r\n\tZürich 😀 \\" }
+    steps:
+      - op: ToolsCall
+        input: { name: echo, arguments: { message: "${words}" } }
+        expect: { result: { content: [{ text: "${words}" }] } }
+
+  - name: structured-content-is-exact
+    description: A whole number that a double cannot hold arrives as it was sent.
+    requires: { tools: [test_structured_output] }
+    steps:
+      - op: ToolsCall
+        input: { name: test_structured_output, arguments: {} }
+        expect: { result: { structuredContent: { n: 9007199254740993 } } }
+
+  - name: prompts-are-well-formed
+    description: Every page of prompts can be read, and each prompt has a name.
+    requires: { capabilities: [prompts] }
+    steps:
+      - op: PromptsList
+        all_pages: true
+        expect: { result: { prompts: { $each: { name: { $min_length: 1 } } } } }
+
+  - name: an-unknown-prompt-is-refused
+    description: Getting a prompt that does not exist is an error.
+    requires: { capabilities: [prompts] }
+    steps:
+      - op: PromptsGet
+        input: { name: cf_integration_absent }
+        expect: { status: error }
+
+  - name: resources-are-well-formed
+    description: Every page of resources and of templates can be read, and each has its URI and name.
+    requires: { capabilities: [resources] }
+    steps:
+      - op: ResourcesList
+        all_pages: true
+        expect: { result: { resources: { $each: { uri: { $pattern: ":" }, name: { $type: string } } } } }
+      - op: resources/templates/list
+        all_pages: true
+        expect: { result: { resourceTemplates: { $each: { uriTemplate: { $type: string }, name: { $type: string } } } } }
+
+  - name: an-unknown-resource-is-refused
+    description: Reading a resource that does not exist is an error, not empty content.
+    requires: { capabilities: [resources] }
+    steps:
+      - op: ResourcesRead
+        input: { uri: "test://cf-integration-absent" }
+        expect: { status: error }
+
+  - name: completes-an-argument
+    description: completion/complete gives the values that the fixture has.
+    requires: { capabilities: [completions], tools: [test_wait] }
+    steps:
+      - op: completion/complete
+        input:
+          ref: { type: ref/prompt, name: test_prompt_with_arguments }
+          argument: { name: arg1, value: par }
+        expect: { result: { completion: { values: { $any_order: [paris, park] } } } }

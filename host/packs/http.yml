@@ -1,0 +1,40 @@
+# Each request is one that the server accepts without the header under test.
+scenarios:
+  - name: refuses-a-foreign-origin
+    description: A web page elsewhere cannot use the server.
+    steps:
+      - op: ToolsList
+        headers: { Origin: "http://attacker.example" }
+        expect: { http_status: 403 }
+
+  - name: refuses-a-foreign-host
+    description: A server on loopback does not answer to another name, which stops DNS rebinding.
+    requires: { loopback: true }
+    steps:
+      - op: ToolsList
+        headers: { Host: attacker.example }
+        expect: { http_status: &turned-away { $one_of: [400, 403, 421] } }
+
+  - name: ignores-forged-forwarding-headers
+    description: A client cannot make up for a foreign Host or Origin by claiming to be a proxy.
+    requires: { loopback: true }
+    steps:
+      - op: ToolsList
+        headers:
+          Host: attacker.example
+          Origin: "http://attacker.example"
+          X-Forwarded-Host: localhost
+          X-Forwarded-For: 127.0.0.1
+          Forwarded: "for=127.0.0.1;host=localhost"
+        expect: { http_status: *turned-away }
+
+  - name: grants-no-cors-to-strangers
+    description: A preflight from a foreign origin is not answered with that origin or with `*`.
+    steps:
+      - op: Http
+        identity: none
+        input: { method: OPTIONS }
+        headers: { Origin: "http://attacker.example", Access-Control-Request-Method: POST }
+        expect:
+          status: any
+          headers: { Access-Control-Allow-Origin: { $not: { $one_of: ["*", "http://attacker.example"] } } }

@@ -1,0 +1,211 @@
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::probe::RevisionArg;
+use super::{with_results, without_results};
+use crate::error::{Exit, Result, failure, usage};
+use crate::gate::{Gate, GateOptions, Subject};
+use crate::mcp::Revision;
+use crate::output::{OutputArgs, Report, Row, Verdict, text};
+use crate::plugin::wit::lane::Traffic;
+use crate::scenario::{self, Loaded, Options, PROTOCOL_PACKS};
+use crate::target::{Chosen, TargetArgs, with_targets};
+use crate::workspace::{Workspace, WorkspaceArgs};
+
+/// The packs' scenarios are known not to disturb each other.
+const JOBS_FOR_PACKS: usize = 16;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run scenarios from these files and folders, or else the bundled packs
+    Run(Box<RunArgs>),
+    /// Validate files, and send nothing
+    Check {
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        output: OutputArgs,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// A bundled pack, or `protocol` for all but `access` (can be repeated)
+    #[arg(long, value_name = "NAME")]
+    pack: Vec<String>,
+    /// Run only scenarios whose name holds this text (can be repeated)
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Print the names, and run nothing
+    #[arg(long)]
+    list: bool,
+    /// How many scenarios run at once [default: 1 for your own, 16 for the packs]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The client for `client_mode: cli`. It gets the operation and the input as arguments, and MCP_URL
+    #[arg(long, value_name = "CMD")]
+    cli_command: Option<String>,
+    /// The variable that holds the token of a further identity (can be repeated)
+    #[arg(long, value_name = "NAME=VAR")]
+    identity: Vec<String>,
+    #[command(flatten)]
+    revision: RevisionArg,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    gate: GateOptions,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub async fn run(command: Command, workspace: &WorkspaceArgs) -> Exit {
+    match command {
+        Command::Run(args) if args.list => {
+            let line = |loaded: &Loaded| {
+                format!(
+                    "{}\n",
+                    text::printable(
+                        format!("{}\t{}", loaded.name, loaded.scenario.description).trim()
+                    )
+                )
+            };
+            without_results(workspace, async |_, _| {
+                text::print(&select(&args)?.iter().map(line).collect::<String>())
+            })
+            .await
+        }
+        Command::Run(args) => {
+            with_results("scenario run", &args.output, workspace, async |workspace, report| {
+                run_selected(&args, workspace, report).await
+            })
+            .await
+        }
+        Command::Check { paths, output } => {
+            with_results("scenario check", &output, workspace, async |_, report| {
+                for path in scenario::scenario_files(&paths)? {
+                    let valid = |loaded: Vec<_>| {
+                        Row::new(
+                            "check",
+                            &path.display().to_string(),
+                            Verdict::Pass,
+                            format!("{} scenarios", loaded.len()),
+                        )
+                    };
+                    report.rows(
+                        report.check(scenario::from_files(std::slice::from_ref(&path))).map(valid),
+                    );
+                }
+                Ok(())
+            })
+            .await
+        }
+    }
+}
+
+fn select(args: &RunArgs) -> Result<Vec<Loaded>> {
+    let mut packs: Vec<_> = args
+        .pack
+        .iter()
+        .flat_map(
+            |name| if name == "protocol" { PROTOCOL_PACKS.to_vec() } else { vec![name.as_str()] },
+        )
+        .collect();
+    if packs.is_empty() && args.paths.is_empty() {
+        packs = scenario::pack_names();
+    }
+    packs.sort();
+    packs.dedup();
+    let mut scenarios = scenario::from_packs(&packs)?;
+    scenarios.extend(scenario::from_files(&scenario::scenario_files(&args.paths)?)?);
+    if let Some(idle) =
+        args.filter.iter().find(|text| !scenarios.iter().any(|loaded| loaded.name.contains(*text)))
+    {
+        return Err(failure!("nothing is selected: no scenario's name holds `{idle}`")
+            .hint("--list shows the names"));
+    }
+    scenarios.retain(|loaded| {
+        args.filter.is_empty() || args.filter.iter().any(|text| loaded.name.contains(text))
+    });
+    Ok(scenarios)
+}
+
+async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
+    let token = |pair: &String| {
+        let (name, variable) =
+            pair.split_once('=').ok_or_else(|| usage!("--identity takes NAME=VAR"))?;
+        Ok((
+            name.into(),
+            workspace
+                .settings
+                .get(variable)
+                .ok_or_else(|| {
+                    usage!("the variable for the identity `{name}` is empty or not set")
+                })?
+                .into(),
+        ))
+    };
+    let run = ScenarioRun {
+        scenarios: select(args)?,
+        revision: args.revision.get(workspace)?,
+        jobs: args.jobs.map(usize::from).or((!args.paths.is_empty()).then_some(1)),
+        cli_command: args.cli_command.clone(),
+        tokens: args.identity.iter().map(token).collect::<Result<_>>()?,
+    };
+    run.against(
+        args.target.one(workspace, Traffic::Fixture).await?,
+        &Gate::new(&args.gate, workspace, report)?,
+    )
+    .await
+}
+
+pub struct ScenarioRun {
+    scenarios: Vec<Loaded>,
+    revision: Revision,
+    jobs: Option<usize>,
+    cli_command: Option<String>,
+    tokens: BTreeMap<String, String>,
+}
+
+impl ScenarioRun {
+    pub fn protocol_packs(revision: Revision) -> Result<Self> {
+        Ok(Self {
+            scenarios: scenario::from_packs(&PROTOCOL_PACKS)?,
+            revision,
+            jobs: None,
+            cli_command: None,
+            tokens: BTreeMap::new(),
+        })
+    }
+
+    pub async fn against(self, chosen: Chosen, gate: &Gate<'_>) -> Result<()> {
+        let Self { scenarios, revision, jobs, cli_command, tokens } = self;
+        let mut subject = Subject::beside_conformance("scenario", &revision, chosen.name());
+        subject.selected = Some(scenarios.iter().map(|loaded| loaded.name.clone()).collect());
+        gate.check_files([subject.file.clone()]).await?;
+        let ran = with_targets(vec![chosen], gate.report, async |targets| {
+            let target = &targets[0];
+            target
+                .visit(gate.report, async |endpoint| {
+                    // A seat of its own for each session takes longer to make than the packs take to run.
+                    let usual_jobs = if target.needs_seat_for_each() && !revision.is_stateless() {
+                        1
+                    } else {
+                        JOBS_FOR_PACKS
+                    };
+                    let options =
+                        Options { jobs: jobs.unwrap_or(usual_jobs), revision, cli_command, tokens };
+                    Ok((
+                        scenario::run(&scenarios, target, endpoint, &options).await?,
+                        target.versions(),
+                    ))
+                })
+                .await
+        });
+        let Some((checks, versions)) = ran.await else { return Ok(()) };
+        gate.conclude(Subject { checks, versions, ..subject }).await
+    }
+}

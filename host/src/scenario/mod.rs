@@ -1,0 +1,13 @@
+//! YAML scenarios: read and checked whole, then run, each in a session of its own.
+
+mod command_line;
+mod expectation;
+mod format;
+mod library;
+mod matcher;
+mod runner;
+mod step;
+mod variables;
+
+pub use library::{Loaded, PROTOCOL_PACKS, from_files, from_packs, pack_names, scenario_files};
+pub use runner::{Options, run};

@@ -1,0 +1,198 @@
+//! Sending one step over HTTP.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http_body_util::Full;
+use serde_json::{Map, Value, json};
+use tokio::time::{Instant, timeout_at};
+
+use super::expectation::Observation;
+use super::format::{END_SESSION, RAW_HTTP, Step};
+use crate::error::{Context, Result, failure};
+use crate::http::{self, HeaderName, HeaderValue, Method, Request};
+use crate::mcp::{Client, Reply};
+
+const USUAL_STREAM_TIME: Duration = Duration::from_secs(10);
+/// Of requests for input, and of pages.
+const ROUND_LIMIT: usize = 10;
+const PAGE_LIMIT: usize = 10_000;
+
+/// A step with its variables filled in.
+pub struct Sending<'a> {
+    pub step: &'a Step,
+    pub input: Value,
+    pub headers: Vec<(String, Option<String>)>,
+}
+
+impl Sending<'_> {
+    /// Gives the last reply too, for its status and headers.
+    pub async fn send(mut self, client: &mut Client) -> Result<(Observation, Reply)> {
+        if self.step.progress {
+            self.input["_meta"]["progressToken"] = "cf-integration".into();
+        }
+        let (mut asked, mut items, mut cursors) =
+            (Vec::new(), Map::new(), std::collections::HashSet::new());
+        for round in 1.. {
+            let reply = self.exchange(client).await?;
+            let mut seen = Observation::of(&reply);
+            let result = seen.parts.get("result").unwrap_or(&Value::Null);
+            if result["resultType"] == "input_required"
+                && round <= ROUND_LIMIT
+                && let Some(responses) = scripted(client, result)
+            {
+                asked.extend(
+                    result["inputRequests"]
+                        .as_object()
+                        .into_iter()
+                        .flatten()
+                        .map(|(_, request)| request.clone()),
+                );
+                self.input["inputResponses"] = responses;
+                if let Some(input) = self.input.as_object_mut() {
+                    input.remove("requestState");
+                    input.extend(
+                        result
+                            .get("requestState")
+                            .map(|state| ("requestState".into(), state.clone())),
+                    );
+                }
+                continue;
+            }
+            if let Some(page) = seen
+                .parts
+                .get_mut("result")
+                .and_then(Value::as_object_mut)
+                .filter(|_| self.step.all_pages)
+            {
+                for (key, more) in
+                    page.iter_mut().filter_map(|(key, value)| Some((key, value.as_array_mut()?)))
+                {
+                    items
+                        .entry(key)
+                        .or_insert(json!([]))
+                        .as_array_mut()
+                        .expect("it was made as one")
+                        .append(more);
+                }
+                match page.get("nextCursor").and_then(Value::as_str) {
+                    Some(cursor) if round < PAGE_LIMIT && cursors.insert(cursor.to_owned()) => {
+                        self.input["cursor"] = cursor.into()
+                    }
+                    Some(_) => return Err(failure!("the pages never end")),
+                    None => page.extend(std::mem::take(&mut items)),
+                }
+                if page.get("nextCursor").is_some_and(Value::is_string) {
+                    continue;
+                }
+            }
+            if !asked.is_empty() {
+                seen.parts["requests"] = asked.into();
+            }
+            return Ok((seen, reply));
+        }
+        unreachable!("the loop has no end of its own")
+    }
+
+    fn request(&self, client: &mut Client) -> Result<(Request<Full<Bytes>>, Option<u64>)> {
+        let (step, endpoint) = (self.step, client.endpoint.clone());
+        let (mut request, id) = match step.op.as_str() {
+            END_SESSION => (
+                endpoint.request(Method::DELETE, client.conversation.headers(), Bytes::new()),
+                None,
+            ),
+            RAW_HTTP => {
+                let url = endpoint
+                    .url
+                    .join(self.input["url"].as_str().unwrap_or_default())
+                    .context("the step's url")?;
+                if url.origin() != endpoint.url.origin() {
+                    return Err(failure!(
+                        "{} is not on the target's own origin",
+                        http::label(&url)
+                    ));
+                }
+                let body = match &self.input["body"] {
+                    Value::Null => String::new(),
+                    Value::String(text) => text.clone(),
+                    json => json.to_string(),
+                };
+                let method = self.input["method"]
+                    .as_str()
+                    .unwrap_or("GET")
+                    .to_uppercase()
+                    .parse()
+                    .context("the step's method")?;
+                let mut request =
+                    endpoint.request(method, client.conversation.headers(), body.into());
+                *request.uri_mut() = url.as_str().parse().context("the step's url")?;
+                (request, self.input["body"]["id"].as_u64())
+            }
+            _ => {
+                let id = (!step.is_notification()).then(|| client.next_id());
+                (client.prepare(step.method(), self.input.clone(), id), id)
+            }
+        };
+        for (name, value) in &self.headers {
+            let name: HeaderName = name.parse().context(name)?;
+            request.headers_mut().remove(&name);
+            request.headers_mut().extend(
+                value
+                    .as_ref()
+                    .map(|value| value.parse::<HeaderValue>().context(&name))
+                    .transpose()?
+                    .map(|value| (name, value)),
+            );
+        }
+        Ok((request, id))
+    }
+
+    async fn exchange(&self, client: &mut Client) -> Result<Reply> {
+        let (step, (request, id)) = (self.step, self.request(client)?);
+        let stream_time = step.stream_expect.as_ref().map(|stream| {
+            stream
+                .timeout_ms
+                .map_or(USUAL_STREAM_TIME, |millis| Duration::from_millis(millis.into()))
+        });
+        let limit = stream_time.unwrap_or(client.endpoint.timeout);
+        let (deadline, too_late) = (Instant::now() + limit, |_| client.endpoint.timed_out(limit));
+        // With `expect` the response is waited for, however many events have come.
+        let wanted_events = step
+            .stream_expect
+            .as_ref()
+            .filter(|_| step.expect.is_none())
+            .map(|stream| stream.min_events.max(stream.events.len()));
+        let enough = step
+            .cancel_after_events
+            .or(wanted_events.filter(|count| *count > 0))
+            .unwrap_or(usize::MAX);
+
+        let mut arriving =
+            timeout_at(deadline, client.begin(request, id)).await.map_err(too_late)??;
+        while arriving.reply.events.len() < enough && !arriving.reply.response_in_named_event() {
+            match timeout_at(deadline, client.read_more(&mut arriving)).await {
+                Ok(more) if more.clone()? => {}
+                Err(late) if stream_time.is_none() => return Err(too_late(late)),
+                _ => break,
+            }
+        }
+        // A stateless request is cancelled by closing its stream.
+        let reply = arriving.into_reply();
+        client.conversation.learn(step.method(), &reply);
+        if step.cancel_after_events.is_some() && !client.conversation.revision.is_stateless() {
+            client.notify("notifications/cancelled", json!({ "requestId": id })).await?;
+        }
+        Ok(reply)
+    }
+}
+
+/// The answers to a stateless server's requests for input, if the step has them all.
+fn scripted(client: &Client, result: &Value) -> Option<Value> {
+    let requests = result["inputRequests"].as_object().filter(|requests| !requests.is_empty())?;
+    requests
+        .iter()
+        .map(|(key, request)| {
+            Some((key.clone(), client.answer_to(request["method"].as_str()?)?.clone()))
+        })
+        .collect()
+}
