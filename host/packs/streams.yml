@@ -27,8 +27,10 @@ scenarios:
 
   - name: logs-arrive
     description: A tool's log messages arrive during its call.
-    requires: { era: legacy, tools: [test_tool_with_logging] }
+    requires: { era: legacy, capabilities: [logging], tools: [test_tool_with_logging] }
     steps:
+      - op: logging/setLevel
+        input: { level: debug }
       - op: ToolsCall
         input: { name: test_tool_with_logging, arguments: { pause_ms: 20 } }
         expect: { notifications: { $length: 3, $each: { method: notifications/message } } }

@@ -122,6 +122,10 @@ impl Side {
         let greeting = self.client.handshake().await?.result().unwrap_or_default();
         if !self.client.conversation.revision.is_stateless() {
             self.client.notify("notifications/initialized", Value::Null).await?;
+            self.client.listen().await;
+            if mcp::declares(&greeting, "/logging") {
+                self.client.request("logging/setLevel", json!({ "level": "debug" })).await?;
+            }
         }
         self.outcomes.insert("capabilities".into(), json!({ "result": greeting["capabilities"] }));
         for (method, key) in LISTS {
@@ -138,13 +142,14 @@ impl Side {
     }
 
     async fn ask(&mut self, name: &str, method: &str, params: Value) -> Result<()> {
-        let reply = self.client.request(method, params).await?;
+        let mut reply = self.client.request(method, params).await?;
+        self.client.add_overheard(&mut reply);
         let mut outcome = reply
             .response()
             .and_then(|response| serde_json::from_slice(response).ok())
             .unwrap_or_else(|| json!({ "fault": reply.summary() }));
-        let messages = reply.events.iter().filter_map(|event| event.data.parse::<Value>().ok());
-        outcome["notifications"] = messages.filter(|message| message.get("id").is_none()).collect();
+        
+        outcome["notifications"] = reply.server_messages().filter(|message| message.get("id").is_none()).collect();
         self.outcomes.insert(name.into(), outcome);
         Ok(())
     }

@@ -1,26 +1,33 @@
 //! A conversation over HTTP.
 
 use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use serde_json::{Value, json};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::conversation::Conversation;
-use super::reply::Envelope;
+use super::reply::{Envelope, Event};
 use super::{Endpoint, Reply, Revision};
 use crate::error::{Context, Error, Result, failure};
 use crate::files::MIB;
 use crate::http::{BODY_LIMIT, Method, Request};
 
-const PAGE_LIMIT: usize = 10_000;
+pub const PAGE_LIMIT: usize = 10_000;
+/// Some servers hold a stream's head back until they have something to say.
+const LISTEN_LIMIT: Duration = Duration::from_secs(2);
 
 pub struct Client {
     pub endpoint: Endpoint,
     /// Results for the server's requests, by capability: `sampling`, `elicitation` or `roots`.
-    pub answers: Value,
+    pub answers: Arc<Mutex<Value>>,
     pub conversation: Conversation,
+    side_stream: Option<(UnboundedReceiver<Event>, AbortOnDropHandle<()>)>,
     last_id: u64,
     session_ended: bool,
     /// Whether a status that means an outage is an error, or a reply like any other.
@@ -32,7 +39,7 @@ impl Client {
         let conversation = Conversation::new(revision);
         Self {
             endpoint,
-            answers: Value::Null,
+            answers: Arc::default(), side_stream: None,
             conversation,
             last_id: 0,
             session_ended: false,
@@ -202,8 +209,33 @@ impl Client {
     }
 
     /// The scripted result for one of the server's requests.
-    pub fn answer_to(&self, method: &str) -> Option<&Value> {
-        self.answers.get(method.split('/').next()?)
+    pub fn answer_to(&self, method: &str) -> Option<Value> {
+        self.answers.lock().unwrap().get(method.split('/').next()?).cloned()
+    }
+
+    /// Opens the session's own stream, on which a server may send what belongs to a request too.
+    /// A server need not offer one.
+    pub async fn listen(&mut self) {
+        if self.side_stream.is_some() || self.conversation.session.is_none() {
+            return;
+        }
+        let ear = Self { answers: self.answers.clone(), conversation: self.conversation.clone(), ..Self::new(self.endpoint.clone(), Revision::legacy()) };
+        let opening = ear.begin(ear.endpoint.request(Method::GET, ear.conversation.headers(), Bytes::new()), None);
+        let Ok(Ok(mut stream)) = tokio::time::timeout(ear.endpoint.timeout.min(LISTEN_LIMIT), opening).await else { return };
+        let (heard, events) = unbounded_channel();
+        let listening = tokio::spawn(async move {
+            while let Ok(true) = ear.read_more(&mut stream).await {
+                stream.reply.events.drain(..).for_each(|event| _ = heard.send(event));
+            }
+        });
+        self.side_stream = Some((events, AbortOnDropHandle::new(listening)));
+    }
+
+    /// Adds what has come on the session's stream so far.
+    pub fn add_overheard(&mut self, reply: &mut Reply) {
+        if let Some((events, _)) = &mut self.side_stream {
+            reply.overheard.extend(std::iter::from_fn(|| events.try_recv().ok()));
+        }
     }
 }
 

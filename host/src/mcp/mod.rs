@@ -8,7 +8,7 @@ mod revision;
 mod safe_tools;
 mod survey;
 
-pub use client::Client;
+pub use client::{Client, PAGE_LIMIT};
 pub use conversation::{Conversation, Message, PROTOCOL_VERSION, SESSION_ID};
 pub use endpoint::Endpoint;
 pub use reply::{Answer, Reply};

@@ -27,6 +27,8 @@ pub struct Reply {
     /// The body, unless it is an event stream.
     pub body: Vec<u8>,
     pub events: Vec<Event>,
+    /// What came meanwhile on the session's own stream, if the client listens there.
+    pub overheard: Vec<Event>,
     /// The id of the request. A notification has none.
     id: Option<u64>,
     stream: Option<SseDecoder>,
@@ -87,7 +89,7 @@ impl Reply {
             status,
             headers,
             body: Vec::new(),
-            events: Vec::new(),
+            events: Vec::new(), overheard: Vec::new(),
             id,
             stream,
             received: 0,
@@ -161,6 +163,12 @@ impl Reply {
         self.events.last().is_some_and(|event| {
             event.name != "message" && Envelope::answer(event.data.as_bytes(), self.id).is_some()
         })
+    }
+
+    /// The server's own requests and notifications, from either stream.
+    pub fn server_messages(&self) -> impl Iterator<Item = Value> {
+        let messages = self.overheard.iter().chain(&self.events).filter_map(|event| event.data.parse::<Value>().ok());
+        messages.filter(|message| message.get("method").is_some())
     }
 
     pub fn size(&self) -> usize {

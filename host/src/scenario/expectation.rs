@@ -30,12 +30,9 @@ impl Observation {
         if events.is_empty() && body.is_object() {
             events.push(json!({ "event": "message", "data": body }));
         }
-        let sent = events
-            .iter()
-            .map(|event| &event["data"])
-            .filter(|message| message.get("method").is_some());
+        
         let (requests, notifications): (Vec<_>, Vec<_>) =
-            sent.partition(|message| message.get("id").is_some());
+            reply.server_messages().partition(|message| message.get("id").is_some());
         let joined = |name| {
             reply
                 .headers

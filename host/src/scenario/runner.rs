@@ -295,7 +295,7 @@ impl Ground<'_> {
             .filter(|name| *name != "lane")
             .map_or(usual, |name| &self.identities[name])
             .clone();
-        client.answers = fill(json!(step.answers))?;
+        *client.answers.lock().unwrap() = fill(json!(step.answers))?;
 
         let seen = if let Some(command) =
             self.options.cli_command.as_deref().filter(|_| scenario.is_cli())
@@ -358,7 +358,7 @@ impl Ground<'_> {
         }
         Ok(match verdict {
             Ok(()) => Ok(seen.parts),
-            Err(fault) if status == 404 && had_session => {
+            Err(fault) if status == 404 && had_session && sending_stays_on_route(step) => {
                 Err(format!("the session was lost\n{fault}"))
             }
             Err(fault) => Err(fault),

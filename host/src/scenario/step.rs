@@ -11,12 +11,11 @@ use super::expectation::Observation;
 use super::format::{END_SESSION, RAW_HTTP, Step};
 use crate::error::{Context, Result, failure};
 use crate::http::{self, HeaderName, HeaderValue, Method, Request};
-use crate::mcp::{Client, Reply};
+use crate::mcp::{Client, PAGE_LIMIT, Reply};
 
 const USUAL_STREAM_TIME: Duration = Duration::from_secs(10);
-/// Of requests for input, and of pages.
+/// Of requests for input.
 const ROUND_LIMIT: usize = 10;
-const PAGE_LIMIT: usize = 10_000;
 
 /// A step with its variables filled in.
 pub struct Sending<'a> {
@@ -28,6 +27,9 @@ pub struct Sending<'a> {
 impl Sending<'_> {
     /// Gives the last reply too, for its status and headers.
     pub async fn send(mut self, client: &mut Client) -> Result<(Observation, Reply)> {
+        if self.step.expect.as_ref().is_some_and(|expect| expect.notifications.is_some() || expect.requests.is_some()) || json!(self.step.answers) != json!({}) {
+            client.listen().await;
+        }
         if self.step.progress {
             self.input["_meta"]["progressToken"] = "cf-integration".into();
         }
@@ -177,7 +179,8 @@ impl Sending<'_> {
             }
         }
         // A stateless request is cancelled by closing its stream.
-        let reply = arriving.into_reply();
+        let mut reply = arriving.into_reply();
+        client.add_overheard(&mut reply);
         client.conversation.learn(step.method(), &reply);
         if step.cancel_after_events.is_some() && !client.conversation.revision.is_stateless() {
             client.notify("notifications/cancelled", json!({ "requestId": id })).await?;
@@ -192,7 +195,7 @@ fn scripted(client: &Client, result: &Value) -> Option<Value> {
     requests
         .iter()
         .map(|(key, request)| {
-            Some((key.clone(), client.answer_to(request["method"].as_str()?)?.clone()))
+            Some((key.clone(), client.answer_to(request["method"].as_str()?)?))
         })
         .collect()
 }

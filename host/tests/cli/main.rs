@@ -7,7 +7,13 @@ mod conformance;
 mod controlplane;
 #[cfg(unix)]
 mod live;
+mod diff;
+mod expected_failures;
 mod load;
+mod packs;
+mod scenarios;
+#[cfg(unix)]
+mod sdk_servers;
 mod outages;
 mod plugins;
 mod probe;

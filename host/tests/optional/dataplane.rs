@@ -81,3 +81,14 @@ pub fn both_engines_load_it() {
         workspace.run(&format!("load --users 4 --spawn-rate 100 --run-time 1s {options}")).exits(0);
     }
 }
+
+pub fn the_packs_and_the_diff_find_its_known_faults() {
+    let workspace = workspace();
+    workspace.run("stack up").exits(0);
+    for revision in ["2025-11-25", "2026-07-28"] {
+        let run = workspace.run(&format!("scenario run --protocol-version {revision}"));
+        run.exits(0).says(&format!("XFAIL {revision} scenario::external-data-plane::access/revoked-token"));
+        workspace.run(&format!("diff --protocol-version {revision}")).exits(0).says("XFAIL");
+    }
+    workspace.run("live --group protocol").exits(0);
+}

@@ -28,6 +28,7 @@ fn main() {
         suites_side_by_side_each_get_a_user,
         tokens_are_verified_with_a_shared_secret_or_a_public_key,
         both_engines_load_it,
+        the_packs_and_the_diff_find_its_known_faults,
         a_stopped_data_plane_is_named_and_never_replaced
     ));
     trials.extend(trials!(docker if docker::registry().is_some() =>

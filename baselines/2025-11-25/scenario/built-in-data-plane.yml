@@ -1,0 +1,111 @@
+findings:
+- scenario: access/token-for-another-server
+  check: step-2
+  name: ""
+  status: FAILURE
+- scenario: auth/keeps-a-session-to-its-user
+  check: step-1
+  name: ""
+  status: FAILURE
+- scenario: auth/publishes-its-oauth-metadata
+  check: step-6
+  name: ""
+  status: FAILURE
+- scenario: catalogs/completes-an-argument
+  check: step-1
+  name: ""
+  status: FAILURE
+- scenario: http/ignores-forged-forwarding-headers
+  check: step-1
+  name: ""
+  status: FAILURE
+- scenario: http/refuses-a-foreign-host
+  check: step-1
+  name: ""
+  status: FAILURE
+- scenario: http/refuses-a-foreign-origin
+  check: step-1
+  name: ""
+  status: FAILURE
+- scenario: lifecycle/ends-a-session
+  check: step-2
+  name: ""
+  status: FAILURE
+- scenario: lifecycle/passes-a-cancellation-on
+  check: step-2
+  name: ""
+  status: FAILURE
+- scenario: lifecycle/unknown-method-is-32601
+  check: step-1
+  name: ""
+  status: FAILURE
+- scenario: streams/elicitation-in-a-session
+  check: step-1
+  name: ""
+  status: FAILURE
+- scenario: streams/roots-in-a-session
+  check: step-1
+  name: ""
+  status: FAILURE
+- scenario: streams/sampling-in-a-session
+  check: step-1
+  name: ""
+  status: FAILURE
+passing:
+  access/malformed-token:
+    steps: [""]
+  access/no-token:
+    steps: [""]
+  access/revoked-token:
+    steps: [""]
+  access/token-without-the-execute-permission:
+    steps: [""]
+  auth/challenges-a-request-without-a-token:
+    steps: [""]
+  auth/refuses-a-token-for-another-audience:
+    steps: [""]
+  catalogs/a-bad-cursor-is-refused:
+    steps: [""]
+  catalogs/an-unknown-prompt-is-refused:
+    steps: [""]
+  catalogs/an-unknown-resource-is-refused:
+    steps: [""]
+  catalogs/an-unknown-tool-is-refused:
+    steps: [""]
+  catalogs/prompts-are-well-formed:
+    steps: [""]
+  catalogs/resources-are-well-formed:
+    steps: [""]
+  catalogs/structured-content-is-exact:
+    steps: [""]
+  catalogs/text-comes-back-whole:
+    steps: [""]
+  catalogs/tools-are-well-formed:
+    steps: [""]
+  http/grants-no-cors-to-strangers:
+    steps: [""]
+  lifecycle/accepts-a-notification:
+    steps: [""]
+  lifecycle/agrees-on-a-known-version:
+    steps: [""]
+  lifecycle/answers-404-for-an-unknown-session:
+    steps: [""]
+  lifecycle/demands-the-session-id:
+    steps: [""]
+  lifecycle/offers-its-own-version-for-an-unknown-one:
+    steps: [""]
+  lifecycle/refuses-a-bad-version-header:
+    steps: [""]
+  lifecycle/refuses-malformed-json:
+    steps: [""]
+  lifecycle/survives-a-stray-cancellation:
+    steps: [""]
+  streams/logs-arrive:
+    steps: [""]
+  streams/no-progress-unless-asked-for:
+    steps: [""]
+  streams/progress-arrives-in-order:
+    steps: [""]
+versions:
+  control-plane: 1.0.7-20260921
+  fixture: cf-integration 0.1.0
