@@ -11,7 +11,7 @@ use crate::process::{self, Process};
 use crate::settings::Settings;
 
 const GIT_LIMIT: Duration = Duration::from_secs(15 * 60);
-/// In `.git`: marks a checkout as ours, and holds the commit that we last put it at.
+/// In `.git`: marks a checkout as ours, and holds the commit and the reference that we last put it at.
 const MARKER: &str = "cf-integration-commit";
 
 /// A checkout that no other run of ours moves while this is held.
@@ -50,11 +50,30 @@ fn location(repository: &str, settings: &Settings) -> String {
         .map_or(repository.into(), |path| path.display().to_string())
 }
 
-/// The commit that `main` is at now.
-pub async fn latest_commit(repository: &str, settings: &Settings) -> Result<String> {
-    let listing = git(&settings.root, &["ls-remote", "--", repository, "refs/heads/main"]).await?;
-    let commit = listing.lines().find_map(|line| line.strip_suffix("\trefs/heads/main"));
-    commit.map(String::from).ok_or_else(|| failure!("{repository} has no branch `main`"))
+/// The commit that the reference is at now, without a checkout.
+pub async fn latest_commit(
+    Checkout { repository, reference, .. }: &Checkout,
+    settings: &Settings,
+) -> Result<String> {
+    let reference = reference.as_deref().unwrap_or("main");
+    if reference.len() == 40 && reference.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(reference.to_lowercase());
+    }
+    // An annotated tag is listed twice, and the line that ends in ^{} has its commit.
+    let names = [
+        format!("refs/heads/{reference}"),
+        format!("refs/tags/{reference}^{{}}"),
+        format!("refs/tags/{reference}"),
+    ];
+    let listing =
+        git(&settings.root, &["ls-remote", "--", repository, &names[0], &names[1], &names[2]])
+            .await?;
+    let commit = names
+        .iter()
+        .find_map(|name| listing.lines().find_map(|line| line.strip_suffix(name.as_str())));
+    commit
+        .map(|commit| commit.trim().into())
+        .ok_or_else(|| failure!("{repository} has no branch or tag `{reference}`"))
 }
 
 /// Makes or updates a checkout. One that is not ours, or that has edits, is used as it is.
@@ -77,7 +96,7 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
         Err(_) => Some("was not made by this tool"),
         Ok(ours) if ours.is_empty() => None,
         Ok(ours) => {
-            let is_edited = commit_of("HEAD").await? != ours
+            let is_edited = !ours.starts_with(&commit_of("HEAD").await?)
                 || !git(&folder, &["status", "--porcelain", "--untracked-files=no"])
                     .await?
                     .is_empty();
@@ -94,18 +113,26 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
         };
         let commit =
             progress::step(&format!("Fetch {reference} of {}", checkout.name), update).await?;
-        files::write(&marker, &commit)?;
+        files::write(&marker, format!("{commit} {reference}"))?;
         return Ok(Held { folder, commit, _lock });
     };
 
     let commit = commit_of("HEAD").await?;
-    if checkout.reference.is_some()
-        && !marker.exists()
-        && commit_of(reference).await.ok().as_ref() != Some(&commit)
-    {
+    let is_at_reference = match files::read_text(&marker, files::MIB) {
+        Ok(ours) => ours.ends_with(&format!(" {reference}")),
+        Err(_) => {
+            checkout.reference.is_none()
+                || commit_of(reference).await.ok().as_ref() == Some(&commit)
+        }
+    };
+    if !is_at_reference {
         let error = failure!("{} {why}, and is not at `{reference}`", folder.display());
         return Err(error.hint("check that out yourself, or name another folder"));
     }
     progress::note(&format!("{} {why}, so it is used as it is, at {commit:.12}", folder.display()));
+    // Each state of the edits counts as a commit of its own, so that an image is built again.
+    let edits = git(&folder, &["diff", "--no-ext-diff", "--binary", "HEAD"]).await?;
+    let commit =
+        if edits.is_empty() { commit } else { format!("{commit}+{}", files::short_digest(edits)) };
     Ok(Held { folder, commit, _lock })
 }

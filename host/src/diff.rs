@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use crate::error::Result;
+use crate::error::{Result, failure};
 use crate::fixture;
 use crate::mcp::{self, Client, Endpoint, Revision, SafeTool};
 
@@ -56,6 +56,9 @@ pub async fn record(
             items.filter_map(|item| item["name"].as_str().map(String::from)).collect()
         };
         let (tools, prompts) = (names("tools/list"), names("prompts/list"));
+        if let Some((name, _)) = named_call.as_ref().filter(|(name, _)| !tools.contains(name)) {
+            return Err(failure!("the reference lists no tool `{name}`").suggest(name, &tools));
+        }
         let rename = |name: &str| {
             renaming
                 .pairs
@@ -148,8 +151,9 @@ impl Side {
             .response()
             .and_then(|response| serde_json::from_slice(response).ok())
             .unwrap_or_else(|| json!({ "fault": reply.summary() }));
-        
-        outcome["notifications"] = reply.server_messages().filter(|message| message.get("id").is_none()).collect();
+
+        outcome["notifications"] =
+            reply.server_messages().filter(|message| message.get("id").is_none()).collect();
         self.outcomes.insert(name.into(), outcome);
         Ok(())
     }

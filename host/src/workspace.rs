@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clap::ValueEnum;
 
 use crate::error::{Result, usage};
+use crate::files;
 use crate::plugin::{Kind, Plugin, Plugins};
 use crate::settings::Settings;
 
@@ -37,13 +38,16 @@ pub struct WorkspaceArgs {
     /// Use this component in place of the bundled plugin of the same name, or add its lane
     #[arg(long, global = true, value_name = "FILE")]
     plugin: Vec<PathBuf>,
+    /// Refuse --plugin, and any plugin that is not exactly as cf-integration.lock has it
+    #[arg(long, global = true)]
+    locked: bool,
     /// Settings that a command's own flags stand for.
     #[arg(skip)]
     pub overrides: Vec<(&'static str, String)>,
 }
 
 pub struct Workspace {
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     pub plugins: Plugins,
     pub runtime: RuntimeChoice,
     pub overlays: Vec<PathBuf>,
@@ -67,7 +71,8 @@ impl Workspace {
             path.canonicalize().map_err(|error| usage!("--overlay {}: {error}", path.display()))
         };
         let overlays = args.overlay.iter().map(overlay).collect::<Result<_>>()?;
-        let plugins = Plugins::load(&args.plugin, &settings)?;
+        let settings = Arc::new(settings);
+        let plugins = Plugins::load(&args.plugin, args.locked, settings.clone())?;
         Ok(Arc::new(Self { settings, plugins, runtime, overlays }))
     }
 
@@ -83,6 +88,17 @@ impl Workspace {
             self.plugins.find(Kind::Lane, name).map_err(|error| error.within(setting))
         };
         set.next().map(find).transpose()
+    }
+
+    /// The lanes that have ever had a stack here.
+    pub fn started_lanes(&self) -> Result<Vec<String>> {
+        let folders = files::entries(&self.settings.state_dir().join("stacks"))?.into_iter();
+        let mut names: Vec<String> = folders
+            .filter_map(|(name, _)| name.split(['.', '@']).next().map(String::from))
+            .collect();
+        names.sort();
+        names.dedup();
+        Ok(names)
     }
 
     pub fn lane(&self, flag: Option<&str>) -> Result<Arc<Plugin>> {

@@ -3,21 +3,61 @@
 //! A plugin is a `cdylib` built for `wasm32-wasip2`, with a `plugin.json` beside its
 //! `Cargo.toml`. It implements [`lane::Lane`], [`probe::Probe`] or [`comparator::Comparator`],
 //! and names the type in [`export_lane!`], [`export_probe!`] or [`export_comparator!`].
+//!
+//! On any other target the host's functions are fakes, so that `cargo test` works: see [`testing`].
+//!
+//! ```
+//! use cf_integration_sdk::probe::{Client, Context, Probe, report};
+//! use cf_integration_sdk::{Result, Status, json, testing};
+//!
+//! pub struct Greets;
+//!
+//! impl Probe for Greets {
+//!     fn run(_: &Context) -> Result<()> {
+//!         let reply = Client::new(false).handshake()?;
+//!         let status = if reply.result().is_some() { Status::Success } else { Status::Failure };
+//!         report("greets", status, reply.summary);
+//!         Ok(())
+//!     }
+//! }
+//!
+//! testing::answer_mcp(|_method, _params| Ok(json!({ "capabilities": {} })));
+//! Greets::run(&testing::probe_context()).unwrap();
+//! assert_eq!(testing::checks()[0].status, Status::Success);
+//! ```
+#![warn(missing_docs)]
 
 pub mod audit;
 pub mod comparator;
 pub mod lane;
 pub mod probe;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
 mod types;
 
 pub use serde_json::{self, Value, json};
 pub use types::{Check, CheckId, Exchange, Problem, Result, Status, setting};
 
+/// The host's functions: the real ones in a component, and fakes anywhere else.
+mod host {
+    #[cfg(target_arch = "wasm32")]
+    pub use crate::bindings::{
+        lane::cf::integration::admin::{
+            converse, remember, render, send, sign_jwt, sleep, try_mcp,
+        },
+        probe::cf::integration::mcp::{Client, spoken_revisions},
+        probe::cf::integration::report::emit,
+    };
+    #[cfg(not(target_arch = "wasm32"))]
+    pub use crate::testing::fakes::*;
+}
+
 #[doc(hidden)]
+#[allow(missing_docs)]
 pub mod bindings {
     pub mod audit {
         wit_bindgen::generate!({
-            path: "../wit",
+            path: "wit",
             world: "audit-plugin",
             pub_export_macro: true,
             export_macro_name: "export_audit_world",
@@ -26,7 +66,7 @@ pub mod bindings {
     }
     pub mod lane {
         wit_bindgen::generate!({
-            path: "../wit",
+            path: "wit",
             world: "lane-plugin",
             pub_export_macro: true,
             export_macro_name: "export_lane_world",
@@ -35,7 +75,7 @@ pub mod bindings {
     }
     pub mod probe {
         wit_bindgen::generate!({
-            path: "../wit",
+            path: "wit",
             world: "probe-plugin",
             pub_export_macro: true,
             export_macro_name: "export_probe_world",
@@ -44,7 +84,7 @@ pub mod bindings {
     }
     pub mod comparator {
         wit_bindgen::generate!({
-            path: "../wit",
+            path: "wit",
             world: "comparator-plugin",
             pub_export_macro: true,
             export_macro_name: "export_comparator_world",

@@ -2,10 +2,11 @@
 
 use std::marker::PhantomData;
 
-pub use crate::bindings::probe::cf::integration::mcp::{Client, Listing, spoken_revisions};
-use crate::bindings::probe::cf::integration::report::emit;
+pub use crate::bindings::probe::cf::integration::mcp::Listing;
 use crate::bindings::probe::exports::cf::integration::probe::Guest;
 pub use crate::bindings::probe::exports::cf::integration::probe::{Context, ToolCall};
+use crate::host::emit;
+pub use crate::host::{Client, spoken_revisions};
 use crate::{Check, CheckId, Result, Status};
 
 /// A series of checks against one target.

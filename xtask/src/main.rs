@@ -1,6 +1,7 @@
 //! `cargo plugins` rebuilds the checked-in components. `cargo plugins --check` compares them
 //! with a fresh build instead.
 
+mod sdk;
 mod sources;
 
 use std::error::Error;
@@ -48,6 +49,9 @@ fn main() -> Result<()> {
     let metadata = cargo().args(["metadata", "--format-version=1", "--no-deps"]).output()?;
     let metadata: Value = serde_json::from_slice(&metadata.stdout)?;
     let built = Path::new(metadata["target_directory"].as_str().ok_or("no target directory")?);
+    if !check {
+        sdk::write(root())?;
+    }
     build()?;
 
     for (folder, name) in COMPONENTS {
@@ -108,6 +112,10 @@ fn stamp() -> Result<String> {
 
 #[test]
 fn checked_in_components_are_current() {
+    assert!(
+        sdk::is_current(root()).unwrap(),
+        "the SDK's copy of the WIT or its archive is stale; run `cargo plugins`"
+    );
     let recorded = fs::read_to_string(root().join(STAMP)).unwrap();
     assert_eq!(recorded, stamp().unwrap(), "the components are stale; run `cargo plugins`");
 }

@@ -11,14 +11,14 @@ use crate::error::{Exit, Result, failure};
 use crate::gate::{Gate, GateOptions};
 use crate::mcp::Revision;
 use crate::output::{OutputArgs, Report, text};
+use crate::plugin::Kind;
 use crate::plugin::wit::lane::Traffic;
-use crate::plugin::{Kind, Plugin};
 use crate::target::{Chosen, TargetArgs, URL_LANE, with_targets};
 use crate::workspace::{Workspace, WorkspaceArgs};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run the suite for each cell of the matrix, and judge it. Without --lane, every lane runs
+    /// Run the suite for each cell of the matrix, and judge it. Without --lane, the bundled lanes run
     Run(Box<RunArgs>),
     /// Judge or bless saved results, without running anything
     Gate(GateArgs),
@@ -180,13 +180,12 @@ async fn select(
     if chosen.is_empty() {
         let named = target.named_lanes(workspace)?;
         // The direct lane always runs, since the others are held against it.
-        let is_wanted = |lane: &&Arc<Plugin>| {
-            named.is_empty()
-                || lane.manifest.name == DIRECT_LANE
-                || named.iter().any(|named| Arc::ptr_eq(named, lane))
-        };
-        let lanes: Vec<_> =
-            workspace.plugins.of_kind(Kind::Lane).filter(is_wanted).cloned().collect();
+        let others = if named.is_empty() { workspace.plugins.usual_lanes()? } else { named };
+        let lanes: Vec<_> = [
+            vec![workspace.plugins.find(Kind::Lane, DIRECT_LANE)?],
+            others.into_iter().filter(|lane| lane.manifest.name != DIRECT_LANE).collect(),
+        ]
+        .concat();
         chosen = target.lane_targets(workspace, &lanes, Traffic::Fixture).await?;
     }
     let mut cells = Vec::new();

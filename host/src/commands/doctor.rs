@@ -3,7 +3,6 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::output::{Report, Row, Verdict};
-use crate::plugin::Kind;
 use crate::plugin::wit::lane::{Runtime, Traffic};
 use crate::plugin::wit::plans::{Executable, Program, PythonPackage};
 use crate::settings::Settings;
@@ -67,7 +66,7 @@ pub async fn run(workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()>
     );
 
     let mut seen = BTreeSet::new();
-    for lane in workspace.plugins.of_kind(Kind::Lane) {
+    for lane in workspace.plugins.usual_lanes()? {
         let blueprint =
             Blueprint::new(workspace, lane.clone(), Runtime::Process, Traffic::Any).await?;
         for service in

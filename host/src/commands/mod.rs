@@ -7,13 +7,14 @@ mod doctor;
 mod fixture;
 mod live;
 mod load;
+mod plugin;
 mod probe;
 mod scenario;
 mod stack;
 
 use std::sync::Arc;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Exit, Result, usage};
 use crate::output::{OutputArgs, Report, progress};
@@ -54,11 +55,16 @@ enum Command {
     /// The MCP server that stands behind every lane
     #[command(subcommand)]
     Fixture(fixture::Command),
+    /// Write, check, add and pin plugins
+    #[command(subcommand)]
+    Plugin(plugin::Command),
     /// Tokens and the official Inspector
     #[command(subcommand)]
     Debug(debug::Command),
     /// Say which outside tools are there, and how to get the others
     Doctor(OutputArgs),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Ci {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -86,6 +92,12 @@ impl Cli {
             Command::Load(args) => load::run(*args, &workspace).await,
             Command::Scenario(command) => scenario::run(command, &workspace).await,
             Command::Diff(args) => with_results("diff", &args.output, &workspace, async |workspace, report| diff::run(&args, workspace, report).await).await,
+            Command::Plugin(command) => plugin::run(command, &workspace).await,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "cf-integration", &mut script);
+                exit_of(crate::output::text::print(&String::from_utf8_lossy(&script)))
+            }
             Command::Conformance(command) => conformance::run(command, &workspace).await,
             Command::Stack(command) => {
                 without_results(&workspace, async |workspace, report| {

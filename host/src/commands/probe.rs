@@ -14,6 +14,9 @@ use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The probe plugin to run
+    #[arg(long, value_name = "NAME", default_value = "mcp-probe")]
+    probe: String,
     #[command(flatten)]
     tool: ToolArgs,
     #[command(flatten)]
@@ -60,7 +63,7 @@ impl RevisionArg {
 
 pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()> {
     let revision = args.revision.get(workspace)?;
-    let probe = workspace.plugins.find(Kind::Probe, "mcp-probe")?;
+    let probe = workspace.plugins.find(Kind::Probe, &args.probe)?;
     let chosen = args.target.one(workspace, Traffic::Any).await?;
     let arguments = Value::from(args.tool.args.clone().unwrap_or_default()).to_string();
     let tool = args.tool.tool.clone().map(|name| ToolCall { name, arguments });

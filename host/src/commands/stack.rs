@@ -78,8 +78,12 @@ impl Topology {
         if workspace.chosen_lane(self.topology.as_deref())?.is_none()
             && !Inspection::of(&usual)?.is_up().await?
         {
-            for lane in workspace.plugins.of_kind(Kind::Lane) {
-                let other = blueprint(workspace, lane.clone()).await?;
+            for lane in workspace
+                .started_lanes()?
+                .iter()
+                .filter_map(|name| workspace.plugins.find(Kind::Lane, name).ok())
+            {
+                let other = blueprint(workspace, lane).await?;
                 if Inspection::of(&other)?.is_up().await? {
                     return Ok(other);
                 }
@@ -170,13 +174,25 @@ async fn down(
     report: &Report,
 ) -> Result<()> {
     let lanes = match topology.eq_ignore_ascii_case("all") {
-        true => workspace.plugins.of_kind(Kind::Lane).cloned().collect(),
-        false => vec![workspace.plugins.find(Kind::Lane, topology)?],
+        true => workspace.started_lanes()?,
+        false => vec![workspace.plugins.find(Kind::Lane, topology)?.manifest.name.clone()],
     };
     report.check(crate::process::stop_orphans().await);
     for lane in lanes {
         let stopping = async {
-            let blueprint = blueprint(workspace, lane).await?;
+            // A plugin that is gone, changed or refused must not keep its services alive.
+            let planned =
+                async { blueprint(workspace, workspace.plugins.find(Kind::Lane, &lane)?).await }
+                    .await;
+            let blueprint = match planned {
+                Ok(blueprint) => blueprint,
+                Err(error) => {
+                    progress::note(&format!(
+                        "{lane} is stopped without its plugin's own clean-up: {error}"
+                    ));
+                    Arc::new(Blueprint::stand_in(workspace, &lane).await?)
+                }
+            };
             for stack in Stack::claim_existing(&blueprint, DEFAULT_TIMEOUT).await? {
                 let stop = async {
                     let mut errors = stack.tear_down().await.into_iter();

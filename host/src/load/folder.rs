@@ -75,6 +75,9 @@ pub struct Folder {
 impl Folder {
     pub async fn claim(path: &Path) -> Result<Self> {
         let path = std::path::absolute(path).map_err(|error| usage!("--output-dir: {error}"))?;
+        for name in [RECORD, PAGE] {
+            refuse_foreign(&path.join(name))?;
+        }
         let folder = Self { _lock: Lock::on(&path).await?, path };
         // Should this run not start, the last one's files must not pass for its own.
         folder.clear().map(|()| folder)
@@ -124,6 +127,18 @@ impl Folder {
             files::write(&self.path.join(name), files::read(&other.path.join(name), FILE_LIMIT)?)
         })
     }
+}
+
+/// Two of our files have names that anyone's might have, so they are known by their content.
+pub fn refuse_foreign(path: &Path) -> Result<()> {
+    let is_ours = |text: String| {
+        text.contains("<title>MCP load</title>") || text.contains("\"generator_busy\"")
+    };
+    if path.exists() && !files::read_text(path, FILE_LIMIT).is_ok_and(is_ours) {
+        return Err(usage!("{} is not from a load run, and would be replaced", path.display())
+            .hint("choose another --output-dir"));
+    }
+    Ok(())
 }
 
 /// The statistics in a folder, for the audit. It changes nothing.

@@ -34,6 +34,7 @@ pub fn write_page(runs: &[Audited], folder: &Path) -> Result<PathBuf> {
     let runs_shown: Vec<_> = runs.iter().map(|run| serde_json::json!({ "name": run.name, "summary": run.summary, "rows": run.rows, "remarks": run.remarks() })).collect();
     let context = minijinja::context! { runs => runs_shown, plots, costs => costs(runs), width => WIDTH, height => HEIGHT };
     let path = folder.join(folder::PAGE);
+    folder::refuse_foreign(&path)?;
     files::write(&path, output::html::render(include_str!("page.html"), context)?).map(|()| path)
 }
 

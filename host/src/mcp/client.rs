@@ -39,7 +39,8 @@ impl Client {
         let conversation = Conversation::new(revision);
         Self {
             endpoint,
-            answers: Arc::default(), side_stream: None,
+            answers: Arc::default(),
+            side_stream: None,
             conversation,
             last_id: 0,
             session_ended: false,
@@ -219,9 +220,20 @@ impl Client {
         if self.side_stream.is_some() || self.conversation.session.is_none() {
             return;
         }
-        let ear = Self { answers: self.answers.clone(), conversation: self.conversation.clone(), ..Self::new(self.endpoint.clone(), Revision::legacy()) };
-        let opening = ear.begin(ear.endpoint.request(Method::GET, ear.conversation.headers(), Bytes::new()), None);
-        let Ok(Ok(mut stream)) = tokio::time::timeout(ear.endpoint.timeout.min(LISTEN_LIMIT), opening).await else { return };
+        let ear = Self {
+            answers: self.answers.clone(),
+            conversation: self.conversation.clone(),
+            ..Self::new(self.endpoint.clone(), Revision::legacy())
+        };
+        let opening = ear.begin(
+            ear.endpoint.request(Method::GET, ear.conversation.headers(), Bytes::new()),
+            None,
+        );
+        let Ok(Ok(mut stream)) =
+            tokio::time::timeout(ear.endpoint.timeout.min(LISTEN_LIMIT), opening).await
+        else {
+            return;
+        };
         let (heard, events) = unbounded_channel();
         let listening = tokio::spawn(async move {
             while let Ok(true) = ear.read_more(&mut stream).await {

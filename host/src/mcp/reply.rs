@@ -89,7 +89,8 @@ impl Reply {
             status,
             headers,
             body: Vec::new(),
-            events: Vec::new(), overheard: Vec::new(),
+            events: Vec::new(),
+            overheard: Vec::new(),
             id,
             stream,
             received: 0,
@@ -167,7 +168,11 @@ impl Reply {
 
     /// The server's own requests and notifications, from either stream.
     pub fn server_messages(&self) -> impl Iterator<Item = Value> {
-        let messages = self.overheard.iter().chain(&self.events).filter_map(|event| event.data.parse::<Value>().ok());
+        let messages = self
+            .overheard
+            .iter()
+            .chain(&self.events)
+            .filter_map(|event| event.data.parse::<Value>().ok());
         messages.filter(|message| message.get("method").is_some())
     }
 

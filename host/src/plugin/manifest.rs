@@ -6,14 +6,17 @@ use wasmparser::{Parser, Payload};
 use crate::error::{Result, usage};
 
 const SECTION: &str = "cf-integration-manifest";
+/// Components for any patch release of this version of the WIT work.
+const INTERFACE: &str = "0.1";
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Lane,
     Probe,
     Comparator,
     /// A comparator that judges files.
+    #[value(skip)]
     Audit,
 }
 
@@ -40,6 +43,13 @@ pub struct Manifest {
     /// The user's secrets that it may refer to.
     #[serde(default)]
     pub secrets: Vec<String>,
+    /// The programs and packages, images, and git repositories that its plans may name.
+    #[serde(default)]
+    pub programs: Vec<String>,
+    #[serde(default)]
+    pub images: Vec<String>,
+    #[serde(default)]
+    pub addresses: Vec<String>,
     long_name: Option<String>,
     title: Option<String>,
     #[serde(default)]
@@ -50,6 +60,14 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// For a bundled component, which is known to be sound. It skips over the code.
+    pub fn find_in(component: &[u8]) -> Result<Self> {
+        let start = memchr::memmem::rfind(component, SECTION.as_bytes())
+            .map_or(component.len(), |at| at + SECTION.len());
+        let manifest = serde_json::Deserializer::from_slice(&component[start..]).into_iter().next();
+        manifest.and_then(Result::ok).ok_or_else(|| usage!("a bundled plugin has no manifest"))
+    }
+
     pub fn read(component: &[u8]) -> Result<Self> {
         if Parser::is_core_wasm(component) {
             return Err(usage!("it is a core WebAssembly module, not a component")
@@ -58,18 +76,42 @@ impl Manifest {
         if !Parser::is_component(component) {
             return Err(usage!("it is not WebAssembly"));
         }
+        let (mut manifest, mut exports) = (None, Vec::new());
+        let damaged = |error| usage!("the component is damaged: {error}");
         for payload in Parser::new(0).parse_all(component) {
-            match payload.map_err(|error| usage!("the component is damaged: {error}"))? {
+            match payload.map_err(damaged)? {
                 Payload::CustomSection(section) if section.name() == SECTION => {
-                    return Self::parse(section.data());
+                    manifest = Some(Self::parse(section.data())?)
+                }
+                Payload::ComponentExportSection(section) => {
+                    for export in section {
+                        exports.extend(
+                            export.map_err(damaged)?.name.name.strip_prefix("cf:integration/"),
+                        );
+                    }
                 }
                 _ => {}
             }
         }
-        Err(usage!("the component has no manifest").hint("export the plugin with the SDK's macro"))
+        let manifest = manifest.ok_or_else(|| {
+            usage!("the component has no manifest").hint("export the plugin with the SDK's macro")
+        })?;
+        let kind = manifest.kind.name();
+        match exports.iter().find_map(|export| export.strip_prefix(kind)?.strip_prefix('@')) {
+            Some(version) if version.starts_with(&format!("{INTERFACE}.")) => Ok(manifest),
+            Some(version) => {
+                let error = usage!(
+                    "it was built for version {version} of the plugin interface, and this program has {INTERFACE}"
+                );
+                Err(error.hint("build it with the SDK that `plugin new` writes"))
+            }
+            None => Err(usage!(
+                "its manifest says that it is a {kind}, but it does not export that interface"
+            )),
+        }
     }
 
-    fn parse(json: &[u8]) -> Result<Self> {
+    pub(super) fn parse(json: &[u8]) -> Result<Self> {
         let manifest: Self = serde_json::from_slice(json)
             .map_err(|error| usage!("its manifest is invalid: {error}"))?;
         // Names become file names, beside those of the client direction and of `--url`.

@@ -2,15 +2,19 @@
 
 mod cache;
 mod comparator;
+mod grants;
 mod lane;
 mod manifest;
 mod probe;
+pub mod project;
 mod registry;
 mod sandbox;
+pub mod scaffold;
 pub mod wit;
 
 pub use comparator::{audit, compare};
+pub use grants::Grants;
 pub use lane::Lane;
-pub use manifest::{Kind, is_plain_name};
+pub use manifest::{Kind, Manifest, is_plain_name};
 pub use probe::run_probe;
-pub use registry::{Plugin, Plugins};
+pub use registry::{Origin, Plugin, Plugins};

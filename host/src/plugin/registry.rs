@@ -1,28 +1,31 @@
-//! Which plugin a name stands for: one given with `--plugin`, or else the bundled one.
+//! Which plugin a name stands for: one given with `--plugin`, the project's, or the bundled one.
+//! Only those that a command uses are read, and a failure never falls through to the next.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::OnceCell;
 use wasmtime::component::Component;
 
 use super::manifest::{Kind, Manifest};
+use super::project::{BUNDLED_SOURCE, PROJECT_FILE, Project, SIZE_LIMIT};
 use crate::error::{Result, usage};
-use crate::files::{self, MIB};
-use crate::redact;
 use crate::settings::{self, Settings};
-
-const SIZE_LIMIT: usize = 64 * MIB;
+use crate::{files, redact};
 
 macro_rules! bundled {
     ($($name:literal),*) => {
-        [$(include_bytes!(concat!("../../../plugins/dist/", $name, ".wasm"))),*]
+        [$((
+            $name,
+            include_bytes!(concat!("../../../plugins/dist/", $name, ".wasm")),
+        )),*]
     };
 }
 
-static BUNDLED: [&[u8]; 7] = bundled![
+static BUNDLED: [(&str, &[u8]); 7] = bundled![
     "fixture-direct",
     "controlplane",
     "dataplane",
@@ -32,10 +35,25 @@ static BUNDLED: [&[u8]; 7] = bundled![
     "mcp-diff"
 ];
 
+fn bundled_bytes(name: &str) -> Option<&'static [u8]> {
+    BUNDLED.iter().find(|(own, _)| *own == name).map(|(_, bytes)| *bytes)
+}
+
+#[derive(PartialEq)]
+pub enum Origin {
+    Override(PathBuf),
+    Project(String),
+    Bundled,
+}
+
 pub struct Plugin {
     pub manifest: Manifest,
-    /// The values of the settings that the manifest names.
+    pub origin: Origin,
+    /// Those that the manifest names, and those in the project file.
     pub settings: Vec<(String, String)>,
+    pub has_bundled_name: bool,
+    /// A bundled plugin comes with its grants, and so does a file given in its place by flag.
+    pub is_trusted: bool,
     pub(super) bytes: Cow<'static, [u8]>,
     pub(super) time_limit: Duration,
     pub(super) compiled: OnceCell<Component>,
@@ -43,30 +61,6 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    fn new(bytes: Cow<'static, [u8]>, settings: &Settings) -> Result<Self> {
-        let manifest = Manifest::read(&bytes)?;
-        for (_, value) in settings.pick(&manifest.secrets) {
-            redact::register(&value);
-        }
-        let usual =
-            Duration::from_secs(if matches!(manifest.kind, Kind::Comparator | Kind::Audit) {
-                60
-            } else {
-                600
-            });
-        Ok(Self {
-            settings: settings.pick(
-                &[&manifest.settings[..], &manifest.process_settings, &manifest.docker_settings]
-                    .concat(),
-            ),
-            time_limit: settings.parse("CF_PLUGIN_TIMEOUT", settings::duration)?.unwrap_or(usual),
-            manifest,
-            bytes,
-            compiled: OnceCell::new(),
-            digest: OnceLock::new(),
-        })
-    }
-
     pub fn digest(&self) -> &str {
         self.digest.get_or_init(|| files::sha256(&self.bytes))
     }
@@ -78,61 +72,210 @@ impl Plugin {
     }
 }
 
-pub struct Plugins(Vec<Arc<Plugin>>);
+pub struct Plugins {
+    pub project: Project,
+    settings: Arc<Settings>,
+    locked: bool,
+    overrides: Vec<Arc<Plugin>>,
+    /// Their aliases, and the names of the user's secrets, are needed whichever of them run.
+    bundled_manifests: Vec<Manifest>,
+    loaded: Mutex<BTreeMap<String, Arc<Plugin>>>,
+}
 
 impl Plugins {
-    pub fn load(overrides: &[PathBuf], settings: &Settings) -> Result<Self> {
-        let bundled = BUNDLED.map(|bytes| Plugin::new(bytes.into(), settings).map(Arc::new));
-        let mut plugins = Self(bundled.into_iter().collect::<Result<_>>()?);
+    pub fn load(overrides: &[PathBuf], locked: bool, settings: Arc<Settings>) -> Result<Self> {
+        if locked && !overrides.is_empty() {
+            return Err(usage!("--locked refuses --plugin")
+                .hint("`cf-integration plugin add FILE` pins it"));
+        }
+        let bundled_manifests = BUNDLED
+            .iter()
+            .map(|(_, bytes)| Manifest::find_in(bytes))
+            .collect::<Result<Vec<_>>>()?;
+        for (_, value) in
+            bundled_manifests.iter().flat_map(|manifest| settings.pick(&manifest.secrets))
+        {
+            redact::register(&value);
+        }
+        let project = Project::load(&settings.root)?;
+        let mut plugins = Self {
+            project,
+            settings,
+            locked,
+            overrides: Vec::new(),
+            bundled_manifests,
+            loaded: Mutex::default(),
+        };
         for path in overrides {
-            let bytes = files::read(path, SIZE_LIMIT).map_err(|error| error.into_usage())?;
-            let added = Plugin::new(bytes.into(), settings).and_then(|plugin| plugins.add(plugin));
-            added.map_err(|error| error.within(format!("--plugin {}", path.display())))?;
+            let plugin = plugins.read_file(path).and_then(|plugin| plugins.admit(plugin));
+            plugins.overrides.push(
+                plugin.map_err(|error| error.within(format!("--plugin {}", path.display())))?,
+            );
         }
         Ok(plugins)
     }
 
-    fn add(&mut self, plugin: Plugin) -> Result<()> {
-        let Manifest { name, kind, .. } = &plugin.manifest;
-        let shares_a_name = |other: &Manifest| {
-            other.names().any(|taken| plugin.manifest.names().any(|own| own == taken))
-        };
-        match self.0.iter_mut().find(|other| shares_a_name(&other.manifest)) {
-            Some(other) if other.manifest.name == *name && other.manifest.kind == *kind => {
-                *other = Arc::new(plugin)
-            }
-            Some(other) => {
-                return Err(usage!(
-                    "`{name}` takes a name of the {} `{}`",
-                    other.manifest.kind.name(),
-                    other.manifest.name
-                ));
-            }
-            None if *kind == Kind::Lane => self.0.push(Arc::new(plugin)),
-            None => {
-                let error = usage!(
-                    "the {} `{name}` replaces no bundled one, so it would never run",
-                    kind.name()
-                );
-                return Err(
-                    error.suggest(name, self.of_kind(*kind).map(|other| &other.manifest.name))
-                );
-            }
-        }
-        Ok(())
+    /// A plugin that has not been held to any grant.
+    pub fn read_file(&self, path: &Path) -> Result<Plugin> {
+        let bytes = files::read(path, SIZE_LIMIT).map_err(|error| error.into_usage())?;
+        self.parse(bytes.into(), Origin::Override(path.into()))
     }
 
-    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Arc<Plugin>> {
-        self.0.iter().filter(move |plugin| plugin.manifest.kind == kind)
+    pub fn parse(&self, bytes: Cow<'static, [u8]>, origin: Origin) -> Result<Plugin> {
+        let manifest = if origin == Origin::Bundled {
+            Manifest::find_in(&bytes)
+        } else {
+            Manifest::read(&bytes)
+        }?;
+        let shares_a_name =
+            |other: &&Manifest| other.names().any(|taken| manifest.names().any(|own| own == taken));
+        let namesake = self.bundled_manifests.iter().find(shares_a_name);
+        if let Some(other) =
+            namesake.filter(|other| other.name != manifest.name || other.kind != manifest.kind)
+        {
+            return Err(usage!(
+                "`{}` takes a name of the {} `{}`",
+                manifest.name,
+                other.kind.name(),
+                other.name
+            ));
+        }
+        let usual =
+            Duration::from_secs(if matches!(manifest.kind, Kind::Comparator | Kind::Audit) {
+                60
+            } else {
+                600
+            });
+        Ok(Plugin {
+            settings: Vec::new(),
+            has_bundled_name: namesake.is_some(),
+            is_trusted: namesake.is_some() && !matches!(origin, Origin::Project(_)),
+            time_limit: self
+                .settings
+                .parse("CF_PLUGIN_TIMEOUT", settings::duration)?
+                .unwrap_or(usual),
+            manifest,
+            origin,
+            bytes,
+            compiled: OnceCell::new(),
+            digest: OnceLock::new(),
+        })
+    }
+
+    /// Holds a plugin to its grants, and only then gives it its settings. A variable beats the file.
+    fn admit(&self, mut plugin: Plugin) -> Result<Arc<Plugin>> {
+        let (manifest, settings) = (&plugin.manifest, &self.settings);
+        let entry = self.project.entries.get(&manifest.name).cloned().unwrap_or_default();
+        if !plugin.is_trusted {
+            entry.allow.cover(manifest)?;
+        }
+        settings.pick(&manifest.secrets).iter().for_each(|(_, value)| redact::register(value));
+        let mut own = entry.settings;
+        own.extend(
+            settings.pick(
+                &[&manifest.settings[..], &manifest.process_settings, &manifest.docker_settings]
+                    .concat(),
+            ),
+        );
+        plugin.settings = own.into_iter().collect();
+        Ok(Arc::new(plugin))
+    }
+
+    /// The bundled plugin itself, whatever replaces or pins it.
+    pub fn bundled(&self, name: &str) -> Result<Arc<Plugin>> {
+        self.parse(bundled_bytes(name).unwrap_or_default().into(), Origin::Bundled).map(Arc::new)
+    }
+
+    /// The names of the bundled plugins and the project's.
+    pub fn names(&self) -> Vec<&str> {
+        let own = self
+            .project
+            .entries
+            .iter()
+            .filter(|(name, entry)| entry.source().is_some() && bundled_bytes(name).is_none());
+        BUNDLED.iter().map(|(name, _)| *name).chain(own.map(|(name, _)| name.as_str())).collect()
+    }
+
+    pub fn overrides(&self) -> &[Arc<Plugin>] {
+        &self.overrides
+    }
+
+    /// One of [`Self::names`], not yet held to any grant. `afresh` leaves the lock file aside.
+    pub fn read(&self, name: &str, afresh: bool) -> Result<Plugin> {
+        let source = self.project.entries.get(name).and_then(|entry| entry.source());
+        let bytes: Cow<_> = match source {
+            Some(source) if afresh => self.project.read_afresh(source)?.into(),
+            Some(source) => self.project.read(name, source)?.into(),
+            None => bundled_bytes(name)
+                .ok_or_else(|| usage!("`{name}` has no `source` in {PROJECT_FILE}"))?
+                .into(),
+        };
+        if !afresh {
+            self.project.check_pin(name, source.unwrap_or(BUNDLED_SOURCE), &bytes, self.locked)?;
+        }
+        let origin = source.map_or(Origin::Bundled, |source| Origin::Project(source.into()));
+        let plugin =
+            self.parse(bytes, origin).map_err(|error| error.within(source.unwrap_or(name)))?;
+        self.project.check_entry(name, &plugin).map(|()| plugin)
     }
 
     pub fn find(&self, kind: Kind, name: &str) -> Result<Arc<Plugin>> {
-        let found = self
-            .of_kind(kind)
-            .find(|plugin| plugin.manifest.names().any(|own| own.eq_ignore_ascii_case(name)));
-        found.cloned().ok_or_else(|| {
-            let known = self.of_kind(kind).flat_map(|plugin| plugin.manifest.names());
-            usage!("no {} is called `{name}`", kind.name()).suggest(name, known)
+        let name = name.to_lowercase();
+        let goes_by = |manifest: &Manifest| manifest.names().any(|own| own == name);
+        let own_name = self
+            .bundled_manifests
+            .iter()
+            .find(|manifest| goes_by(manifest))
+            .map_or(name.as_str(), |manifest| &manifest.name);
+        let found = match self
+            .overrides
+            .iter()
+            .rev()
+            .find(|plugin| plugin.manifest.name == own_name || goes_by(&plugin.manifest))
+        {
+            Some(plugin) => Some(plugin.clone()),
+            None if self.names().contains(&own_name) => Some(self.get(own_name)?),
+            // It may be another name of one of the project's plugins.
+            None => self
+                .names()
+                .into_iter()
+                .find(|other| self.read(other, false).is_ok_and(|plugin| goes_by(&plugin.manifest)))
+                .map(|other| self.get(other))
+                .transpose()?,
+        };
+        found.filter(|plugin| plugin.manifest.kind == kind).ok_or_else(|| {
+            let manifests = self
+                .bundled_manifests
+                .iter()
+                .chain(self.overrides.iter().map(|plugin| &plugin.manifest));
+            let known =
+                manifests.filter(|manifest| manifest.kind == kind).flat_map(Manifest::names);
+            usage!("no {} is called `{name}`", kind.name())
+                .suggest(&name, known.chain(self.names().split_off(BUNDLED.len())))
         })
+    }
+
+    fn get(&self, name: &str) -> Result<Arc<Plugin>> {
+        if let Some(plugin) = self.loaded.lock().unwrap().get(name) {
+            return Ok(plugin.clone());
+        }
+        let plugin = self.admit(self.read(name, false)?)?;
+        self.loaded.lock().unwrap().insert(name.into(), plugin.clone());
+        Ok(plugin)
+    }
+
+    /// The bundled lanes, and those given with `--plugin`.
+    pub fn usual_lanes(&self) -> Result<Vec<Arc<Plugin>>> {
+        let added = self
+            .overrides
+            .iter()
+            .filter(|plugin| !plugin.has_bundled_name)
+            .map(|plugin| &plugin.manifest);
+        let lanes = self
+            .bundled_manifests
+            .iter()
+            .chain(added)
+            .filter(|manifest| manifest.kind == Kind::Lane);
+        lanes.map(|manifest| self.find(Kind::Lane, &manifest.name)).collect()
     }
 }

@@ -10,7 +10,7 @@ use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::wit::types::Problem;
-use super::{Plugin, cache};
+use super::{Kind, Plugin, cache};
 use crate::error::{Context, Error, Result, failure};
 use crate::files::MIB;
 
@@ -93,6 +93,28 @@ impl Plugin {
                 .map_err(|error| self.stopped(format!("is invalid: {error:#}")))
         };
         self.compiled.get_or_try_init(compile).await
+    }
+
+    /// Compiles it, and sees that it imports nothing but WASI and what its kind is given.
+    pub async fn check_imports(self: &Arc<Self>) -> Result<()> {
+        let given = match self.manifest.kind {
+            Kind::Lane => &["types", "plans", "admin"][..],
+            Kind::Probe => &["types", "mcp", "report"],
+            Kind::Comparator | Kind::Audit => &["types"],
+        };
+        let is_given = |name: &str| {
+            name.starts_with("wasi:")
+                || given.iter().any(|own| name.starts_with(&format!("cf:integration/{own}@")))
+        };
+        let component_type = self.component().await?.component_type();
+        let foreign =
+            component_type.imports(&ENGINE).map(|(name, _)| name).find(|name| !is_given(name));
+        foreign.map_or(Ok(()), |name| {
+            Err(self.stopped(format!(
+                "imports {name}, which a {} is not given",
+                self.manifest.kind.name()
+            )))
+        })
     }
 
     /// The outer error is the sandbox's. The inner one is the plugin's own.

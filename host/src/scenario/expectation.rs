@@ -30,7 +30,7 @@ impl Observation {
         if events.is_empty() && body.is_object() {
             events.push(json!({ "event": "message", "data": body }));
         }
-        
+
         let (requests, notifications): (Vec<_>, Vec<_>) =
             reply.server_messages().partition(|message| message.get("id").is_some());
         let joined = |name| {
@@ -84,14 +84,18 @@ impl Observation {
                 ),
                 Status::Error => (parts.get("error").is_some(), "a JSON-RPC error"),
                 Status::NoResponse => (is_accepted && self.is_empty, "an empty 2xx reply"),
-                Status::Refused => (
-                    parts["http_status"].as_u64().is_some_and(|status| status / 100 == 4)
-                        || parts.get("error").is_some()
-                        || is_tool_error,
-                    "a refusal",
-                ),
+                Status::Refused => (self.is_refusal() || is_tool_error, "a refusal"),
                 Status::Any => (true, ""),
             };
+        if step.cancel_after_events.is_some()
+            && step.status().is_none()
+            && (!is_accepted || parts.get("result").or(parts.get("error")).is_some())
+        {
+            return Err(format!(
+                "expected a request that could still be cancelled\n  actual {}",
+                self.summary
+            ));
+        }
         if !is_met {
             return Err(format!("expected {wanted}\n  actual {}", self.summary));
         }
@@ -137,6 +141,16 @@ impl Observation {
             expected.insert("events".into(), events.clone());
         }
         matcher::check(&expected.into(), Some(parts)).map_err(|mismatch| mismatch.to_string())
+    }
+
+    /// Not an internal error, an unknown method or a lost session: those turn nothing down.
+    fn is_refusal(&self) -> bool {
+        match self.parts["error"]["code"].as_i64() {
+            Some(code) => ![-32601, -32603].contains(&code),
+            None => self.parts["http_status"]
+                .as_u64()
+                .is_some_and(|status| status / 100 == 4 && status != 404),
+        }
     }
 
     /// A step without `status` expects a success, unless what it does name says otherwise.

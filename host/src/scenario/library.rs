@@ -102,6 +102,14 @@ fn parse(text: &str, stem: &str, source: &str) -> Result<Vec<Loaded>> {
         if scenario.steps.is_empty() || scenario.name.trim().is_empty() {
             return Err(usage!("{source}:{line}: a scenario needs a name and at least one step"));
         }
+        if let Some(mode) =
+            scenario.defaults.client_mode.as_ref().filter(|mode| {
+                !["", "cli", "http", "jsonrpc"].contains(&mode.to_lowercase().as_str())
+            })
+        {
+            return Err(usage!("{source}:{line}: `{mode}` is no client_mode")
+                .suggest(mode, ["cli", "http"]));
+        }
         let mut known: BTreeSet<String> = variables::BUILT_IN
             .map(String::from)
             .into_iter()
@@ -123,7 +131,14 @@ fn parse(text: &str, stem: &str, source: &str) -> Result<Vec<Loaded>> {
 
 fn check_step(scenario: &Scenario, step: &Step, known_variables: &BTreeSet<String>) -> Result<()> {
     let expected = json!([step.expect, step.stream_expect.as_ref().map(|stream| &stream.events)]);
-    let used = json!([step.input, step.headers, scenario.defaults.headers, step.answers, expected]);
+    let used = json!([
+        step.input,
+        step.headers,
+        scenario.defaults.headers,
+        step.answers,
+        step.when,
+        expected
+    ]);
     variables::fill(&used, &|name| match known_variables.contains(name) {
         true => Ok(Value::Null),
         false => Err(usage!(

@@ -5,7 +5,18 @@ use std::collections::HashMap;
 use regex_lite::Regex;
 use serde_json::{Number, Value};
 
-/// Any other key that starts with `$`, such as JSON Schema's `$ref`, is an ordinary one.
+/// JSON Schema's keys are ordinary ones. Any other that starts with `$` is taken for a slip.
+const SCHEMA_KEYS: [&str; 9] = [
+    "$anchor",
+    "$comment",
+    "$defs",
+    "$dynamicAnchor",
+    "$dynamicRef",
+    "$id",
+    "$ref",
+    "$schema",
+    "$vocabulary",
+];
 const MATCHERS: [&str; 11] = [
     "$absent",
     "$any_order",
@@ -53,6 +64,16 @@ pub fn validate(expected: &Value) -> Result<(), String> {
         let is_variable = argument.as_str().is_some_and(|text| text.starts_with("${"));
         let wanted = match (key.as_str(), argument) {
             ("$exact", _) => continue,
+            (key, _)
+                if key.starts_with('$')
+                    && !MATCHERS.contains(&key)
+                    && !SCHEMA_KEYS.contains(&key) =>
+            {
+                return Err(format!(
+                    "`{key}` is none of the matchers {}; `$exact` takes any key",
+                    MATCHERS.join(", ")
+                ));
+            }
             ("$pattern", Value::String(pattern)) if !pattern.contains("${") => {
                 Regex::new(pattern)
                     .map_err(|error| format!("the pattern `{pattern}` is invalid: {error}"))?;

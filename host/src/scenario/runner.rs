@@ -52,7 +52,12 @@ pub async fn run(
         identities: BTreeMap::new(),
     };
     // Scenarios that shake hands by themselves may be for a server that takes no usual handshake.
-    if scenarios.iter().any(|loaded| loaded.scenario.auto_initializes()) {
+    let needs_greeting = |scenario: &Scenario| {
+        scenario.auto_initializes()
+            || !scenario.requires.capabilities.is_empty()
+            || !scenario.requires.tools.is_empty()
+    };
+    if scenarios.iter().any(|loaded| needs_greeting(&loaded.scenario)) {
         match mcp::health(&endpoint, revision).await? {
             Health::Speaks(greeting) => ground.greeting = greeting,
             Health::Refuses(answer) => {
@@ -238,12 +243,16 @@ impl Ground<'_> {
             );
             let mut any_ran = false;
             for (step, number) in scenario.steps.iter().zip(1..) {
-                if step
+                let look_up = |name: &str| Ok(values.get(name).cloned().unwrap_or_default());
+                let when = step
                     .value
                     .when
                     .as_ref()
-                    .is_some_and(|when| matcher::check(when, Some(&values.clone().into())).is_err())
-                {
+                    .map(|when| variables::fill(when, &look_up))
+                    .transpose()?;
+                if when.is_some_and(|when| {
+                    matcher::check(&when, Some(&values.clone().into())).is_err()
+                }) {
                     continue;
                 }
                 any_ran = true;

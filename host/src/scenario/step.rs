@@ -27,7 +27,13 @@ pub struct Sending<'a> {
 impl Sending<'_> {
     /// Gives the last reply too, for its status and headers.
     pub async fn send(mut self, client: &mut Client) -> Result<(Observation, Reply)> {
-        if self.step.expect.as_ref().is_some_and(|expect| expect.notifications.is_some() || expect.requests.is_some()) || json!(self.step.answers) != json!({}) {
+        if self
+            .step
+            .expect
+            .as_ref()
+            .is_some_and(|expect| expect.notifications.is_some() || expect.requests.is_some())
+            || json!(self.step.answers) != json!({})
+        {
             client.listen().await;
         }
         if self.step.progress {
@@ -194,8 +200,6 @@ fn scripted(client: &Client, result: &Value) -> Option<Value> {
     let requests = result["inputRequests"].as_object().filter(|requests| !requests.is_empty())?;
     requests
         .iter()
-        .map(|(key, request)| {
-            Some((key.clone(), client.answer_to(request["method"].as_str()?)?))
-        })
+        .map(|(key, request)| Some((key.clone(), client.answer_to(request["method"].as_str()?)?)))
         .collect()
 }

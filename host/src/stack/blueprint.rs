@@ -13,6 +13,7 @@ use super::journal::Journal;
 use super::site::Site;
 use super::vault::Vault;
 use super::{plan, processes};
+use crate::conformance::DIRECT_LANE;
 use crate::error::{Result, usage};
 use crate::plugin::wit::lane::{Context, Runtime, Traffic};
 use crate::plugin::wit::plans::{Address, Plan, Service};
@@ -32,6 +33,7 @@ pub struct Blueprint {
     pub(super) neighbours: Vec<String>,
     pub(super) fixed_ports: BTreeMap<Address, u16>,
     attached_to: Option<Url>,
+    pub(super) standing_in_for: Option<String>,
 }
 
 impl Blueprint {
@@ -65,6 +67,7 @@ impl Blueprint {
             neighbours: Vec::new(),
             fixed_ports: BTreeMap::new(),
             attached_to: attached_to.transpose()?,
+            standing_in_for: None,
         };
         let nowhere =
             Arc::new(Site { vault: blueprint.vault()?.into(), read_only: true, ..Site::default() });
@@ -72,11 +75,34 @@ impl Blueprint {
         plan::check(&blueprint.plan, runtime).map_err(|broken| {
             blueprint.plugin.stopped(format!("has a plan that is refused: {broken}"))
         })?;
+        blueprint.plugin.authorize(&blueprint.plan, runtime)?;
         Ok(blueprint)
     }
 
+    /// For stopping the stack of a lane whose own plugin cannot be used.
+    pub async fn stand_in(workspace: &Arc<Workspace>, lane: &str) -> Result<Self> {
+        let bare = Self::new(
+            workspace,
+            workspace.plugins.bundled(DIRECT_LANE)?,
+            Runtime::Process,
+            Traffic::Any,
+        )
+        .await?;
+        Ok(Self { standing_in_for: Some(lane.into()), ..bare })
+    }
+
+    /// Where its generated secrets are. Another party's lane does not get those of the bundled ones.
+    pub(super) fn secrets_dir(&self) -> PathBuf {
+        let state_dir = self.workspace.settings.state_dir();
+        if self.plugin.has_bundled_name {
+            state_dir
+        } else {
+            state_dir.join("plugins").join(self.name())
+        }
+    }
+
     pub fn name(&self) -> &str {
-        &self.plugin.manifest.name
+        self.standing_in_for.as_ref().unwrap_or(&self.plugin.manifest.name)
     }
 
     pub(super) fn lane(&self, site: &Arc<Site>, traffic: Traffic) -> Lane<'_, Admin> {
@@ -149,7 +175,7 @@ impl Blueprint {
         for (name, value) in settings.pick(&self.plugin.manifest.secrets) {
             vault.insert(&name, &value);
         }
-        vault.load(&settings.state_dir(), &self.plan.secrets)?;
+        vault.load(&self.secrets_dir(), &self.plan.secrets)?;
         Ok(vault)
     }
 

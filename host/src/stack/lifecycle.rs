@@ -40,7 +40,7 @@ impl Stack {
         self.stop_services().await.pop().map_or(Ok(()), Err)?;
         files::remove(&site.folder.join("logs"))?;
         let mut vault = std::mem::take(&mut *site.vault());
-        let generated = vault.generate(&settings.state_dir(), &blueprint.plan.secrets).await;
+        let generated = vault.generate(&blueprint.secrets_dir(), &blueprint.plan.secrets).await;
         *site.vault() = vault;
         generated?;
 
@@ -128,7 +128,8 @@ impl Stack {
         let services = self.inspect().services().await.unwrap_or_default();
         let running = services.iter().filter(|service| service.running).count();
         let attached = self.blueprint.runtime == Runtime::Attach;
-        let mut errors = if attached || running > 0 { self.undo().await } else { Vec::new() };
+        let can_undo = self.blueprint.standing_in_for.is_none() && (attached || running > 0);
+        let mut errors = if can_undo { self.undo().await } else { Vec::new() };
         // A service that is down cannot be asked. Its notes stay in the journal.
         if !attached && running < services.len() && !std::mem::take(&mut errors).is_empty() {
             progress::note(

@@ -140,7 +140,10 @@ fn a_stack_that_is_up_is_used_and_left_running() {
             .exits(0)
             .says("Against the direct fixture it adds");
     }
-    workspace.run("scenario run --lane controlplane --protocol-version legacy").exits(0).says("PASS 2025-11-25 scenario::built-in-data-plane::access/revoked-token");
+    workspace
+        .run("scenario run --lane controlplane --protocol-version legacy")
+        .exits(0)
+        .says("PASS 2025-11-25 scenario::built-in-data-plane::access/revoked-token");
     workspace.run("diff --lane controlplane --protocol-version legacy").exits(0).says("XFAIL");
     workspace.run("stack status").exits(0).says("gateway          running");
     workspace.run("stack logs gateway").exits(0).says("gateway | ");

@@ -8,22 +8,37 @@ fn a_faithful_proxy_changes_nothing() {
     let fixture = Fixture::start("dual");
     let proxy = Mock::start(&fixture.url, |_| Act::Pass);
     for revision in ["legacy", "modern"] {
-        Workspace::new().run(&format!("diff --url {} --reference-url {} --protocol-version {revision}", proxy.url, fixture.url)).exits(0);
+        Workspace::new()
+            .run(&format!(
+                "diff --url {} --reference-url {} --protocol-version {revision}",
+                proxy.url, fixture.url
+            ))
+            .exits(0);
     }
-    Workspace::new().run(&format!("diff --url {} --reference-url {} --bless", closed_port(), fixture.url)).exits(3);
+    Workspace::new()
+        .run(&format!("diff --url {} --reference-url {} --bless", closed_port(), fixture.url))
+        .exits(3);
 }
 
 #[test]
 fn each_change_is_listed_and_fails_until_it_is_baselined() {
     let (fixture, mut workspace) = (Fixture::start("dual"), Workspace::new());
     let reference = Mock::start(&fixture.url, |_| Act::Pass);
-    let lossy = Mock::start(&fixture.url, |request| match request.json["params"]["name"].as_str() {
-        _ if request.is("prompts/list") => Act::Json(200, request.result(json!({ "prompts": [] }))),
-        Some("cf_integration_absent") => Act::Json(200, request.error(-32603).replace("no", "upstream said -32602")),
-        Some("test_structured_output" | "test_tool_with_progress") => Act::Json(200, request.result(json!({ "content": [] }))),
-        _ => Act::Pass,
-    });
-    let command = format!("diff --url {} --bearer-env TOKEN --reference-url {}", lossy.url, reference.url);
+    let lossy =
+        Mock::start(&fixture.url, |request| match request.json["params"]["name"].as_str() {
+            _ if request.is("prompts/list") => {
+                Act::Json(200, request.result(json!({ "prompts": [] })))
+            }
+            Some("cf_integration_absent") => {
+                Act::Json(200, request.error(-32603).replace("no", "upstream said -32602"))
+            }
+            Some("test_structured_output" | "test_tool_with_progress") => {
+                Act::Json(200, request.result(json!({ "content": [] })))
+            }
+            _ => Act::Pass,
+        });
+    let command =
+        format!("diff --url {} --bearer-env TOKEN --reference-url {}", lossy.url, reference.url);
     let mut run = workspace.set("TOKEN", "dummy-123").run(&command).exits(1);
     for change in [
         "missing /test_simple_prompt",
@@ -43,14 +58,21 @@ fn each_change_is_listed_and_fails_until_it_is_baselined() {
 fn on_another_server_only_safe_and_named_tools_are_called() {
     let server = |prefix: &'static str| {
         Mock::start("", move |request| {
-            let tools = ["echo", "test_simple_text", "delete_all", "mine"].map(|name| json!({ "name": format!("{prefix}{name}") }));
+            let tools = ["echo", "test_simple_text", "delete_all", "mine"]
+                .map(|name| json!({ "name": format!("{prefix}{name}") }));
             Act::Json(200, request.result(json!({ "supportedVersions": ["2026-07-28"], "capabilities": {}, "tools": if request.is("tools/list") { &tools[..] } else { &[] } })))
         })
     };
     let (direct, routed) = (server(""), server("gw-"));
     let command = format!("diff --url {} --reference-url {} --tool mine", routed.url, direct.url);
     Workspace::new().run(&format!("{command} --prefix gw-")).exits(0);
-    let called: Vec<_> = routed.seen().iter().filter(|request| request.is("tools/call")).map(|request| request.json["params"]["name"].clone()).collect();
+    let called: Vec<_> = routed
+        .seen()
+        .iter()
+        .filter(|request| request.is("tools/call"))
+        .map(|request| request.json["params"]["name"].clone())
+        .collect();
     assert_eq!(called, ["gw-cf_integration_absent", "gw-echo", "gw-mine"]);
+    Workspace::new().run(&command.replace("mine", "mien")).exits(3).says("did you mean `mine`?");
     Workspace::new().run(&command).exits(1).says("missing /echo").says("added /gw-echo");
 }

@@ -6,7 +6,9 @@ use crate::support::mock::{Act, Mock, closed_port};
 use crate::support::{Fixture, Workspace, installed, node};
 
 fn failing_prompts(fixture: &Fixture) -> Mock {
-    Mock::start(&fixture.url, |request| if request.is("prompts/list") { Act::Json(200, request.error(-32601)) } else { Act::Pass })
+    Mock::start(&fixture.url, |request| {
+        if request.is("prompts/list") { Act::Json(200, request.error(-32601)) } else { Act::Pass }
+    })
 }
 
 #[test]
@@ -20,12 +22,30 @@ fn verdicts_agree_with_the_official_runners() {
         ("[prompts-list, ping]", 1),
     ] {
         workspace.write("known.yml", format!("server: {entries}\nclient: [other]\n"));
-        let run = workspace.run(&format!("conformance run --url {} --expected-failures known.yml --format json", mock.url)).exits(code);
+        let run = workspace
+            .run(&format!(
+                "conformance run --url {} --expected-failures known.yml --format json",
+                mock.url
+            ))
+            .exits(code);
         assert_eq!(run.rows().len(), 31);
-        assert_eq!(run.stderr.contains("match nothing that ran: no-such-scenario, ping:no-such-check"), entries.contains("no-such"));
+        assert_eq!(
+            run.stderr.contains("match nothing that ran: no-such-scenario, ping:no-such-check"),
+            entries.contains("no-such")
+        );
         let mut runner = Command::new(node());
-        runner.arg(installed("conformance", "node_modules/@modelcontextprotocol/conformance/dist/index.js").unwrap());
-        let official = runner.args(["server", "--url", &mock.url, "--expected-failures"]).arg(workspace.path("known.yml")).output().unwrap();
+        runner.arg(
+            installed(
+                "conformance",
+                "node_modules/@modelcontextprotocol/conformance/dist/index.js",
+            )
+            .unwrap(),
+        );
+        let official = runner
+            .args(["server", "--url", &mock.url, "--expected-failures"])
+            .arg(workspace.path("known.yml"))
+            .output()
+            .unwrap();
         assert_eq!(official.status.code(), Some(code), "{entries}");
     }
 }
@@ -34,7 +54,10 @@ fn verdicts_agree_with_the_official_runners() {
 fn each_suite_is_the_runners_own() {
     let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
     for (suite, scenarios) in [("active", 20), ("draft", 19), ("pending", 3)] {
-        let run = workspace.run(&format!("conformance run --url {} --spec-version 2026-07-28 --suite {suite} --format json", fixture.url));
+        let run = workspace.run(&format!(
+            "conformance run --url {} --spec-version 2026-07-28 --suite {suite} --format json",
+            fixture.url
+        ));
         assert_eq!(run.exits(0).rows().len(), scenarios);
     }
 }
@@ -59,19 +82,38 @@ fn malformed_files_are_refused_before_anything_runs_and_an_outage_is_not_expecte
 fn a_bless_keeps_comments_other_entries_and_the_client_list() {
     let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
     workspace.write("known.yml", "\u{feff}# Ours.\r\nserver:\r\n  # Not yet.\r\n  - ping\r\n  - tasks-lifecycle # later\r\nclient:\r\n  - auth/dpop # theirs\r\n");
-    workspace.run(&format!("conformance run --url {} --expected-failures known.yml --bless", failing_prompts(&fixture).url)).exits(0);
-    assert_eq!(workspace.read("known.yml"), "# Ours.\nserver:\n# Not yet.\n- tasks-lifecycle # later\n- prompts-list:prompts-list\nclient:\n- auth/dpop # theirs\n");
+    workspace
+        .run(&format!(
+            "conformance run --url {} --expected-failures known.yml --bless",
+            failing_prompts(&fixture).url
+        ))
+        .exits(0);
+    assert_eq!(
+        workspace.read("known.yml"),
+        "# Ours.\nserver:\n# Not yet.\n- tasks-lifecycle # later\n- prompts-list:prompts-list\nclient:\n- auth/dpop # theirs\n"
+    );
 }
 
 #[test]
 fn an_undeclared_capability_is_a_skip_and_a_declared_one_a_failure() {
     let fixture = Fixture::start("dual");
-    for (capabilities, code, row) in [(json!({ "tools": {} }), 0, "does not declare the capability `prompts`"), (json!({ "tools": {}, "prompts": {} }), 1, "FAIL")] {
-        let mock = Mock::start(&fixture.url, move |request| match request.json["method"].as_str() {
+    for (capabilities, code, row) in [
+        (json!({ "tools": {} }), 0, "does not declare the capability `prompts`"),
+        (json!({ "tools": {}, "prompts": {} }), 1, "FAIL"),
+    ] {
+        let mock = Mock::start(&fixture.url, move |request| {
+            match request.json["method"].as_str() {
             Some("server/discover") => Act::Json(200, request.result(json!({ "supportedVersions": ["2026-07-28"], "capabilities": capabilities }))),
             Some("prompts/list") => Act::Json(404, request.error(-32601)),
             _ => Act::Pass,
+        }
         });
-        Workspace::new().run(&format!("conformance run --url {} --scenario tools-list,prompts-list --declared-only", mock.url)).exits(code).says(row);
+        Workspace::new()
+            .run(&format!(
+                "conformance run --url {} --scenario tools-list,prompts-list --declared-only",
+                mock.url
+            ))
+            .exits(code)
+            .says(row);
     }
 }

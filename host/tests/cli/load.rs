@@ -315,6 +315,11 @@ fn saved_runs_are_audited_and_compared() {
         .exits(1)
         .says("FAIL compare throughput");
     workspace.run("load audit slow --min-rps 100").exits(1).says("FAIL audit throughput");
+    workspace.write("mine/report.html", "my own");
+    workspace
+        .run("load --lane fixture-direct --smoke --output-dir mine")
+        .exits(2)
+        .says("would be replaced");
     workspace.run("load audit absent").exits(2);
 
     let (before, stats) = (workspace.files("out"), workspace.read("out/locust_stats.csv"));

@@ -5,20 +5,21 @@ mod compose;
 mod conformance;
 #[cfg(unix)]
 mod controlplane;
-#[cfg(unix)]
-mod live;
 mod diff;
 mod expected_failures;
-mod load;
-mod packs;
-mod scenarios;
 #[cfg(unix)]
-mod sdk_servers;
+mod live;
+mod load;
 mod outages;
+mod packs;
+mod pinning;
 mod plugins;
 mod probe;
 #[cfg(unix)]
 mod routing;
+mod scenarios;
+#[cfg(unix)]
+mod sdk_servers;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;

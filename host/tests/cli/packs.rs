@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use crate::support::mock::{Act, Mock, Request};
 use crate::support::{Fixture, Run, Workspace};
 
-const IDENTITIES: [&str; 5] = ["revoked", "other-server", "no-execute", "other-user", "other-audience"];
+const IDENTITIES: [&str; 5] =
+    ["revoked", "other-server", "no-execute", "other-user", "other-audience"];
 
 /// Puts sound authorization in front of the fixture, which has none.
 fn guard(request: &Request) -> Act {
@@ -20,9 +21,17 @@ fn guard(request: &Request) -> Act {
     }
 }
 
-fn run(fixture: &Fixture, options: &str, fault: impl Fn(&Request) -> Option<Act> + Send + Sync + 'static) -> Run {
-    let (mock, mut workspace) = (Mock::start(&fixture.url, move |request| fault(request).unwrap_or_else(|| guard(request))), Workspace::new());
-    let mut command = format!("scenario run --url {} --bearer-env OWN --format json {options}", mock.url);
+fn run(
+    fixture: &Fixture,
+    options: &str,
+    fault: impl Fn(&Request) -> Option<Act> + Send + Sync + 'static,
+) -> Run {
+    let (mock, mut workspace) = (
+        Mock::start(&fixture.url, move |request| fault(request).unwrap_or_else(|| guard(request))),
+        Workspace::new(),
+    );
+    let mut command =
+        format!("scenario run --url {} --bearer-env OWN --format json {options}", mock.url);
     for (name, number) in IDENTITIES.into_iter().zip(1..) {
         workspace.set(&format!("TOKEN{number}"), format!("token-{name}"));
         command += &format!(" --identity {name}=TOKEN{number}");
@@ -31,7 +40,11 @@ fn run(fixture: &Fixture, options: &str, fault: impl Fn(&Request) -> Option<Act>
 }
 
 fn names(run: &Run, verdict: &str) -> Vec<String> {
-    run.rows().iter().filter(|row| row.starts_with(verdict)).map(|row| row.rsplit("::").next().unwrap().into()).collect()
+    run.rows()
+        .iter()
+        .filter(|row| row.starts_with(verdict))
+        .map(|row| row.rsplit("::").next().unwrap().into())
+        .collect()
 }
 
 type Trigger = Box<dyn Fn(&Request) -> bool + Send + Sync>;
@@ -41,7 +54,9 @@ fn method(name: &'static str) -> Trigger {
 }
 
 fn holding(text: &'static str) -> Trigger {
-    Box::new(move |request| request.head.contains(text) || String::from_utf8_lossy(&request.body).contains(text))
+    Box::new(move |request| {
+        request.head.contains(text) || String::from_utf8_lossy(&request.body).contains(text)
+    })
 }
 
 fn without(header: &'static str, name: &'static str) -> Trigger {
@@ -51,46 +66,134 @@ fn without(header: &'static str, name: &'static str) -> Trigger {
 /// A scenario, a revision that it is for, the requests that go wrong, and the result that they get.
 fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
     let fine = || json!({ "content": [{ "type": "text", "text": "fine" }], "tools": [] });
-    let stranger: Trigger = Box::new(|request| request.header("authorization").is_some_and(|token| !token.contains("token-")));
-    let made_up_session: Trigger = Box::new(|request| request.header("mcp-session-id").is_some_and(|id| id.len() == 16));
+    let stranger: Trigger = Box::new(|request| {
+        request.header("authorization").is_some_and(|token| !token.contains("token-"))
+    });
+    let made_up_session: Trigger =
+        Box::new(|request| request.header("mcp-session-id").is_some_and(|id| id.len() == 16));
     let greetings = Mutex::new(0);
     // The health checks before and after get sound answers.
-    let second_greeting: Trigger = Box::new(move |request| request.is("server/discover") && { *greetings.lock().unwrap() += 1; *greetings.lock().unwrap() == 2 });
+    let second_greeting: Trigger = Box::new(move |request| {
+        request.is("server/discover") && {
+            *greetings.lock().unwrap() += 1;
+            *greetings.lock().unwrap() == 2
+        }
+    });
     vec![
         ("access/no-token", "modern", without("authorization", "tools/call"), fine()),
         ("access/malformed-token", "modern", stranger, fine()),
         ("access/revoked-token", "modern", holding("token-revoked"), fine()),
         ("access/token-for-another-server", "modern", holding("token-other-server"), fine()),
-        ("access/token-without-the-execute-permission", "modern", holding("token-no-execute"), fine()),
-        ("auth/challenges-a-request-without-a-token", "modern", without("authorization", "tools/list"), fine()),
+        (
+            "access/token-without-the-execute-permission",
+            "modern",
+            holding("token-no-execute"),
+            fine(),
+        ),
+        (
+            "auth/challenges-a-request-without-a-token",
+            "modern",
+            without("authorization", "tools/list"),
+            fine(),
+        ),
         ("auth/publishes-its-oauth-metadata", "modern", holding("/.well-known/"), fine()),
-        ("auth/refuses-a-token-for-another-audience", "modern", holding("token-other-audience"), fine()),
+        (
+            "auth/refuses-a-token-for-another-audience",
+            "modern",
+            holding("token-other-audience"),
+            fine(),
+        ),
         ("auth/keeps-a-session-to-its-user", "legacy", holding("token-other-user"), fine()),
-        ("catalogs/tools-are-well-formed", "modern", method("tools/list"), json!({ "tools": [{ "name": "a" }] })),
-        ("catalogs/a-bad-cursor-is-refused", "legacy", method("tools/list"), json!({ "tools": [], "nextCursor": "1" })),
+        (
+            "catalogs/tools-are-well-formed",
+            "modern",
+            method("tools/list"),
+            json!({ "tools": [{ "name": "a" }] }),
+        ),
+        (
+            "catalogs/a-bad-cursor-is-refused",
+            "legacy",
+            method("tools/list"),
+            json!({ "tools": [], "nextCursor": "1" }),
+        ),
         ("catalogs/an-unknown-tool-is-refused", "modern", method("tools/call"), fine()),
         ("catalogs/text-comes-back-whole", "modern", method("tools/call"), fine()),
-        ("catalogs/structured-content-is-exact", "modern", method("tools/call"), json!({ "structuredContent": { "n": 9007199254740992u64 } })),
-        ("catalogs/prompts-are-well-formed", "modern", method("prompts/list"), json!({ "prompts": [], "nextCursor": "again" })),
-        ("catalogs/an-unknown-prompt-is-refused", "modern", method("prompts/get"), json!({ "messages": [] })),
-        ("catalogs/resources-are-well-formed", "modern", method("resources/list"), json!({ "resources": [{ "name": "a" }] })),
-        ("catalogs/an-unknown-resource-is-refused", "modern", method("resources/read"), json!({ "contents": [] })),
-        ("catalogs/completes-an-argument", "modern", method("completion/complete"), json!({ "completion": { "values": [] } })),
+        (
+            "catalogs/structured-content-is-exact",
+            "modern",
+            method("tools/call"),
+            json!({ "structuredContent": { "n": 9007199254740992u64 } }),
+        ),
+        (
+            "catalogs/prompts-are-well-formed",
+            "modern",
+            method("prompts/list"),
+            json!({ "prompts": [], "nextCursor": "again" }),
+        ),
+        (
+            "catalogs/an-unknown-prompt-is-refused",
+            "modern",
+            method("prompts/get"),
+            json!({ "messages": [] }),
+        ),
+        (
+            "catalogs/resources-are-well-formed",
+            "modern",
+            method("resources/list"),
+            json!({ "resources": [{ "name": "a" }] }),
+        ),
+        (
+            "catalogs/an-unknown-resource-is-refused",
+            "modern",
+            method("resources/read"),
+            json!({ "contents": [] }),
+        ),
+        (
+            "catalogs/completes-an-argument",
+            "modern",
+            method("completion/complete"),
+            json!({ "completion": { "values": [] } }),
+        ),
         ("http/refuses-a-foreign-origin", "modern", holding("attacker"), fine()),
         ("http/refuses-a-foreign-host", "modern", holding("attacker"), fine()),
         ("http/ignores-forged-forwarding-headers", "modern", holding("forwarded"), fine()),
         ("http/grants-no-cors-to-strangers", "modern", holding("OPTIONS"), fine()),
-        ("lifecycle/agrees-on-a-known-version", "legacy", method("initialize"), json!({ "protocolVersion": "2025-11-25" })),
-        ("lifecycle/offers-its-own-version-for-an-unknown-one", "legacy", holding("1999"), json!({ "protocolVersion": "1999-01-01" })),
-        ("lifecycle/lists-its-versions", "modern", second_greeting, json!({ "supportedVersions": [], "capabilities": {} })),
+        (
+            "lifecycle/agrees-on-a-known-version",
+            "legacy",
+            method("initialize"),
+            json!({ "protocolVersion": "2025-11-25" }),
+        ),
+        (
+            "lifecycle/offers-its-own-version-for-an-unknown-one",
+            "legacy",
+            holding("1999"),
+            json!({ "protocolVersion": "1999-01-01" }),
+        ),
+        (
+            "lifecycle/lists-its-versions",
+            "modern",
+            second_greeting,
+            json!({ "supportedVersions": [], "capabilities": {} }),
+        ),
         ("lifecycle/refuses-an-unknown-version", "modern", holding("2099"), fine()),
         ("lifecycle/refuses-a-bad-version-header", "legacy", holding("1999-"), fine()),
         ("lifecycle/accepts-a-notification", "legacy", holding("list_changed"), fine()),
-        ("lifecycle/demands-the-session-id", "legacy", without("mcp-session-id", "tools/list"), fine()),
+        (
+            "lifecycle/demands-the-session-id",
+            "legacy",
+            without("mcp-session-id", "tools/list"),
+            fine(),
+        ),
         ("lifecycle/answers-404-for-an-unknown-session", "legacy", made_up_session, fine()),
         ("lifecycle/ends-a-session", "legacy", holding("DELETE"), fine()),
         ("lifecycle/unknown-method-is-32601", "modern", holding("/absent"), fine()),
-        ("lifecycle/refuses-malformed-json", "modern", Box::new(|request| request.json.is_null()), fine()),
+        (
+            "lifecycle/refuses-malformed-json",
+            "modern",
+            Box::new(|request| request.json.is_null()),
+            fine(),
+        ),
         ("lifecycle/survives-a-stray-cancellation", "legacy", holding("cancelled"), fine()),
         ("lifecycle/passes-a-cancellation-on", "legacy", method("notifications/cancelled"), fine()),
         ("streams/progress-arrives-in-order", "modern", method("tools/call"), fine()),
@@ -107,10 +210,16 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
 fn every_scenario_passes_on_a_sound_server_and_has_a_fault_here() {
     let (fixture, mut passed) = (Fixture::start("dual"), BTreeSet::new());
     for revision in ["2025-06-18", "2025-11-25", "2026-07-28"] {
-        passed.extend(names(&run(&fixture, &format!("--protocol-version {revision}"), |_| None).exits(0), "PASS"));
+        passed.extend(names(
+            &run(&fixture, &format!("--protocol-version {revision}"), |_| None).exits(0),
+            "PASS",
+        ));
     }
     let listed = Workspace::new().run("scenario run --list").stdout;
-    assert_eq!(passed, listed.lines().map(|line| line.split('\t').next().unwrap().to_owned()).collect());
+    assert_eq!(
+        passed,
+        listed.lines().map(|line| line.split('\t').next().unwrap().to_owned()).collect()
+    );
     assert_eq!(passed, faults().into_iter().map(|(name, ..)| name.to_owned()).collect());
 }
 
@@ -120,11 +229,23 @@ fn every_scenario_fails_on_a_server_with_its_fault() {
     for (name, revision, trigger, result) in faults() {
         // A null result stands for one that is preceded by progress. Every faulty reply also allows any origin.
         let fault = move |request: &Request| {
-            let progress = if result.is_null() { "data: {\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\"}\n\n" } else { "" };
+            let progress = if result.is_null() {
+                "data: {\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\"}\n\n"
+            } else {
+                ""
+            };
             let head = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\naccess-control-allow-origin: *\r\n\r\n";
             let result = if result.is_null() { json!({}) } else { result.clone() };
-            trigger(request).then(|| Act::Raw(format!("{head}{progress}data: {}\n\n", request.result(result))))
+            trigger(request)
+                .then(|| Act::Raw(format!("{head}{progress}data: {}\n\n", request.result(result))))
         };
-        assert_eq!(names(&run(&fixture, &format!("--protocol-version {revision} --filter {name}"), fault).exits(1), "FAIL"), [name]);
+        assert_eq!(
+            names(
+                &run(&fixture, &format!("--protocol-version {revision} --filter {name}"), fault)
+                    .exits(1),
+                "FAIL"
+            ),
+            [name]
+        );
     }
 }

@@ -7,7 +7,14 @@ use crate::support::{Fixture, REPOSITORY, Run, Workspace, component, wait_for};
 
 fn faulty(fault: &str, argument: &str) -> (Workspace, String) {
     let mut workspace = Workspace::new();
-    workspace.set("FAULT", fault).set("FAULT_ARGUMENT", argument).set("CF_PLUGIN_TIMEOUT", "2s");
+    workspace.write(
+        "cf-integration.yml",
+        "plugins:\n  faulty:\n    allow: {programs: [sh], secrets: [LICENCE]}\n",
+    );
+    workspace
+        .set("FAULTY_MODE", fault)
+        .set("FAULTY_ARGUMENT", argument)
+        .set("CF_PLUGIN_TIMEOUT", "2s");
     (workspace, format!("--lane faulty --plugin {}", component("faulty-lane")))
 }
 
@@ -73,6 +80,7 @@ fn a_plan_cannot_write_outside_its_folder_or_show_a_secret() {
     for name in ["../escaped", "..", "a/b", "a\\b"] {
         stopped("file-outside", name).says("not a plain file name");
     }
+    stopped("other-program", "true").says("its manifest does not ask for the program `true`");
     stopped("secret-argument", "").says("a secret in an argument");
 }
 
@@ -81,10 +89,9 @@ fn a_plan_cannot_write_outside_its_folder_or_show_a_secret() {
 fn a_service_that_fails_shows_its_log_without_secrets_and_gets_no_other_variables() {
     let (mut workspace, lane) = faulty("script", "echo key=$KEY other=$UNRELATED.; exit 9");
     let run = workspace.set("UNRELATED", "visible").run(&format!("probe {lane}")).exits(3);
-    run.says("broken exited before it was ready")
-        .says("| key=****")
-        .says("other=.")
-        .never_says(&workspace.secret("KEY"));
+    run.says("broken exited before it was ready").says("| key=****").says("other=.").never_says(
+        workspace.read(".integration/plugins/faulty/secrets.env").trim().trim_start_matches("KEY="),
+    );
 }
 
 #[test]
@@ -129,6 +136,11 @@ fn a_file_that_is_no_plugin_gets_its_own_message() {
         (b"\0asm\x01\0\0\0".to_vec(), "core WebAssembly module"),
         (b"\0asm\x0d\0\x01\0".to_vec(), "no manifest"),
         (probe[..1000].to_vec(), "damaged"),
+        (
+            replaced(&probe, "probe@0.1.0", "probe@0.2.0"),
+            "built for version 0.2.0 of the plugin interface",
+        ),
+        (replaced(&probe, r#""kind": "probe""#, r#""kind": "audit""#), "does not export"),
     ] {
         workspace.write("plugin.wasm", bytes);
         workspace.run("probe --lane fixture-direct --plugin plugin.wasm").exits(2).says(cause);

@@ -6,13 +6,23 @@ use crate::support::{Fixture, Run, Workspace};
 const ECHO: &str = "op: ToolsCall, input: {name: echo, arguments: {message: hi}}";
 
 fn file(steps: &[&str]) -> String {
-    format!("scenarios:\n- name: one\n  steps:\n{}", steps.iter().map(|step| format!("  - {{{step}}}\n")).collect::<String>())
+    format!(
+        "scenarios:\n- name: one\n  steps:\n{}",
+        steps.iter().map(|step| format!("  - {{{step}}}\n")).collect::<String>()
+    )
 }
 
-fn run_text(text: &str, options: &str, fault: impl Fn(&Request) -> Act + Send + Sync + 'static) -> Run {
+fn run_text(
+    text: &str,
+    options: &str,
+    fault: impl Fn(&Request) -> Act + Send + Sync + 'static,
+) -> Run {
     let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
     workspace.write("mine.yml", text);
-    workspace.run(&format!("scenario run mine.yml --url {} --timeout 2s {options}", Mock::start(&fixture.url, fault).url))
+    workspace.run(&format!(
+        "scenario run mine.yml --url {} --timeout 2s {options}",
+        Mock::start(&fixture.url, fault).url
+    ))
 }
 
 fn run(steps: &[&str]) -> Run {
@@ -21,34 +31,51 @@ fn run(steps: &[&str]) -> Run {
 
 /// One step, whose tool call the mock answers.
 fn answered(step: &str, answer: impl Fn(&Request) -> Act + Send + Sync + 'static) -> Run {
-    run_text(&file(&[&format!("{ECHO}, {step}")]), "", move |request| if request.is("tools/call") { answer(request) } else { Act::Pass })
+    run_text(&file(&[&format!("{ECHO}, {step}")]), "", move |request| {
+        if request.is("tools/call") { answer(request) } else { Act::Pass }
+    })
 }
 
 #[test]
 fn a_failure_shows_where_it_is_and_what_differs() {
-    run(&["op: ToolsList", &format!("name: second, {ECHO}, expect: {{result: {{content: [{{text: ho}}]}}}}")])
-        .exits(1)
-        .says("scenario::url::mine/one")
-        .says("mine.yml:5: step `second`")
-        .says("at /result/content/0/text")
-        .says("expected \"ho\"")
-        .says("actual \"hi\"");
+    run(&[
+        "op: ToolsList",
+        &format!("name: second, {ECHO}, expect: {{result: {{content: [{{text: ho}}]}}}}"),
+    ])
+    .exits(1)
+    .says("scenario::url::mine/one")
+    .says("mine.yml:5: step `second`")
+    .says("at /result/content/0/text")
+    .says("expected \"ho\"")
+    .says("actual \"hi\"");
 }
 
 #[test]
 fn what_the_go_runners_let_through_fails() {
-    let wrapped = |request: &Request| Act::Json(200, request.error(-32603).replace("no", "upstream said -32602"));
+    let wrapped = |request: &Request| {
+        Act::Json(200, request.error(-32603).replace("no", "upstream said -32602"))
+    };
     answered("expect: {status: error, error: {code: -32602}}", wrapped).exits(1);
     answered("expect: {status: error, error: {code: -3260}}", wrapped).exits(1);
     answered("expect: {status: error, error: {code: -32603, message: upstream}}", wrapped).exits(0);
     answered("stream_expect: {min_events: 1}", wrapped).exits(1);
     answered("name: x", |_| Act::Json(500, String::new())).exits(1);
     for status in ["error", "no_response", "refused", "any"] {
-        answered(&format!("expect: {{status: {status}}}"), |_| Act::Raw(String::new())).exits(1).says("dropped the connection");
+        answered(&format!("expect: {{status: {status}}}"), |_| Act::Raw(String::new()))
+            .exits(1)
+            .says("dropped the connection");
     }
     run(&["op: ToolsCall, input: {name: test_error_handling}"]).exits(1);
-    run(&["op: ToolsCall, input: {name: test_error_handling}, expect: {result: {isError: true}}"]).exits(0);
-    run(&[&format!("{ECHO}, stream_expect: {{events: [{{event: message}}, {{event: message}}]}}")]).exits(1).says("expected 2 events");
+    run(&["op: ToolsCall, input: {name: test_error_handling}, expect: {result: {isError: true}}"])
+        .exits(0);
+    run(&[&format!("{ECHO}, stream_expect: {{events: [{{event: message}}, {{event: message}}]}}")])
+        .exits(1)
+        .says("expected 2 events");
+    run(&["op: ToolsCal, expect: {status: refused}"]).exits(1);
+    answered("expect: {status: refused}", wrapped).exits(1);
+    run(&["op: ToolsCall, input: {name: absent}, cancel_after_events: 1"])
+        .exits(1)
+        .says("could still be cancelled");
     run(&["op: InvalidOp, expect: {status: error, error: {code: -32601}}"]).exits(0);
 
     let workspace = Workspace::new();
@@ -58,21 +85,48 @@ fn what_the_go_runners_let_through_fails() {
 
 #[test]
 fn streams_are_read_as_the_standard_says() {
-    let stream = |events: &'static str| move |request: &Request| Act::Drip(format!("{STREAM}{}", events.replace('R', &request.result(json!({})))), ": ping\n\n");
-    answered("stream_expect: {min_events: 1, events: [{event: message, data: {result: {}}}]}", stream("data:R\n\n")).exits(0);
-    answered("stream_expect: {events: [{event: response}]}", stream("event: response\ndata:R\n\n")).exits(0);
-    answered("stream_expect: {min_events: 2}", stream("id: 0\ndata: \n\ndata: R\n\n")).exits(1).says("actual 1");
-    answered("stream_expect: {min_events: 1, timeout_ms: 300}", stream("")).exits(1).says("actual 0");
+    let stream = |events: &'static str| {
+        move |request: &Request| {
+            Act::Drip(
+                format!("{STREAM}{}", events.replace('R', &request.result(json!({})))),
+                ": ping\n\n",
+            )
+        }
+    };
+    answered(
+        "stream_expect: {min_events: 1, events: [{event: message, data: {result: {}}}]}",
+        stream("data:R\n\n"),
+    )
+    .exits(0);
+    answered("stream_expect: {events: [{event: response}]}", stream("event: response\ndata:R\n\n"))
+        .exits(0);
+    answered("stream_expect: {min_events: 2}", stream("id: 0\ndata: \n\ndata: R\n\n"))
+        .exits(1)
+        .says("actual 1");
+    answered("stream_expect: {min_events: 1, timeout_ms: 300}", stream(""))
+        .exits(1)
+        .says("actual 0");
 }
 
 #[test]
 fn captures_sessions_and_identities_work() {
-    run(&["op: ToolsList, capture: {first: /result/tools/0/name}", "op: ToolsCall, input: {name: '${first}'}"]).exits(0);
+    run(&[
+        "op: ToolsList, capture: {first: /result/tools/0/name}",
+        "op: ToolsCall, input: {name: '${first}'}",
+    ])
+    .exits(0);
     let hello = "op: Initialize, input: {protocolVersion: 2025-06-18, capabilities: {}, clientInfo: {name: a, version: '1'}}";
     run(&[hello, "op: notifications/initialized, notification: true", "op: Ping"]).exits(0);
-    let forgetful = |request: &Request| if request.is("ping") { Act::Json(404, String::new()) } else { Act::Pass };
-    run_text(&file(&["op: Ping"]), "--protocol-version legacy", forgetful).exits(1).says("the session was lost");
-    run(&["op: Ping, identity: auditor"]).exits(3).says("--identity auditor=VAR").says("nothing was checked");
+    let forgetful = |request: &Request| {
+        if request.is("ping") { Act::Json(404, String::new()) } else { Act::Pass }
+    };
+    run_text(&file(&["op: Ping"]), "--protocol-version legacy", forgetful)
+        .exits(1)
+        .says("the session was lost");
+    run(&["op: Ping, identity: auditor"])
+        .exits(3)
+        .says("--identity auditor=VAR")
+        .says("nothing was checked");
 }
 
 #[test]
@@ -80,26 +134,54 @@ fn files_as_people_save_them_give_the_same_result() {
     let clean = "scenarios:\n- name: one\n  steps:\n  - &step\n    op: ToolsCall\n    input: {name: echo, arguments: {message: WORD}}\n    \
         expect: {status: Success, result: {content: [{text: 'WORD'}]}} # why\n\n  - *step\n";
     for word in ["no", "2025-11-25", "on"] {
-        run_text(&format!("\u{feff}{}", clean.replace("WORD", word).replace('\n', "\r\n")), "", |_| Act::Pass).exits(0);
+        run_text(
+            &format!("\u{feff}{}", clean.replace("WORD", word).replace('\n', "\r\n")),
+            "",
+            |_| Act::Pass,
+        )
+        .exits(0);
     }
 }
 
 #[test]
 fn a_file_that_would_check_less_than_it_seems_to_is_refused() {
-    let nested: String = (1..12).map(|level| format!("  l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9))).collect();
-    let wide = format!("definitions: [&a {}]\n{}", "x".repeat(100_000), file(&[&format!("op: Ping, input: {{a: [{}]}}", "*a, ".repeat(5000))]));
+    let nested: String = (1..12)
+        .map(|level| {
+            format!("  l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9))
+        })
+        .collect();
+    let wide = format!(
+        "definitions: [&a {}]\n{}",
+        "x".repeat(100_000),
+        file(&[&format!("op: Ping, input: {{a: [{}]}}", "*a, ".repeat(5000))])
+    );
     let workspace = Workspace::new();
     for (text, cause) in [
         (file(&["op: Ping, expct: {}"]), "did you mean `expect`?"),
         (file(&["op: Ping, expct: {}"]), "line 4"),
         (file(&["op: Ping, expect: {status: sucess}"]), "did you mean `success`?"),
         (file(&["op: Ping, op: Ping"]), "duplicate"),
-        (file(&["op: Ping, input: {a: '${tokn}'}"]), "mine.yml:4: nothing sets the variable `tokn`"),
+        (
+            file(&["op: Ping, input: {a: '${tokn}'}"]),
+            "mine.yml:4: nothing sets the variable `tokn`",
+        ),
         (file(&["op: Ping, expect: {result: {a: {$pattern: '('}}}"]), "is invalid"),
         (file(&["op: Ping, expect: {status: error, result: {}}"]), "does not go with"),
         (file(&["op: Ping, expect_retry: {contains: [a]}"]), "needs `client_mode: cli`"),
+        (file(&["op: Ping, expect: {result: {$not: {$contans: a}}}"]), "none of the matchers"),
+        (file(&["op: Ping, when: {revision: '${tokn}'}"]), "nothing sets the variable"),
+        (
+            file(&["op: Ping"]).replace("  steps", "  defaults: {client_mode: clii}\n  steps"),
+            "did you mean `cli`?",
+        ),
         ("scenarios: []".into(), "has no scenarios"),
-        (format!("definitions:\n  l0: &l0 [x]\n{nested}{}", file(&["op: Ping, input: {a: *l11}"])), "mine.yml"),
+        (
+            format!(
+                "definitions:\n  l0: &l0 [x]\n{nested}{}",
+                file(&["op: Ping, input: {a: *l11}"])
+            ),
+            "mine.yml",
+        ),
         (wide, "mine.yml"),
     ] {
         workspace.write("mine.yml", text);
@@ -113,7 +195,10 @@ fn cli_mode_runs_the_users_client_or_is_skipped() {
     let text = "scenarios:\n- name: cli\n  defaults: {client_mode: CLI}\n  steps:\n  - {op: Good, input: {a: '$(exit 9)'}, expect: {result: {a: '$(exit 9)'}}}\n  \
         - {op: Bad, expect_retry: {prompt_contains: Redo, contains: [Bad]}}\n- {name: http, steps: [{op: ToolsList}]}\n";
     let client = r#"--cli-command 'f() { if [ $1 = Good ]; then echo "$2"; else echo WORD $1 >&2; exit 1; fi; }; f'"#;
-    run_text(text, "", |_| Act::Pass).exits(0).says("SKIP 2026-07-28 scenario::url::mine/cli").says("needs --cli-command");
+    run_text(text, "", |_| Act::Pass)
+        .exits(0)
+        .says("SKIP 2026-07-28 scenario::url::mine/cli")
+        .says("needs --cli-command");
     run_text(text, &client.replace("WORD", "Redo"), |_| Act::Pass).exits(0).never_says("SKIP");
     run_text(text, client, |_| Act::Pass).exits(1).says("expected stderr to hold `Redo`");
     run_text(text, "--cli-command no-such-program", |_| Act::Pass).exits(3);
@@ -122,8 +207,15 @@ fn cli_mode_runs_the_users_client_or_is_skipped() {
 #[test]
 fn scenarios_are_listed_and_filtered() {
     let workspace = Workspace::new();
-    assert_eq!(workspace.run("scenario run --list --filter revoked").exits(0).stdout.lines().count(), 1);
+    assert_eq!(
+        workspace.run("scenario run --list --filter revoked").exits(0).stdout.lines().count(),
+        1
+    );
     workspace.run("scenario run --filter nothing-has-this").exits(3).says("nothing is selected");
     workspace.run("scenario run --pack stream").exits(2).says("did you mean `streams`?");
-    workspace.run("live --lane fixture-direct --group protocol").exits(0).says("lifecycle/").never_says("access/");
+    workspace
+        .run("live --lane fixture-direct --group protocol")
+        .exits(0)
+        .says("lifecycle/")
+        .never_says("access/");
 }

@@ -5,8 +5,12 @@ use crate::support::{REPOSITORY, Workspace, installed};
 const ECHO: &str = "scenarios:\n- name: echoes\n  steps:\n  - op: ToolsCall\n    input: {name: echo, arguments: {message: hi}}\n    expect: {result: {content: [{text: hi}]}}\n";
 
 fn follow_the_recipe(workspace: &Workspace, server: &str) {
-    let target = format!("--url http://127.0.0.1:{{port}}/mcp --server-command '{server} {{port}}'");
-    workspace.run(&format!("probe {target} --protocol-version legacy")).exits(0).says("PASS 2025-11-25 probe::url::tool_call");
+    let target =
+        format!("--url http://127.0.0.1:{{port}}/mcp --server-command '{server} {{port}}'");
+    workspace
+        .run(&format!("probe {target} --protocol-version legacy"))
+        .exits(0)
+        .says("PASS 2025-11-25 probe::url::tool_call");
 
     let conformance = format!("conformance run {target} --expected-failures expected-failures.yml");
     workspace.write("expected-failures.yml", "server: []\n");
@@ -16,7 +20,11 @@ fn follow_the_recipe(workspace: &Workspace, server: &str) {
 
     workspace.write("echo.yml", ECHO);
     workspace.run(&format!("scenario run echo.yml {target} --protocol-version legacy")).exits(0);
-    workspace.run(&format!("scenario run --pack catalogs --filter tool {target} --protocol-version legacy")).exits(0);
+    workspace
+        .run(&format!(
+            "scenario run --pack catalogs --filter tool {target} --protocol-version legacy"
+        ))
+        .exits(0);
     workspace.assert_no_processes();
 }
 
@@ -26,15 +34,24 @@ fn a_server_on_the_python_sdk() {
     let workspace = Workspace::new();
     workspace.run("probe --lane controlplane --protocol-version legacy").exits(0);
     let python = installed("mcp-contextforge-gateway", "bin/python").unwrap();
-    follow_the_recipe(&workspace, &format!("{} {REPOSITORY}/host/tests/servers/python_sdk.py", python.display()));
+    follow_the_recipe(
+        &workspace,
+        &format!("{} {REPOSITORY}/host/tests/servers/python_sdk.py", python.display()),
+    );
 }
 
 /// The runner's packages include npm's `@modelcontextprotocol/sdk`, pinned.
 #[test]
 fn a_server_on_the_typescript_sdk() {
     let workspace = Workspace::new();
-    workspace.run("conformance run --lane fixture-direct --server-era dual --scenario tools-list").exits(0);
-    std::os::unix::fs::symlink(installed("conformance", "node_modules").unwrap(), workspace.path("node_modules")).unwrap();
+    workspace
+        .run("conformance run --lane fixture-direct --server-era dual --scenario tools-list")
+        .exits(0);
+    std::os::unix::fs::symlink(
+        installed("conformance", "node_modules").unwrap(),
+        workspace.path("node_modules"),
+    )
+    .unwrap();
     workspace.write("server.mjs", include_str!("../servers/typescript_sdk.mjs"));
     follow_the_recipe(&workspace, &format!("{} server.mjs", crate::support::node().display()));
 }

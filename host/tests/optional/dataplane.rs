@@ -87,7 +87,8 @@ pub fn the_packs_and_the_diff_find_its_known_faults() {
     workspace.run("stack up").exits(0);
     for revision in ["2025-11-25", "2026-07-28"] {
         let run = workspace.run(&format!("scenario run --protocol-version {revision}"));
-        run.exits(0).says(&format!("XFAIL {revision} scenario::external-data-plane::access/revoked-token"));
+        run.exits(0)
+            .says(&format!("XFAIL {revision} scenario::external-data-plane::access/revoked-token"));
         workspace.run(&format!("diff --protocol-version {revision}")).exits(0).says("XFAIL");
     }
     workspace.run("live --group protocol").exits(0);

@@ -2,6 +2,7 @@
 
 mod dataplane;
 mod docker;
+mod guide;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -44,5 +45,9 @@ fn main() {
             the_data_plane_passes_its_gate_in_both_directions
         ),
     );
+    trials.extend(trials!(guide if guide::has_wasm_target() =>
+        the_guide_ends_with_results_for_a_new_lane,
+        a_new_probe_and_a_new_comparator_build_and_run
+    ));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

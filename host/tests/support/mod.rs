@@ -317,8 +317,15 @@ pub fn component(name: &str) -> String {
 pub fn installed(tool: &str, file: &str) -> Option<PathBuf> {
     let doctor = Workspace::new().run("doctor --format json").json();
     let tools = Path::new(doctor["rows"][0]["notes"][0].as_str().unwrap()).join("tools");
-    let folders = fs::read_dir(tools).unwrap().flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(tool));
-    folders.map(|entry| entry.path()).filter(|folder| folder.join(".complete").exists()).map(|folder| folder.join(file)).find(|path| path.exists())
+    let folders = fs::read_dir(tools)
+        .unwrap()
+        .flatten()
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(tool));
+    folders
+        .map(|entry| entry.path())
+        .filter(|folder| folder.join(".complete").exists())
+        .map(|folder| folder.join(file))
+        .find(|path| path.exists())
 }
 
 /// A Node that is new enough for the official runner, once that has run.

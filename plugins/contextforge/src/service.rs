@@ -77,8 +77,8 @@ fn image(context: &Context) -> Result<Image> {
         (Some(image), _) => (image.into(), Origin::Pulled(pull)),
         (None, Some(version)) => (format!("{published}:{version}"), Origin::Pulled(pull)),
         (None, None) => {
-            let repository = settings::checkout(context, "CONTROLPLANE", REPOSITORY).repository;
-            (published.into(), Origin::LatestCommit((repository, pull)))
+            let source = settings::checkout(context, "CONTROLPLANE", REPOSITORY);
+            (published.into(), Origin::LatestCommit((source, pull)))
         }
     };
     let mut resources = json!({});

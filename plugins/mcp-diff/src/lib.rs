@@ -7,9 +7,18 @@ use std::collections::BTreeMap;
 use cf_integration_sdk::audit::{Audit, Audited, File, Row};
 use cf_integration_sdk::{Problem, Result, Value, export_audit};
 
-/// These name who answered, or are made up afresh for each reply.
-const INCIDENTAL: [&str; 4] =
-    ["io.modelcontextprotocol/serverInfo", "serverInfo", "progressToken", "requestState"];
+/// Whether a field names who answered, or is made up afresh for each reply.
+fn is_incidental(path: &str, key: &str) -> bool {
+    matches!(
+        (path, key),
+        ("/result/_meta", "io.modelcontextprotocol/serverInfo") | ("/result", "requestState")
+    )
+}
+
+/// The HTTP status in the words for a request that got no proper answer.
+fn status_in(outcome: &Value) -> Option<&str> {
+    outcome["fault"].as_str()?.split_once("HTTP ")?.1.get(..3)
+}
 
 pub struct Diff;
 
@@ -66,7 +75,7 @@ impl Differences<'_> {
             }
             ("items", "items") => self.between_lists(&direct["items"], &routed["items"]),
             ("result", "result") => self.between("/result", &direct["result"], &routed["result"]),
-            (own, other) if own == other => {}
+            ("fault", "fault") if status_in(direct) == status_in(routed) => {}
             (own, other) => {
                 return self.add(
                     "changed",
@@ -119,8 +128,7 @@ impl Differences<'_> {
         match (direct, routed) {
             (Value::Object(own), Value::Object(other)) => {
                 let added = other.keys().filter(|key| !own.contains_key(*key));
-                for key in own.keys().chain(added).filter(|key| !INCIDENTAL.contains(&key.as_str()))
-                {
+                for key in own.keys().chain(added).filter(|key| !is_incidental(path, key)) {
                     self.between_parts(&format!("{path}/{key}"), own.get(key), other.get(key));
                 }
             }
@@ -145,7 +153,7 @@ impl Differences<'_> {
     fn between_parts(&mut self, path: &str, direct: Option<&Value>, routed: Option<&Value>) {
         let says_nothing = |part: &Value| {
             part.as_object().is_some_and(|fields| {
-                !fields.is_empty() && fields.keys().all(|key| INCIDENTAL.contains(&key.as_str()))
+                !fields.is_empty() && fields.keys().all(|key| is_incidental(path, key))
             })
         };
         match (direct, routed) {

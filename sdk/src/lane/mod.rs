@@ -7,9 +7,7 @@ use std::marker::PhantomData;
 
 use serde_json::Value;
 
-pub use crate::bindings::lane::cf::integration::admin::{
-    Reply, Request, converse, remember, render, sign_jwt, sleep, try_mcp,
-};
+pub use crate::bindings::lane::cf::integration::admin::{Reply, Request};
 pub use crate::bindings::lane::cf::integration::plans::{
     Address, Build, Checkout, Executable, Generated, Image, LiveSuites, Origin, Piece, Plan,
     Program, Pull, PythonPackage, Ready, Rebuild, SecretKind, Service, Target, Template,
@@ -18,6 +16,7 @@ use crate::bindings::lane::exports::cf::integration::lane::Guest;
 pub use crate::bindings::lane::exports::cf::integration::lane::{
     Backend, Context, Provisioned, Runtime, Traffic,
 };
+pub use crate::host::{converse, remember, render, sign_jwt, sleep, try_mcp};
 use crate::{Problem, Result};
 
 /// One way for MCP traffic to reach the fixture. Every call runs in a fresh instance.

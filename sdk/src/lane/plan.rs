@@ -1,8 +1,8 @@
 //! Builders for plans and targets.
 
 use super::{
-    Address, Generated, Image, Origin, Piece, Plan, Program, Pull, Ready, SecretKind, Service,
-    Target, Template,
+    Address, Executable, Generated, Image, Origin, Piece, Plan, Program, Pull, PythonPackage,
+    Ready, SecretKind, Service, Target, Template,
 };
 
 /// Joins text and holes into a [`Template`](crate::lane::Template).
@@ -83,6 +83,29 @@ impl Plan {
     /// A plan of these services, each after those that it depends on.
     pub fn new(services: Vec<Service>) -> Self {
         Self { services, secrets: Vec::new(), entry: None, project: None, live: None }
+    }
+}
+
+impl Program {
+    /// A program that the user has on `PATH`. The hint says how to get it.
+    pub fn executable(command: &str, hint: &str) -> Self {
+        Self::Executable(Executable {
+            command: command.into(),
+            conda_package: None,
+            hint: hint.into(),
+        })
+    }
+
+    /// The command of the same name in a package from PyPI, which the host installs once.
+    pub fn python(name: &str, version: &str) -> Self {
+        Self::Python(PythonPackage {
+            name: name.into(),
+            extras: Vec::new(),
+            source: version.into(),
+            constraints: String::new(),
+            python: ">=3.11".into(),
+            command: name.into(),
+        })
     }
 }
 

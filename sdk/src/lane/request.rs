@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Address, Reply, Request, Template};
-use crate::bindings::lane::cf::integration::admin::send;
+use crate::host::send;
 use crate::{Problem, Result};
 
 impl Request {

@@ -161,8 +161,8 @@ pub async fn start(
         let (must_build, may_pull) = match &image.origin {
             _ if name == FIXTURE => (engine::image(&reference).await?.is_none(), false),
             Origin::Pulled(pull) => (false, *pull != Pull::Never),
-            Origin::LatestCommit((repository, pull)) => {
-                let commit = checkout::latest_commit(repository, settings).await?;
+            Origin::LatestCommit((source, pull)) => {
+                let commit = checkout::latest_commit(source, settings).await?;
                 reference = format!("{reference}:{commit}");
                 compose.variables.insert(commit_variable(name), commit);
                 (false, *pull != Pull::Never)

@@ -1,4 +1,4 @@
-//! A lane that misbehaves in the way that `FAULT` names, for the host's tests.
+//! A lane that misbehaves in the way that `FAULTY_MODE` names, for the host's tests.
 
 use std::hint::black_box;
 
@@ -14,7 +14,7 @@ export_lane!(Faulty);
 
 fn fault(context: &Context) -> (&str, &str) {
     let setting = |name| context.setting(name).unwrap_or_default();
-    (setting("FAULT"), setting("FAULT_ARGUMENT"))
+    (setting("FAULTY_MODE"), setting("FAULTY_ARGUMENT"))
 }
 
 impl Lane for Faulty {
@@ -26,6 +26,7 @@ impl Lane for Faulty {
                 let port = Address::of("broken").port();
                 vec![service.option("-c", text!["echo ", port, " > port; exec sleep 600"])]
             }
+            ("other-program", name) => vec![service.program(Program::executable(name, ""))],
             ("file-outside", name) => vec![service.file(name, text!["escaped"])],
             ("secret-argument", _) => vec![service.arg(text![Piece::secret("KEY")])],
             ("script", script) => {

@@ -1,0 +1,180 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::{exit_of, with_results, without_results};
+use crate::error::{Exit, Result};
+use crate::files::{self, Lock};
+use crate::output::text::{print, printable};
+use crate::output::{Format, OutputArgs, Report, Row, Verdict, progress};
+use crate::plugin::project::{BUNDLED_SOURCE, LOCK_FILE, PROJECT_FILE};
+use crate::plugin::wit::lane::{Runtime, Traffic};
+use crate::plugin::{Grants, Kind, Origin, Plugin, scaffold};
+use crate::stack::Blueprint;
+use crate::workspace::{Workspace, WorkspaceArgs};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show each plugin's name, version, kind, source, digest and grants
+    List {
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: Format,
+    },
+    /// Write a folder with a plugin that builds and passes its test
+    New {
+        name: String,
+        #[arg(long, value_enum, ignore_case = true)]
+        kind: Kind,
+    },
+    /// Validate a component's manifest, imports, interface version and plan. It starts nothing
+    Check {
+        file: PathBuf,
+        #[command(flatten)]
+        output: OutputArgs,
+    },
+    /// Name a plugin in cf-integration.yml, and pin it
+    Add {
+        /// A path or an HTTPS URL
+        source: String,
+        /// Also grant all that it asks for. A granted program is fully trusted
+        #[arg(long)]
+        allow: bool,
+    },
+    /// Pin every plugin as it is now, the bundled ones too
+    Lock,
+}
+
+pub async fn run(command: Command, args: &WorkspaceArgs) -> Exit {
+    match command {
+        Command::List { format } => without_results(args, async |workspace, report| list(workspace, report, format)).await,
+        Command::New { name, kind } => exit_of(scaffold::write(&name, kind).and_then(|()| {
+            print(&format!("wrote {name}/. Build it there with `cargo build --release --target wasm32-wasip2`\n"))
+        })),
+        Command::Check { file, output } => with_results("plugin check", &output, args, async |workspace, report| check(&file, workspace, report).await).await,
+        Command::Add { source, allow } => without_results(args, async |workspace, _| add(&source, allow, workspace, args).await).await,
+        Command::Lock => without_results(args, async |workspace, _| lock(workspace, |_| true)).await,
+    }
+}
+
+fn list(workspace: &Workspace, report: &Report, format: Format) -> Result<()> {
+    let plugins = &workspace.plugins;
+    let is_replaced =
+        |name: &&str| plugins.overrides().iter().any(|plugin| plugin.manifest.name == *name);
+    let others = plugins
+        .names()
+        .into_iter()
+        .filter(|name| !is_replaced(name))
+        .filter_map(|name| report.check(plugins.read(name, false)));
+    let describe = |plugin: Arc<Plugin>| {
+        let manifest = &plugin.manifest;
+        let source = match &plugin.origin {
+            Origin::Override(path) => format!("--plugin {}", path.display()),
+            Origin::Project(source) => source.clone(),
+            Origin::Bundled => BUNDLED_SOURCE.into(),
+        };
+        let allowed = plugins
+            .project
+            .entries
+            .get(&manifest.name)
+            .map(|entry| entry.allow.clone())
+            .unwrap_or_default();
+        let grants = if plugin.is_trusted { json!("its own") } else { json!(allowed) };
+        let digest = format!("sha256:{}", plugin.digest());
+        json!({ "name": manifest.name, "version": manifest.version, "kind": manifest.kind.name(), "source": source, "digest": digest, "grants": grants })
+    };
+    let described: Vec<Value> =
+        plugins.overrides().iter().cloned().chain(others.map(Arc::new)).map(describe).collect();
+    let line = |plugin: &Value| {
+        let text =
+            |key: &str| plugin[key].as_str().map_or_else(|| plugin[key].to_string(), String::from);
+        let [name, version, kind, source, digest, grants] =
+            ["name", "version", "kind", "source", "digest", "grants"].map(text);
+        format!("{name:<18} {version:<8} {kind:<11} {source}\n    {digest}\n    grants: {grants}\n")
+    };
+    print(&printable(&if format == Format::Json {
+        files::json(&described)
+    } else {
+        described.iter().map(line).collect()
+    }))
+}
+
+async fn check(file: &Path, workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()> {
+    let plugin =
+        Arc::new(workspace.plugins.read_file(file).map_err(|error| error.within(file.display()))?);
+    let (manifest, asked) = (&plugin.manifest, Grants::asked_by(&plugin.manifest));
+    let show = |name: &str, outcome: Result<String>| {
+        let (verdict, note) = outcome
+            .map_or_else(|error| (Verdict::Fail, error.message), |note| (Verdict::Pass, note));
+        report.rows([Row::new(&manifest.name, name, verdict, note)]);
+    };
+    let needs =
+        if asked.is_empty() || plugin.is_trusted { "no grants".into() } else { asked.line() };
+    show(
+        "manifest",
+        Ok(format!(
+            "a {}, version {}, which needs {needs}",
+            manifest.kind.name(),
+            manifest.version
+        )),
+    );
+    show("imports", plugin.check_imports().await.map(|()| String::new()));
+    report.tested([plugin.fact()]);
+    if manifest.kind != Kind::Lane {
+        return Ok(());
+    }
+    let plan =
+        async |runtime| Blueprint::new(workspace, plugin.clone(), runtime, Traffic::Fixture).await;
+    let summary = |blueprint: Blueprint| format!("{} services", blueprint.plan.services.len());
+    let as_processes = plan(Runtime::Process).await;
+    let has_images = as_processes.as_ref().is_ok_and(|blueprint| {
+        blueprint.plan.services.iter().all(|service| service.image.is_some())
+    });
+    show("plan::process", as_processes.map(summary));
+    match has_images {
+        true => show("plan::docker", plan(Runtime::Docker).await.map(summary)),
+        false => report.rows([Row::new(
+            &manifest.name,
+            "plan::docker",
+            Verdict::Skip,
+            "a service has no image",
+        )]),
+    }
+    Ok(())
+}
+
+async fn add(source: &str, allow: bool, workspace: &Workspace, args: &WorkspaceArgs) -> Result<()> {
+    let (plugins, root) = (&workspace.plugins, &workspace.settings.root);
+    let _lock = Lock::on(root.join(PROJECT_FILE)).await?;
+    // The argument starts at the current folder, and the file's paths at the workspace.
+    let absolute = std::path::absolute(source).ok().filter(|_| !source.contains("://"));
+    let source = absolute.map_or(source.into(), |path| {
+        path.strip_prefix(root).unwrap_or(&path).display().to_string()
+    });
+    let plugin = plugins
+        .parse(plugins.project.read_afresh(&source)?.into(), Origin::Project(source.clone()))
+        .map_err(|error| error.within(&source))?;
+    let (name, asked) = (&plugin.manifest.name, Grants::asked_by(&plugin.manifest));
+    Workspace::open(args)?.plugins.project.add(&plugin, &source, allow.then(|| asked.clone()))?;
+    if !asked.is_empty() {
+        let state = if allow {
+            "has been granted".into()
+        } else {
+            format!("runs only with this under its entry in {PROJECT_FILE}, or with --allow")
+        };
+        progress::note(&format!("{name} {state}\n    {}", asked.line()));
+    }
+    // Adding one plugin must not accept a change in another.
+    lock(&*Workspace::open(args)?, |other| other == name)
+}
+
+fn lock(workspace: &Workspace, may_change: impl Fn(&str) -> bool) -> Result<()> {
+    let plugins = &workspace.plugins;
+    let current = plugins
+        .names()
+        .into_iter()
+        .map(|name| plugins.read(name, may_change(name)))
+        .collect::<Result<Vec<_>>>()?;
+    plugins.project.write_lock(&current)?;
+    print(&format!("pinned {} plugins in {LOCK_FILE}\n", current.len()))
+}

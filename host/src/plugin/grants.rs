@@ -1,0 +1,166 @@
+//! What a plugin may do takes two yeses: its manifest's, and the user's.
+
+use serde::{Deserialize, Serialize};
+
+use super::project::PROJECT_FILE;
+use super::wit::lane::Runtime;
+use super::wit::plans::{Origin, Plan, Program};
+use super::{Manifest, Plugin};
+use crate::error::{Result, usage};
+
+/// The address of a stack that someone else runs.
+const ATTACHED: &str = "attached";
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Grants {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    programs: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    images: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    secrets: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    addresses: Vec<String>,
+    /// Variables that do not start with the plugin's own name. Any of them could hold a secret.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    settings: Vec<String>,
+}
+
+impl Grants {
+    pub fn asked_by(manifest: &Manifest) -> Self {
+        let own = format!("{}_", manifest.name.to_uppercase().replace('-', "_"));
+        let settings = manifest
+            .settings
+            .iter()
+            .chain(&manifest.process_settings)
+            .chain(&manifest.docker_settings);
+        // A plugin could call itself `aws`, so a wildcard or a secret's name is never its own.
+        let is_own = |name: &&String| {
+            name.starts_with(&own) && !name.ends_with('*') && !crate::redact::is_secret_name(name)
+        };
+        let Manifest { programs, images, secrets, addresses, .. } = manifest;
+        let (programs, images, secrets, addresses) =
+            (programs.clone(), images.clone(), secrets.clone(), addresses.clone());
+        Self {
+            programs,
+            images,
+            secrets,
+            addresses,
+            settings: settings.filter(|name| !is_own(name)).cloned().collect(),
+        }
+    }
+
+    /// As a line of the project file has them.
+    pub fn line(&self) -> String {
+        format!(
+            "allow: {}",
+            serde_json::json!(self).to_string().replace("\":[", "\": [").replace("],", "], ")
+        )
+    }
+
+    fn items(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let kinds = [
+            ("program", &self.programs),
+            ("image", &self.images),
+            ("secret", &self.secrets),
+            ("address", &self.addresses),
+            ("setting", &self.settings),
+        ];
+        kinds.into_iter().flat_map(|(kind, names)| names.iter().map(move |name| (kind, name)))
+    }
+
+    fn first_not_in(&self, others: &Self) -> Option<String> {
+        let lacking = self.items().find(|item| !others.items().any(|other| other == *item));
+        lacking.map(|(kind, name)| format!("the {kind} `{name}`"))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items().next().is_none()
+    }
+
+    /// Fails, with the line to add, unless all that the manifest asks for is among these.
+    pub(super) fn cover(&self, manifest: &Manifest) -> Result<()> {
+        let (asked, name) = (Self::asked_by(manifest), &manifest.name);
+        let Some(lacking) = asked.first_not_in(self) else { return Ok(()) };
+        let hint = format!(
+            "a granted program is fully trusted. To grant it, put this under `plugins:` and `{name}:` in {PROJECT_FILE}\n    {}",
+            asked.line()
+        );
+        Err(usage!("the plugin `{name}` asks for {lacking}, which has not been allowed").hint(hint))
+    }
+
+    fn needed_for(plan: &Plan, runtime: Runtime) -> Self {
+        let mut needed = Self::default();
+        for service in &plan.services {
+            match (runtime, &service.program, &service.image) {
+                (Runtime::Process, Some(Program::Executable(program)), _) => {
+                    needed.programs.extend(
+                        [program.command.clone()].into_iter().chain(program.conda_package.clone()),
+                    );
+                }
+                (Runtime::Process, Some(Program::Python(package)), _) => {
+                    // Anything but a plain version, and any URL among the pins, is code from elsewhere.
+                    let is_version =
+                        package.source.starts_with(|first: char| first.is_ascii_digit())
+                            && package
+                                .source
+                                .bytes()
+                                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'.');
+                    let odd_pins = package.constraints.lines().filter(|line| {
+                        line.contains(['@', '/']) || line.trim_start().starts_with('-')
+                    });
+                    needed.programs.extend(
+                        [&package.name, &package.command]
+                            .into_iter()
+                            .chain((!is_version).then_some(&package.source))
+                            .cloned(),
+                    );
+                    needed.addresses.extend(odd_pins.map(String::from));
+                }
+                (Runtime::Docker, _, Some(image)) => {
+                    let untagged = image.reference.split('@').next().unwrap_or_default();
+                    needed.images.push(
+                        untagged
+                            .rsplit_once(':')
+                            .filter(|(_, tag)| !tag.contains('/'))
+                            .map_or(untagged, |(name, _)| name)
+                            .into(),
+                    );
+                    needed.addresses.extend(match &image.origin {
+                        Origin::Pulled(_) => Vec::new(),
+                        Origin::LatestCommit((source, _)) => vec![source.repository.clone()],
+                        Origin::Built(build) => [build.from.repository.clone()]
+                            .into_iter()
+                            .chain(build.from.folder.clone())
+                            .collect(),
+                    });
+                }
+                _ => {}
+            }
+        }
+        if let Some(live) = &plan.live {
+            needed.programs.push("make".into());
+            needed.addresses.extend(
+                [live.checkout.repository.clone()].into_iter().chain(live.checkout.folder.clone()),
+            );
+        }
+        needed.addresses.extend((runtime == Runtime::Attach).then(|| ATTACHED.into()));
+        needed
+    }
+}
+
+impl Plugin {
+    /// Holds a plan to the manifest, which has been held to the user's grants.
+    pub fn authorize(&self, plan: &Plan, runtime: Runtime) -> Result<()> {
+        match Grants::needed_for(plan, runtime)
+            .first_not_in(&Grants::asked_by(&self.manifest))
+            .filter(|_| !self.is_trusted)
+        {
+            Some(lacking) => {
+                Err(self.stopped(format!("is refused: its manifest does not ask for {lacking}")))
+            }
+            None => Ok(()),
+        }
+    }
+}

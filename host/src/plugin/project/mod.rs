@@ -1,0 +1,191 @@
+//! The user's project file, which names and grants, and the lock file, which pins.
+
+mod download;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use semver::{Version, VersionReq};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::{Grants, Origin, Plugin};
+use crate::error::{Result, usage};
+use crate::files::{self, MIB};
+use crate::yaml;
+
+pub const PROJECT_FILE: &str = "cf-integration.yml";
+pub const LOCK_FILE: &str = "cf-integration.lock";
+pub const BUNDLED_SOURCE: &str = "bundled";
+pub const SIZE_LIMIT: usize = 64 * MIB;
+const LOCK_FORMAT: u32 = 1;
+const ACCEPT: &str = "if the change is meant, `cf-integration plugin lock` accepts it";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ProjectFile {
+    plugins: Option<BTreeMap<String, Entry>>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Entry {
+    /// A path or an HTTPS URL. Without one, the entry is for a bundled plugin or for `--plugin`.
+    source: Option<String>,
+    version: Option<VersionReq>,
+    pub allow: Grants,
+    pub settings: BTreeMap<String, String>,
+}
+
+impl Entry {
+    pub fn source(&self) -> Option<&str> {
+        self.source.as_deref().filter(|source| *source != BUNDLED_SOURCE)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct LockFile {
+    format: u32,
+    plugins: BTreeMap<String, Pin>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Pin {
+    version: Version,
+    source: String,
+    digest: String,
+}
+
+pub struct Project {
+    root: PathBuf,
+    pub entries: BTreeMap<String, Entry>,
+    pins: BTreeMap<String, Pin>,
+}
+
+fn text_of(path: &Path) -> Result<String> {
+    if path.exists() {
+        files::read_text(path, MIB).map_err(|error| error.into_usage())
+    } else {
+        Ok(String::new())
+    }
+}
+
+impl Project {
+    pub fn load(root: &Path) -> Result<Self> {
+        let [project, lock] = [PROJECT_FILE, LOCK_FILE].map(|name| text_of(&root.join(name)));
+        let project: Option<ProjectFile> = yaml::parse(&project?, PROJECT_FILE)?;
+        let lock: Option<LockFile> = yaml::parse(&lock?, LOCK_FILE)
+            .map_err(|error| error.hint("delete it, and run `cf-integration plugin lock`"))?;
+        if lock.as_ref().is_some_and(|lock| lock.format != LOCK_FORMAT) {
+            return Err(usage!("{LOCK_FILE} was written by a newer release").hint("upgrade"));
+        }
+        let entries = project.and_then(|file| file.plugins).unwrap_or_default();
+        Ok(Self {
+            root: root.into(),
+            entries,
+            pins: lock.map(|lock| lock.plugins).unwrap_or_default(),
+        })
+    }
+
+    /// A plugin's bytes. A download is the pinned one, from the cache where it can be.
+    pub fn read(&self, name: &str, source: &str) -> Result<Vec<u8>> {
+        if !source.contains("://") {
+            return self.read_afresh(source);
+        }
+        let pin = self.pins.get(name).filter(|pin| pin.source == source);
+        let pin = pin.ok_or_else(|| {
+            usage!("the download of `{name}` is not in {LOCK_FILE}")
+                .hint("`cf-integration plugin lock` pins it")
+        })?;
+        download::cached(&pin.digest).map_or_else(|| self.read_afresh(source), Ok)
+    }
+
+    pub fn read_afresh(&self, source: &str) -> Result<Vec<u8>> {
+        match source.contains("://") {
+            true => download::fetch(source),
+            false => {
+                files::read(&self.root.join(source), SIZE_LIMIT).map_err(|error| error.into_usage())
+            }
+        }
+    }
+
+    /// Holds a plugin to the name and the version that its entry asks for.
+    pub fn check_entry(&self, name: &str, plugin: &Plugin) -> Result<()> {
+        let (own, version) = (&plugin.manifest.name, &plugin.manifest.version);
+        if own != name {
+            return Err(usage!(
+                "{PROJECT_FILE} names `{name}`, but that plugin calls itself `{own}`"
+            ));
+        }
+        match self
+            .entries
+            .get(name)
+            .and_then(|entry| entry.version.as_ref())
+            .filter(|wanted| !wanted.matches(version))
+        {
+            Some(wanted) => Err(usage!(
+                "the plugin `{name}` is {version}, and {PROJECT_FILE} asks for {wanted}"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Holds bytes to their pin, before they are read as anything. With `strict` there must be one.
+    pub fn check_pin(&self, name: &str, source: &str, bytes: &[u8], strict: bool) -> Result<()> {
+        let Some(pin) = self.pins.get(name) else {
+            return if strict {
+                Err(usage!("--locked: the plugin `{name}` is not in {LOCK_FILE}").hint(ACCEPT))
+            } else {
+                Ok(())
+            };
+        };
+        let found = format!("sha256:{}", files::sha256(bytes));
+        if pin.digest != found || (strict && pin.source != source) {
+            return Err(usage!("the plugin `{name}` has changed\n  locked {} from {}\n   found {found} from {source}", pin.digest, pin.source).hint(ACCEPT));
+        }
+        Ok(())
+    }
+
+    pub fn write_lock(&self, plugins: &[Plugin]) -> Result<()> {
+        let pin = |plugin: &Plugin| {
+            let source =
+                if let Origin::Project(source) = &plugin.origin { source } else { BUNDLED_SOURCE };
+            let pin = Pin {
+                version: plugin.manifest.version.clone(),
+                source: source.into(),
+                digest: format!("sha256:{}", plugin.digest()),
+            };
+            (plugin.manifest.name.clone(), pin)
+        };
+        let lock = LockFile { format: LOCK_FORMAT, plugins: plugins.iter().map(pin).collect() };
+        files::write(
+            &self.root.join(LOCK_FILE),
+            format!("# Written by `cf-integration plugin lock`.\n{}", yaml::render(&lock)?),
+        )
+    }
+
+    /// Names a plugin in the project file. All else there stays, comments too.
+    pub fn add(&self, plugin: &Plugin, source: &str, grants: Option<Grants>) -> Result<()> {
+        let (path, name) = (self.root.join(PROJECT_FILE), &plugin.manifest.name);
+        let old = text_of(&path)?;
+        let mut file: Value =
+            yaml::parse::<Option<Map<_, _>>>(&old, PROJECT_FILE)?.unwrap_or_default().into();
+        // Read without types, a requirement such as 1.10 would come back as 1.1.
+        for (other, entry) in &self.entries {
+            let written = &mut file["plugins"][other];
+            entry.version.iter().for_each(|wanted| written["version"] = wanted.to_string().into());
+            entry
+                .settings
+                .iter()
+                .for_each(|(key, value)| written["settings"][key] = value.as_str().into());
+        }
+        let entry = &mut file["plugins"][name];
+        (entry["source"], entry["version"]) =
+            (source.into(), format!("^{}", plugin.manifest.version).into());
+        grants
+            .filter(|grants| !grants.is_empty())
+            .into_iter()
+            .for_each(|grants| entry["allow"] = json!(grants));
+        files::write(&path, yaml::carry_comments(&old, &yaml::render(&file)?, &[], true))
+    }
+}

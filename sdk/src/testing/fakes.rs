@@ -1,0 +1,120 @@
+//! The host's functions, with the signatures of the real ones.
+
+use serde_json::{Value, json};
+
+use super::{HOST, show};
+use crate::lane::{Address, Reply, Request, Target, Template};
+use crate::probe::Listing;
+use crate::{Check, Exchange, Problem, Result};
+
+pub fn send(request: &Request) -> Result<Reply> {
+    let answer = HOST.with_borrow_mut(|host| host.http.as_mut().map(|answer| answer(request)));
+    let (status, body) =
+        answer.ok_or_else(|| Problem::new("the test has not called `answer_requests`"))?;
+    Ok(Reply { status, body: body.to_string() })
+}
+
+/// Writes the bytes to a TCP port, and reads until the service closes the connection.
+pub fn converse(to: &Address, bytes: &[u8]) -> Result<Vec<u8>> {
+    // The fake passes them on as the body of a request with the method `TCP`.
+    let reply = send(&Request {
+        body: Some(String::from_utf8_lossy(bytes).into()),
+        ..Request::new(to.clone(), "TCP", "")
+    })?;
+    Ok(reply.body.parse::<Value>()?.as_str().unwrap_or_default().into())
+}
+
+/// Makes one MCP request, in a session of its own where the revision has sessions.
+pub fn try_mcp(_target: &Target, _revision: &str, method: &str, params: &str) -> Result<Exchange> {
+    let params = params.parse()?;
+    let answer =
+        HOST.with_borrow_mut(|host| host.mcp.as_mut().map(|answer| answer(method, &params)));
+    let response = match answer
+        .ok_or_else(|| Problem::new("the test has not called `answer_mcp`"))?
+    {
+        Ok(result) => json!({ "jsonrpc": "2.0", "id": 1, "result": result }),
+        Err(code) => json!({ "jsonrpc": "2.0", "id": 1, "error": { "code": code, "message": "" } }),
+    };
+    let summary = format!("HTTP 200: {response}");
+    Ok(Exchange {
+        http_status: 200,
+        headers: Vec::new(),
+        response: Some(response.to_string()),
+        summary,
+        empty_body: false,
+    })
+}
+
+/// The text of a template that holds no secret.
+pub fn render(template: &Template) -> Result<String> {
+    Ok(show(template))
+}
+
+/// Signs a JSON Web Token with one secret, and keeps it as another.
+pub fn sign_jwt(_key: &str, claims: &str, _into: &str) -> Result<()> {
+    Ok(claims.parse::<Value>().map(drop)?)
+}
+
+/// Journals a note, which [`Lane::undo`](crate::lane::Lane::undo) gets at clean-up.
+pub fn remember(note: &str) -> Result<()> {
+    let note = note.parse()?;
+    HOST.with_borrow_mut(|host| host.notes.push(note));
+    Ok(())
+}
+
+/// Waits. The fake does not.
+pub fn sleep(_millis: u32) {}
+
+pub fn emit(check: &Check) {
+    HOST.with_borrow_mut(|host| host.checks.push(check.clone()));
+}
+
+/// The revisions that the target accepts or says that it does.
+pub fn spoken_revisions() -> Result<Vec<String>> {
+    let greeting = Client::new(false).handshake()?.result().unwrap_or_default();
+    Ok(serde_json::from_value(greeting["supportedVersions"].clone()).unwrap_or_default())
+}
+
+/// The host's MCP client, bound to the target under test. The fake is stateless.
+pub struct Client(Target);
+
+impl Client {
+    /// An anonymous client leaves the target's credential out.
+    pub fn new(_anonymous: bool) -> Self {
+        Self(Target::new(Address::of("fixture"), "/mcp"))
+    }
+
+    /// `initialize`, or `server/discover` in a stateless revision.
+    pub fn handshake(&self) -> Result<Exchange> {
+        self.request("server/discover", "{}")
+    }
+
+    /// Sends a request with these parameters, given as JSON.
+    pub fn request(&self, method: &str, params: &str) -> Result<Exchange> {
+        try_mcp(&self.0, "", method, params)
+    }
+
+    /// Sends a notification.
+    pub fn notify(&self, method: &str, params: &str) -> Result<Exchange> {
+        Ok(Exchange {
+            http_status: 202,
+            response: None,
+            empty_body: true,
+            ..self.request(method, params)?
+        })
+    }
+
+    /// The array under `key`, from every page.
+    pub fn list_all(&self, method: &str, key: &str) -> Result<Listing> {
+        let reply = self.request(method, "{}")?;
+        let items = reply.result().and_then(|result| {
+            Some(result[key].as_array()?.iter().map(Value::to_string).collect())
+        });
+        Ok(items.map_or(Listing::Broken(reply.summary), Listing::Items))
+    }
+
+    /// Deletes the session, if there is one.
+    pub fn end_session(&self) -> Result<Option<Exchange>> {
+        Ok(None)
+    }
+}
