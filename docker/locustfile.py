@@ -83,8 +83,7 @@ def check(call: Json, response: Json) -> None:
     elif (result.get("isError") not in (None, False)) != expect["is_error"]:
         raise Fault("isError")
     elif call["method"] == "tools/call" and not (
-        isinstance(result.get("content"), list)
-        and (result["content"] or "structuredContent" in result)
+        isinstance(result.get("content"), list) and (result["content"] or "structuredContent" in result)
     ):
         raise Fault("no content")
     elif expect["contains"] is not None and not holds(result, expect["contains"]):
@@ -95,9 +94,7 @@ class McpUser(User):
     def on_start(self) -> None:
         url = URL(PLAN["url"])
         self.path = url.path + (os.environ["CF_URL_QUERY"] if PLAN["query"] is None else PLAN["query"])
-        self.secrets = {
-            name: scheme + os.environ[variable] for name, scheme, variable in PLAN["secret_headers"]
-        }
+        self.secrets = {name: scheme + os.environ[variable] for name, scheme, variable in PLAN["secret_headers"]}
         self.http = HTTPClient.from_url(
             url,
             connection_timeout=None,
@@ -145,7 +142,10 @@ class McpUser(User):
             raise Fault("session lost")
         if status != 200 and not (expects_error and status // 100 == 4 and "error" in (response or {})):
             raise Fault(f"HTTP {status}")
-        if any([found for key, found in reply.items() if key.lower() == name.lower()] != [value] for name, value in PLAN["identity"]):
+        if any(
+            [found for key, found in reply.items() if key.lower() == name.lower()] != [value]
+            for name, value in PLAN["identity"]
+        ):
             raise Fault("wrong backend")
         if response is None:
             raise Fault("no response with the request's id")
@@ -181,9 +181,7 @@ class McpUser(User):
             millis, size = elapsed * 1000, reply.content_length or 0
         except Fault as error:
             fault = error
-        events.request.fire(
-            request_type="POST", name=name, response_time=millis, response_length=size, exception=fault
-        )
+        events.request.fire(request_type="POST", name=name, response_time=millis, response_length=size, exception=fault)
 
 
 def own_figures() -> Json:

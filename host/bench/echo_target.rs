@@ -1,5 +1,6 @@
 //! A target for benchmarks of the load generator. It does the least that passes for MCP: it
-//! repeats the request's id. `/json` and `/sse` give short replies, `/large` gives one of 1 MiB.
+//! repeats the request's id. `/json` and `/sse` give short replies, `/large` gives one of 1 MiB,
+//! and `/tools/N` lists N tools.
 
 use std::convert::Infallible;
 use std::sync::LazyLock;
@@ -20,6 +21,12 @@ fn content(padding: usize) -> String {
     format!(r#"{{"content":[{{"type":"text","text":"cf-integration{}"}}]}}"#, "x".repeat(padding))
 }
 
+fn catalog(size: usize) -> String {
+    let tool =
+        |n| serde_json::json!({"name": format!("tool-{n}"), "inputSchema": {"type": "object"}});
+    serde_json::json!({"tools": (0..size).map(tool).collect::<Vec<_>>()}).to_string()
+}
+
 async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
     static SHORT: LazyLock<String> = LazyLock::new(|| content(10));
     static LARGE: LazyLock<String> = LazyLock::new(|| content(1 << 20));
@@ -29,7 +36,10 @@ async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Inf
         return Ok(Response::builder().status(202).body(Full::default()).unwrap());
     };
     let id = String::from_utf8_lossy(&body[at + 5..body.len() - 1]);
+    let size = head.uri.path().strip_prefix("/tools/").and_then(|size| size.parse().ok());
+    let tools = size.filter(|_| memmem::find(&body, b"tools/list").is_some()).map(catalog);
     let result = match head.uri.path() {
+        _ if let Some(tools) = &tools => tools,
         _ if memmem::find(&body, b"tools/call").is_none() => GREETING,
         "/large" => &LARGE,
         _ => &SHORT,

@@ -179,6 +179,42 @@ def running_stack() -> None:
         row("`stack status`", f"{median(f'{CF} stack status', 10):.3f} s")
 
 
+def growth(what: str, small: str, large: str) -> None:
+    times, sizes = [median(line, 3) for line in (small, large)], [peak_mebibytes(line) for line in (small, large)]
+    figures = f"{times[0]:.3f} → {times[1]:.3f} s, {sizes[0]:.0f} → {sizes[1]:.0f} MiB"
+    row(what, figures, "", f"{times[1] / times[0]:.1f}× the time")
+
+
+def scenarios() -> None:
+    def steps(name: str, listed: list[Any]) -> str:
+        Path(f"{name}.yml").write_text(json.dumps({"scenarios": [{"name": name, "steps": listed}]}))
+        return f"{CF} scenario run {name}.yml"
+
+    with serving(f"{CF} fixture serve") as url:
+        ours = median(f"{CF} scenario run --pack protocol --url {url}", 10)
+        official = median(f"{bare_runner(url)} --suite all --spec-version {REVISIONS[-1]}", 3)
+        race("The protocol pack", ours, "one official suite", official)
+        small, large = (f"{steps(f'steps-{n}', [{'op': 'PromptsList'}] * n)} --url {url}" for n in (1000, 10000))
+        growth("1,000 → 10,000 steps", small, large)
+        row("`diff --url`", f"{median(f'{CF} diff --url {url} --reference-url {url}', 10):.3f} s")
+    with serving(str(RELEASE / "examples/echo-target")) as base:
+        each = steps(
+            "tools", [{"op": "ToolsList", "expect": {"result": {"tools": {"$each": {"name": {"$type": "string"}}}}}}]
+        )
+        growth("500 → 5,000 listed tools", f"{each} --url {base}/tools/500", f"{each} --url {base}/tools/5000")
+
+
+def plugins() -> None:
+    with serving(f"{CF} fixture serve") as url:
+        line = f"{CF} probe --url {url}"
+        bare, start = median(line, 100), median(f"{CF} --version", 100)
+        row("`probe --url`, which runs a plugin", f"{bare * 1000:.1f} ms", f"`--version`: {start * 1000:.1f} ms")
+        unused = {f"unused-{n}": {"source": f"unused-{n}.wasm"} for n in range(50)}
+        Path("cf-integration.yml").write_text(json.dumps({"plugins": unused}))
+        row("The same with 50 unused plugins", f"{median(line, 100) * 1000:.1f} ms")
+        Path("cf-integration.yml").unlink()
+
+
 def load_figures(options: str) -> tuple[Run, Any]:
     done = run(f"{CF} load --spawn-rate 100000 --format json {options}")
     return done, json.loads(done.output)["load"]
@@ -192,7 +228,8 @@ def generator() -> None:
             done, figures = load_figures(f"--run-time 4s {own}{options}")
             return float(figures["url"]["requests"] / done.cpu)
 
-        meta = {f"io.modelcontextprotocol/{key}": {} for key in ["protocolVersion", "clientInfo", "clientCapabilities"]}
+        keys = ["protocolVersion", "clientInfo", "clientCapabilities"]
+        meta: dict[str, Any] = {f"io.modelcontextprotocol/{key}": {} for key in keys}
         params = {"name": "echo", "arguments": {"message": "cf-integration"}, "_meta": meta}
         body = {"jsonrpc": "2.0", "method": "tools/call", "params": params, "id": 1}
         headers = {
@@ -255,6 +292,8 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "matrix": matrix,
     "default-run": default_run,
     "stack": running_stack,
+    "scenarios": scenarios,
+    "plugins": plugins,
     "generator": generator,
     "gateways": gateways,
 }

@@ -101,9 +101,10 @@ pub fn carry_comments(old: &str, new: &str, identity: &[&str], keep_all: bool) -
 
 /// The keys and item identities that lead to a spot in a document.
 type Place = Vec<String>;
+type WithLines<T> = Vec<(usize, T)>;
 
 /// Each place and each comment, with its line, in order.
-fn outline(text: &str, identity: &[&str]) -> (Vec<(usize, Place)>, Vec<(usize, String)>) {
+fn outline(text: &str, identity: &[&str]) -> (WithLines<Place>, WithLines<String>) {
     let (mut nodes, mut comments) = (Vec::new(), Vec::new());
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
         let node = match event {

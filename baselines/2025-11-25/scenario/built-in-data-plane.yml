@@ -32,7 +32,7 @@ findings:
   name: ""
   status: FAILURE
 - scenario: lifecycle/passes-a-cancellation-on
-  check: step-2
+  check: step-1
   name: ""
   status: FAILURE
 - scenario: lifecycle/unknown-method-is-32601

@@ -21,7 +21,7 @@ pub enum Command {
     /// Run the suite for each cell of the matrix, and judge it. Without --lane, the bundled lanes run
     Run(Box<RunArgs>),
     /// Judge or bless saved results, without running anything
-    Gate(GateArgs),
+    Gate(Box<GateArgs>),
     /// Write the comparison reports again from saved results
     Report(Folders),
 }

@@ -108,7 +108,8 @@ fn errors_inside_http_200_are_counted_by_cause_and_have_no_latency() {
 
 #[test]
 fn a_target_that_hangs_or_dies_fails() {
-    let faults: [(fn() -> Act, &str); 3] = [
+    type Fault = fn() -> Act;
+    let faults: [(Fault, &str); 3] = [
         (silence, "timed out"),
         (|| Act::Drip(STREAM.into(), ": ping\n\n"), "timed out"),
         (|| Act::Raw(String::new()), "connection closed"),

@@ -1,7 +1,7 @@
 //! Raw HTTP, to put faults in front of a real server, and to look at services directly.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -121,7 +121,14 @@ fn serve(
                 line.split(' ').next().unwrap()
             )?;
             server.write_all(&request.body)?;
-            std::io::copy(&mut server, &mut stream).map(drop)
+            // Hanging up is how a stateless client cancels, so the server must see it too.
+            let onward = server.try_clone()?;
+            thread::spawn(move || {
+                let _ = std::io::copy(&mut reader, &mut std::io::sink());
+                onward.shutdown(Shutdown::Both)
+            });
+            std::io::copy(&mut server, &mut stream)?;
+            stream.shutdown(Shutdown::Both)
         }
         Act::Json(status, body) => {
             let length = body.len();

@@ -212,6 +212,7 @@ mod tests {
     fn differences(direct: Value, routed: Value) -> Vec<String> {
         let mut differences = Differences { found: Vec::new(), renamed: &json!({ "a": "x-a" }) };
         differences.between_outcomes(&direct, &routed);
+        differences.found.sort();
         differences.found.into_iter().map(|(what, _)| what).collect()
     }
 

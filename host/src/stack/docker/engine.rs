@@ -155,12 +155,8 @@ pub async fn remove_containers(project: &str, logs: &Path) -> Result<Vec<Error>>
 
 pub async fn remove_volumes(project: &str) -> Result<()> {
     let engine = connect().await?;
-    let listed = engine
-        .list_volumes(Some(ListVolumesOptions {
-            filters: of_project(project),
-            ..Default::default()
-        }))
-        .await;
+    let listed =
+        engine.list_volumes(Some(ListVolumesOptions { filters: of_project(project) })).await;
     for volume in listed.context("cannot list volumes")?.volumes.unwrap_or_default() {
         let removed = engine.remove_volume(&volume.name, None::<RemoveVolumeOptions>).await;
         removed.map_err(|error| failure!("cannot remove the volume {}: {error}", volume.name))?;
