@@ -131,7 +131,12 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
     }
     progress::note(&format!("{} {why}, so it is used as it is, at {commit:.12}", folder.display()));
     // Each state of the edits counts as a commit of its own, so that an image is built again.
-    let edits = git(&folder, &["diff", "--no-ext-diff", "--binary", "HEAD"]).await?;
+    // A diff would need the old contents, which a partial clone has to download.
+    let edited = git(&folder, &["diff", "--name-only", "--no-renames", "-z", "HEAD"]).await?;
+    let state = |name: &str| {
+        format!("{name} {:?}\n", std::fs::read(folder.join(name)).ok().map(files::sha256))
+    };
+    let edits: String = edited.split('\0').filter(|name| !name.is_empty()).map(state).collect();
     let commit =
         if edits.is_empty() { commit } else { format!("{commit}+{}", files::short_digest(edits)) };
     Ok(Held { folder, commit, _lock })

@@ -92,6 +92,16 @@ mod tests {
         }
     }
 
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn noise_never_changes_an_earlier_value(noise in "([Aaé1_= #'\"\t\r\n]|export ){0,40}") {
+            let (variables, _) = parse(&format!("A=first\n{noise}"));
+            assert_eq!(variables["A"], "first");
+            assert!(variables.keys().all(|name| is_name(name)));
+        }
+    }
+
     #[test]
     fn bad_lines_are_numbered() {
         assert_eq!(parse("# c\r\n\r\nnonsense\r\n1A=b\r\n=c\r\nA=b").1, [3, 4, 5]);

@@ -267,6 +267,17 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
+        fn noise_holds_no_response_and_reads_the_same_wherever_it_is_split(
+            noise in "(data|event|id|retry|[: é1{}\u{feff}\0\r\n]){0,60}",
+            chunk_size in 1..9usize,
+        ) {
+            let [whole, split] = [1000, chunk_size].map(|size| read("text/event-stream", &noise, size));
+            prop_assert_eq!(split.response(), None);
+            let events = |reply: Reply| reply.events.into_iter().map(|event| (event.name, event.data)).collect::<Vec<_>>();
+            prop_assert_eq!(events(whole), events(split));
+        }
+
+        #[test]
         fn a_stream_reads_the_same_wherever_it_is_split(
             notes in prop::collection::vec("[a-zé😀:]{1,9}", 0..5),
             line_end in prop::sample::select(vec!["\n", "\r\n", "\r"]),

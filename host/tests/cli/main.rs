@@ -8,8 +8,11 @@ mod controlplane;
 mod diff;
 mod expected_failures;
 #[cfg(unix)]
+mod faults;
+#[cfg(unix)]
 mod live;
 mod load;
+mod manual;
 mod outages;
 mod packs;
 mod pinning;

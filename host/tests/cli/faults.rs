@@ -1,0 +1,71 @@
+//! Faults of the machine: a kill at any moment, a full disk, and commands that run at once.
+
+use std::process::Command;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use crate::support::{BINARY, Workspace};
+
+const RUN: &str =
+    "conformance run --lane fixture-direct --client-version 2025-06-18 --server-era dual";
+const BASELINES: &str = "tests/conformance/baselines";
+
+#[test]
+fn a_kill_at_any_point_leaves_the_baselines_whole_and_nothing_running() {
+    let (workspace, bless) = (Workspace::new(), format!("{RUN} --bless"));
+    workspace.run(&bless).exits(0);
+    let (before, began) = (workspace.files(BASELINES), Instant::now());
+    workspace.run(&bless).exits(0);
+    // The points are spread over a run, however fast this machine is.
+    let length = began.elapsed().min(Duration::from_secs(4));
+    for eighth in 0..8 {
+        let running = workspace.start(&bless);
+        sleep(length * eighth / 8);
+        running.signal(["KILL", "TERM"][eighth as usize % 2]);
+        running.wait();
+        workspace.run("stack down").exits(0);
+        workspace.assert_no_processes();
+    }
+    workspace.run(RUN).exits(0);
+    assert_eq!(workspace.files(BASELINES), before);
+}
+
+#[test]
+fn a_write_that_fails_is_named_and_changes_no_baseline() {
+    let workspace = Workspace::new();
+    workspace.run(&format!("{RUN} --bless")).exits(0);
+    let file = format!("{BASELINES}/2025-06-18/dual/fixture-direct.yml");
+    workspace.write(&file, format!("# {}\nfindings: []\n", "x".repeat(900_000)));
+    let before = workspace.files(BASELINES);
+
+    // A limit on file size fails writes as a full disk does, and needs no root.
+    let script = "trap '' XFSZ; ulimit -f 800; exec \"$0\" conformance gate --bless";
+    let full = Command::new("sh")
+        .args(["-c", script, BINARY])
+        .current_dir(workspace.path(""))
+        .output()
+        .unwrap();
+    let message = String::from_utf8_lossy(&full.stderr);
+    assert_eq!(full.status.code(), Some(3), "{message}");
+    assert!(message.contains("fixture-direct.yml") && message.contains("too large"), "{message}");
+
+    workspace.run("conformance gate").exits(0);
+    assert!(workspace.files(BASELINES) == before);
+}
+
+#[test]
+fn four_commands_share_a_workspace() {
+    let workspace = Workspace::new();
+    let bless = format!("{RUN} --bless");
+    let lines = [
+        &bless,
+        &bless,
+        "scenario run --lane fixture-direct",
+        "load --lane fixture-direct --smoke --run-time 1s",
+    ];
+    for running in lines.map(|line| workspace.start(line)) {
+        running.wait().exits(0);
+    }
+    workspace.run("conformance gate").exits(0).says("PASS");
+    workspace.assert_no_processes();
+}
