@@ -26,7 +26,7 @@ pub fn short_digest(bytes: impl AsRef<[u8]>) -> String {
 }
 
 pub fn random_hex(bytes: usize) -> String {
-    const_hex::encode((0..bytes).map(|_| rand::random()).collect::<Vec<u8>>())
+    const_hex::encode((0..bytes).map(|_| rand::random::<u8>()).collect::<Vec<_>>())
 }
 
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
