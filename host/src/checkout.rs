@@ -28,6 +28,10 @@ pub fn folder(checkout: &Checkout, settings: &Settings) -> PathBuf {
     )
 }
 
+fn reference(checkout: &Checkout) -> &str {
+    checkout.reference.as_deref().unwrap_or("main")
+}
+
 async fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let log = scratch.path().join("git.log");
@@ -51,11 +55,8 @@ fn location(repository: &str, settings: &Settings) -> String {
 }
 
 /// The commit that the reference is at now, without a checkout.
-pub async fn latest_commit(
-    Checkout { repository, reference, .. }: &Checkout,
-    settings: &Settings,
-) -> Result<String> {
-    let reference = reference.as_deref().unwrap_or("main");
+pub async fn latest_commit(checkout: &Checkout, settings: &Settings) -> Result<String> {
+    let (repository, reference) = (&checkout.repository, reference(checkout));
     if reference.len() == 40 && reference.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Ok(reference.to_lowercase());
     }
@@ -87,12 +88,12 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
         return Err(usage!("{} is neither empty nor a git checkout", folder.display()));
     }
 
-    let reference = checkout.reference.as_deref().unwrap_or("main");
+    let (reference, mark) = (reference(checkout), files::read_text(&marker, files::MIB));
     let commit_of = async |name: &str| {
         git(&folder, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
             .await
     };
-    let why_untouched = match files::read_text(&marker, files::MIB) {
+    let why_untouched = match &mark {
         Err(_) => Some("was not made by this tool"),
         Ok(ours) if ours.is_empty() => None,
         Ok(ours) => {
@@ -118,7 +119,7 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
     };
 
     let commit = commit_of("HEAD").await?;
-    let is_at_reference = match files::read_text(&marker, files::MIB) {
+    let is_at_reference = match mark {
         Ok(ours) => ours.ends_with(&format!(" {reference}")),
         Err(_) => {
             checkout.reference.is_none()
