@@ -3,24 +3,31 @@
 import json
 import os
 import random
-import re
 import time
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import gevent
 import gevent.ssl
+import locust.stats
 from geventhttpclient import URL, HTTPClient
 from locust import User, events, task
 from locust.env import Environment
-from locust.runners import WorkerRunner
+from locust.runners import MasterRunner, WorkerRunner
 
 Json = Any
 
 # cf-integration writes the plan in place of this empty object. It holds no secret.
 PLAN: Json = json.loads("{}")
 BACK_OFF_SECONDS = 0.05
+LINGER_SECONDS = 0.2
+
+# Locust's own two digits would let 1,049 ms pass for 1 s.
+locust.stats.bucket_response_time = lambda response_time: float(f"{response_time:.4g}")  # type: ignore[assignment,return-value]
 
 # This process's own figures, and on the master those of each worker.
 OWN = {"setup_requests": 0, "began": 0.0, "cpu_before": 0.0}
@@ -34,40 +41,43 @@ class Fault(Exception):
         return str(self)
 
 
+@cache
+def tls_context() -> Any:
+    """One for all users, with the system's roots. Loading those stalls every user."""
+    return gevent.ssl.create_default_context()
+
+
 def holds(value: Json, text: str) -> bool:
     if isinstance(value, dict):
-        value = list(value.values())
+        value = [field for key, field in value.items() if key != "_meta"]
     if isinstance(value, list):
         return any(holds(item, text) for item in value)
     return isinstance(value, str) and text in value
 
 
-def response_in(text: bytes, request_id: int) -> Json:
+def message_in(text: bytes) -> Json:
+    """Without its null parts. What is no JSON-RPC message is empty."""
     try:
-        message = json.loads(text)
-        is_ours = message["jsonrpc"] == "2.0" and repr(message["id"]) == str(request_id)
-        return message if is_ours and ("result" in message) != ("error" in message) else None
-    except (ValueError, KeyError, TypeError):
-        return None
+        message = {key: part for key, part in json.loads(text).items() if part is not None}
+    except (ValueError, AttributeError, RecursionError):
+        return {}
+    return message if message.get("jsonrpc") == "2.0" else {}
 
 
-def read_response(reply: Any, request_id: int) -> Json:
-    """Reads no further than the response, since a stream may stay open after it."""
-    kind = reply.get("content-type", "").split(";")[0].strip().lower()
-    if kind != "text/event-stream":
-        body = reply.read()
-        return response_in(body, request_id) if kind == "application/json" else None
-    data: list[bytes] = []
-    while line := reply.readline(b"\n"):
-        if field := re.match(rb"data: ?(.*)", line):
-            data.append(field[1])
-        elif not line.strip():
-            if response := response_in(b"\n".join(data), request_id):
-                with gevent.Timeout(0.2, False):
-                    reply.read()
-                return response
-            data.clear()
-    return None
+def messages_in(stream: Any) -> Iterator[bytes]:
+    """The data of each event that a client would take for a message."""
+    name, data = b"", list[bytes]()
+    while chunk := stream.readline(b"\n"):
+        for line in chunk.removeprefix(BOM_UTF8).splitlines():
+            field, _, value = line.partition(b":")
+            if field == b"event":
+                name = value.removeprefix(b" ")
+            elif field == b"data":
+                data.append(value.removeprefix(b" "))
+            elif not line:
+                if data and name in (b"", b"message"):
+                    yield b"\n".join(data)
+                name, data = b"", []
 
 
 def check(call: Json, response: Json) -> None:
@@ -79,7 +89,9 @@ def check(call: Json, response: Json) -> None:
     elif expect["error"] is not None:
         raise Fault("no error, where one was expected")
     elif not isinstance(result, dict):
-        raise Fault("a result that is no object")
+        raise Fault("a result that is no object, or nests too deeply")
+    elif result.get("resultType", "complete") != "complete":
+        raise Fault("a result that is not complete")
     elif (result.get("isError") not in (None, False)) != expect["is_error"]:
         raise Fault("isError")
     elif call["method"] == "tools/call" and not (
@@ -99,13 +111,16 @@ class McpUser(User):
             url,
             connection_timeout=None,
             network_timeout=None,
-            ssl_context_factory=gevent.ssl.create_default_context,
+            ssl_context_factory=lambda cafile=None: tls_context(),
+            # The second connection is for answers to the server's own requests.
+            concurrency=2,
         )
         self.weights = list(accumulate(call["weight"] for call in PLAN["calls"]))
         self.session: dict[str, str] = {}
         self.is_greeted = PLAN["opening"] is None
         self.last_id = 0
-        self.pause = 0.0
+        self.pause = self.answered_at = 0.0
+        self.streams_linger = False
 
     def on_stop(self) -> None:
         if self.session:
@@ -125,13 +140,38 @@ class McpUser(User):
                 gevent.Timeout(PLAN["timeout"], Fault("timed out")),
                 self.http.request(method, self.path, body.encode(), headers) as reply,
             ):
-                return reply, read_response(reply, self.last_id)
+                return reply, self.read_response(reply)
         except Fault:
             raise
         except Exception as error:
             self.pause = max(self.pause, BACK_OFF_SECONDS)
-            refused = isinstance(error, ConnectionRefusedError)
+            refused = isinstance(error, ConnectionRefusedError | gevent.ssl.SSLCertVerificationError)
             raise Fault("cannot connect" if refused else "connection closed") from None
+
+    def read_response(self, reply: Any) -> Json:
+        """Reads no further than the response, since a stream may stay open after it."""
+        kind = reply.get("content-type", "").split(";")[0].strip().lower()
+        is_stream = kind == "text/event-stream"
+        for message in map(message_in, messages_in(reply) if is_stream else [reply.read()]):
+            if "method" in message:
+                if "id" in message:
+                    self.answer(message)
+            elif repr(message.get("id")) == str(self.last_id) and ("result" in message) != ("error" in message):
+                self.answered_at = time.perf_counter()
+                if is_stream and not self.streams_linger:
+                    self.streams_linger = True
+                    with gevent.Timeout(LINGER_SECONDS, False):
+                        reply.read()
+                        self.streams_linger = False
+                return message if is_stream or kind == "application/json" else None
+        return None
+
+    def answer(self, request: Json) -> None:
+        if PLAN["opening"] is None:
+            raise Fault("a request from a stateless server")
+        refusal = {"error": {"code": -32601, "message": "this client has no answer to that"}}
+        outcome = {"result": {}} if request["method"] == "ping" else refusal
+        self.send("POST", PLAN["opening"][1], json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome}))
 
     def ask(self, message: Json, expects_error: bool = False) -> tuple[Any, Json]:
         self.last_id += 1
@@ -175,10 +215,9 @@ class McpUser(User):
             name, self.pause = call["name"], random.uniform(*call["think_time"])
             began = time.perf_counter()
             reply, response = self.ask(call["message"], call["expect"]["error"] is not None)
-            elapsed = time.perf_counter() - began
             check(call, response)
             # A failure has no time, so that quick ones do not flatter the latencies.
-            millis, size = elapsed * 1000, reply.content_length or 0
+            millis, size = (self.answered_at - began) * 1000, reply.content_length or 0
         except Fault as error:
             fault = error
         events.request.fire(request_type="POST", name=name, response_time=millis, response_length=size, exception=fault)
@@ -198,6 +237,16 @@ def note_start(**_: Any) -> None:
 @events.report_to_master.add_listener
 def send_figures(data: Json, **_: Any) -> None:
     data["cf_figures"] = own_figures() | {"final": OWN.get("stopped", False)}
+
+
+@events.test_stopping.add_listener
+def wait_for_workers(environment: Environment, **_: Any) -> None:
+    """By itself the master gives them half a second, however long their last calls take."""
+    if isinstance(master := environment.runner, MasterRunner):
+        master.send_message("stop")
+        with gevent.Timeout(environment.stop_timeout + 5, False):
+            while not all(WORKERS.get(worker, {}).get("final") for worker in master.clients):
+                gevent.sleep(0.05)
 
 
 @events.test_stop.add_listener

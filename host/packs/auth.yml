@@ -5,7 +5,7 @@ scenarios:
     steps:
       - op: ToolsList
         identity: none
-        expect: { http_status: 401, headers: { WWW-Authenticate: { $pattern: "(?i)^bearer" } } }
+        expect: { http_status: 401, headers: { WWW-Authenticate: { $pattern: '(?i)(^|,\s*)bearer\b' } } }
 
   - name: publishes-its-oauth-metadata
     description: The protected resource metadata is where the challenge says, or at a well-known path.
@@ -15,9 +15,14 @@ scenarios:
         identity: none
         capture: { headers: /headers }
         expect: { http_status: 401 }
+      - name: this revision has no well-known path
+        op: ToolsList
+        identity: none
+        when: { revision: "2025-06-18" }
+        expect: { http_status: 401, headers: &points-to-it { www-authenticate: { $pattern: resource_metadata= } } }
       - op: ToolsList
         identity: none
-        when: { headers: &points-to-it { www-authenticate: { $pattern: resource_metadata= } } }
+        when: { headers: *points-to-it }
         capture: { metadata: { from: /headers/www-authenticate, pattern: 'resource_metadata="https?://[^/]+([^"]+)"' } }
         expect: { http_status: 401 }
       - op: Http

@@ -9,7 +9,7 @@ scenarios:
           result: { tools: { $each: { name: { $min_length: 1 }, inputSchema: { type: object } } } }
 
   - name: a-bad-cursor-is-refused
-    description: A cursor that the server never gave out gets -32602, not the first page again.
+    description: If the tools come in pages, a cursor that the server never gave out gets -32602.
     requires: { capabilities: [tools] }
     steps:
       - op: ToolsList
@@ -58,7 +58,7 @@ scenarios:
     steps:
       - op: PromptsGet
         input: { name: cf_integration_absent }
-        expect: { status: error }
+        expect: &not-found { error: { code: { $not: -32601 } } }
 
   - name: resources-are-well-formed
     description: Every page of resources and of templates can be read, and each has its URI and name.
@@ -68,6 +68,11 @@ scenarios:
         all_pages: true
         expect: { result: { resources: { $each: { uri: { $pattern: ":" }, name: { $type: string } } } } }
       - op: resources/templates/list
+        capture: { reply: /body }
+        expect: { status: any }
+      - name: templates, if the server has that method
+        op: resources/templates/list
+        when: { reply: { $not: { error: { code: -32601 } } } }
         all_pages: true
         expect: { result: { resourceTemplates: { $each: { uriTemplate: { $type: string }, name: { $type: string } } } } }
 
@@ -77,7 +82,23 @@ scenarios:
     steps:
       - op: ResourcesRead
         input: { uri: "test://cf-integration-absent" }
-        expect: { status: error }
+        expect: *not-found
+
+  - name: an-unknown-resource-is-32602
+    description: The stateless revision has one code for that.
+    requires: { era: modern, capabilities: [resources] }
+    steps:
+      - op: ResourcesRead
+        input: { uri: "test://cf-integration-absent" }
+        expect: { error: { code: -32602 } }
+
+  - name: a-list-says-how-to-cache-it
+    description: A stateless list has its type, lifetime and scope.
+    requires: { era: modern, capabilities: [tools] }
+    steps:
+      - op: ToolsList
+        expect:
+          result: { resultType: complete, ttlMs: { $type: number }, cacheScope: { $one_of: [public, private] } }
 
   - name: completes-an-argument
     description: completion/complete gives the values that the fixture has.

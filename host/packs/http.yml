@@ -1,11 +1,18 @@
-# Each request is one that the server accepts without the header under test.
+# Each request is one that the server accepts without the header under test. The specification
+# demands only the first scenario. The others are the usual defences of a local server.
 scenarios:
   - name: refuses-a-foreign-origin
     description: A web page elsewhere cannot use the server.
     steps:
       - op: ToolsList
+        when: { revision: { $not: "2025-06-18" } }
         headers: { Origin: "http://attacker.example" }
         expect: { http_status: 403 }
+      - name: this revision names no status
+        op: ToolsList
+        when: { revision: "2025-06-18" }
+        headers: { Origin: "http://attacker.example" }
+        expect: { http_status: &turned-away { $one_of: [400, 403, 421] } }
 
   - name: refuses-a-foreign-host
     description: A server on loopback does not answer to another name, which stops DNS rebinding.
@@ -13,7 +20,7 @@ scenarios:
     steps:
       - op: ToolsList
         headers: { Host: attacker.example }
-        expect: { http_status: &turned-away { $one_of: [400, 403, 421] } }
+        expect: { http_status: *turned-away }
 
   - name: ignores-forged-forwarding-headers
     description: A client cannot make up for a foreign Host or Origin by claiming to be a proxy.

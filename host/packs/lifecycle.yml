@@ -53,7 +53,9 @@ scenarios:
     description: A notification gets an empty HTTP 202.
     requires: { era: legacy }
     steps:
-      - op: notifications/roots/list_changed
+      - op: Initialize
+        input: { <<: *hello, protocolVersion: "${revision}" }
+      - op: notifications/initialized
         expect: { status: no_response, http_status: 202 }
 
   - name: demands-the-session-id
@@ -89,11 +91,28 @@ scenarios:
       - op: cf-integration/absent
         expect: { error: { code: -32601 } }
 
+  - name: unknown-method-is-404
+    description: In the stateless revision it also gets that HTTP status.
+    requires: { era: modern }
+    steps:
+      - op: cf-integration/absent
+        expect: { http_status: 404 }
+
+  - name: refuses-a-header-that-contradicts-the-body
+    description: Otherwise a proxy would allow one method, and the server run another.
+    requires: { era: modern }
+    steps:
+      - op: server/discover
+        headers: { Mcp-Method: tools/list }
+        expect: { http_status: 400, error: { code: -32020 } }
+
   - name: refuses-malformed-json
     description: A body that is not JSON is refused as the client's fault.
     steps:
       - op: Http
         input: { method: POST, body: '{"jsonrpc":' }
+        # Without it, a stateless server could refuse before it has read the body.
+        headers: { Mcp-Method: tools/list }
         expect: { status: refused }
 
   - name: survives-a-stray-cancellation

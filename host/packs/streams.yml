@@ -14,8 +14,8 @@ scenarios:
         expect:
           notifications:
             - { method: notifications/progress, params: { progressToken: cf-integration, progress: 0 } }
-            - { params: { progress: 50 } }
-            - { params: { progress: 100 } }
+            - { params: { progressToken: cf-integration, progress: 50 } }
+            - { params: { progressToken: cf-integration, progress: 100 } }
 
   - name: no-progress-unless-asked-for
     description: A call without a progress token gets no progress.
@@ -23,7 +23,7 @@ scenarios:
     steps:
       - op: ToolsCall
         input: { name: test_tool_with_progress, arguments: {} }
-        expect: { notifications: { $length: 0 } }
+        expect: { notifications: { $not: { $contains: { method: notifications/progress } } } }
 
   - name: logs-arrive
     description: A tool's log messages arrive during its call.

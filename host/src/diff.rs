@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::error::{Result, failure};
 use crate::fixture;
-use crate::mcp::{self, Client, Endpoint, Revision, SafeTool};
+use crate::mcp::{self, ABSENT, Client, Endpoint, Revision, SafeTool};
 
 const LISTS: [(&str, &str); 4] = [
     ("tools/list", "tools"),
@@ -21,7 +21,6 @@ const FIXTURE_TOOLS: &str = "test_simple_text test_image_content test_audio_cont
 const FIXTURE_PROMPTS: [&str; 2] = ["test_simple_prompt", "test_prompt_with_image"];
 const FIXTURE_RESOURCES: [&str; 3] =
     ["test://static-text", "test://static-binary", "test://template/1/data"];
-const ABSENT: &str = "cf_integration_absent";
 
 /// How the gateway is known to rename tools and prompts.
 pub struct Renaming {

@@ -32,7 +32,7 @@ pub fn is_name(name: &str) -> bool {
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
-fn parse(text: &str) -> (BTreeMap<String, String>, Vec<usize>) {
+pub fn parse(text: &str) -> (BTreeMap<String, String>, Vec<usize>) {
     let (mut variables, mut bad_lines) = (BTreeMap::new(), Vec::new());
     for (line, number) in text.lines().flat_map(|line| line.split('\r')).map(str::trim).zip(1..) {
         if line.is_empty() || line.starts_with('#') {

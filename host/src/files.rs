@@ -118,6 +118,12 @@ pub fn make_private_dir(path: &Path) -> Result<()> {
     builder.recursive(true).create(path).at(path)
 }
 
+/// For folders with secrets, which lie in people's checkouts. Their own file is left alone.
+pub fn keep_out_of_git(folder: &Path, patterns: &str) -> Result<()> {
+    let path = folder.join(".gitignore");
+    if path.exists() { Ok(()) } else { write(&path, patterns) }
+}
+
 /// Removes a file or folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };

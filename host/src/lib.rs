@@ -9,6 +9,8 @@ mod dotenv;
 mod error;
 mod files;
 mod fixture;
+#[doc(hidden)]
+pub mod fuzz;
 mod gate;
 mod http;
 mod interrupt;
@@ -38,7 +40,11 @@ pub fn main() -> ExitCode {
     // Each load user has a connection, and the usual soft limit is about a thousand.
     let _ = rlimit::increase_nofile_limit(1 << 17);
     let cli = commands::Cli::parse();
-    let runtime = tokio::runtime::Runtime::new().expect("the system can start threads");
+    let mut runtime = match cli.is_brief() {
+        true => tokio::runtime::Builder::new_current_thread(),
+        false => tokio::runtime::Builder::new_multi_thread(),
+    };
+    let runtime = runtime.enable_all().build().expect("the system can start threads");
     let exit = runtime.block_on(cli.run());
     // A name lookup that has timed out may still be blocking a thread.
     runtime.shutdown_background();

@@ -64,8 +64,11 @@ impl Live<'_> {
 
         let process =
             Process::spawn(&format!("make {target}"), &mut make, &scratch.path().join("log"))?;
-        let status =
-            progress::step(&format!("Run the {group} group"), process.finish(GROUP_LIMIT)).await?;
+        let status = progress::step(
+            &format!("Run the {group} group"),
+            self.stack.watched(process.finish(GROUP_LIMIT)),
+        )
+        .await?;
         self.stack.check_services().await?;
         let xml = files::read_text(&results, 64 * MIB)
             .map_err(|_| process.failure(format!("ran no tests ({status})")))?;

@@ -8,14 +8,17 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::granit_parser::{Event, Parser};
 
 use crate::error::{Context, Error, Result, usage};
+use crate::files::MIB;
 
 /// Both count what aliases expand to.
 const NODE_LIMIT: usize = 1_000_000;
-const TEXT_LIMIT: usize = 32 * crate::files::MIB;
+const TEXT_LIMIT: usize = 32 * MIB;
+const DEPTH_LIMIT: usize = 64;
 
 /// `source` names the file in errors.
 pub fn parse<T: DeserializeOwned>(text: &str, source: &str) -> Result<T> {
     let budget = serde_saphyr::budget! {
+        max_depth: DEPTH_LIMIT,
         max_nodes: NODE_LIMIT,
         max_events: 2 * NODE_LIMIT,
         max_aliases: NODE_LIMIT,
@@ -27,6 +30,14 @@ pub fn parse<T: DeserializeOwned>(text: &str, source: &str) -> Result<T> {
     let options = serde_saphyr::options! { strict_booleans: true, budget: budget };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
         let message = error.to_string().replace("<input>", source);
+        // The scanner has a limit of its own on brackets, which it may meet first.
+        if error.budget_breach().is_some() || message.contains(": recursion limit exceeded") {
+            let line = error.location().map_or(0, |location| location.line());
+            return usage!(
+                "{source}:{line}: with its aliases expanded, it goes past the limit of {DEPTH_LIMIT} levels, {NODE_LIMIT} nodes or {} MiB of text",
+                TEXT_LIMIT / MIB
+            );
+        }
         with_suggestion(usage!("{source}: {}", message.trim_start_matches("error: ")))
     })
 }

@@ -8,7 +8,7 @@ findings:
   name: ""
   status: FAILURE
 - scenario: auth/publishes-its-oauth-metadata
-  check: step-6
+  check: step-2
   name: ""
   status: FAILURE
 - scenario: catalogs/completes-an-argument
@@ -24,7 +24,7 @@ findings:
   name: ""
   status: FAILURE
 - scenario: http/refuses-a-foreign-origin
-  check: step-1
+  check: step-2
   name: ""
   status: FAILURE
 - scenario: lifecycle/ends-a-session

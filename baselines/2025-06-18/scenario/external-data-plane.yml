@@ -20,7 +20,7 @@ findings:
   name: ""
   status: FAILURE
 - scenario: auth/publishes-its-oauth-metadata
-  check: step-6
+  check: step-2
   name: ""
   status: FAILURE
 - scenario: lifecycle/demands-the-session-id

@@ -167,9 +167,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
   tools-call-sampling:
     wire-schema-valid: [WireSchemaValid]
-  tools-call-simple-text:
-    tools-call-simple-text: [ToolsCallSimpleText]
-    wire-schema-valid: [WireSchemaValid]
   tools-call-with-logging:
     wire-schema-valid: [WireSchemaValid]
   tools-call-with-progress:

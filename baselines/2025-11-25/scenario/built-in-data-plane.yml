@@ -8,7 +8,7 @@ findings:
   name: ""
   status: FAILURE
 - scenario: auth/publishes-its-oauth-metadata
-  check: step-6
+  check: step-7
   name: ""
   status: FAILURE
 - scenario: catalogs/completes-an-argument

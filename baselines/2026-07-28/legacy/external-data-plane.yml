@@ -254,10 +254,6 @@ passing:
   input-required-result-unsupported-methods:
     sep-2322-not-on-unsupported-requests: [NotOnUnsupportedRequests]
     wire-schema-valid: [WireSchemaValid]
-  input-required-result-validate-input:
-    sep-2322-error-on-protocol-error: [ErrorOnProtocolError]
-    sep-2322-validate-input-responses: [ValidateInputResponses]
-    wire-schema-valid: [WireSchemaValid]
   json-schema-2020-12:
     wire-schema-valid: [WireSchemaValid]
   prompts-get-embedded-resource:

@@ -16,7 +16,7 @@ findings:
   name: ""
   status: FAILURE
 - scenario: auth/publishes-its-oauth-metadata
-  check: step-6
+  check: step-7
   name: ""
   status: FAILURE
 - scenario: streams/input-without-a-session
@@ -46,11 +46,15 @@ passing:
     steps: [""]
   lifecycle/passes-a-cancellation-on:
     steps: [""]
+  lifecycle/refuses-a-header-that-contradicts-the-body:
+    steps: [""]
   lifecycle/refuses-an-unknown-version:
     steps: [""]
   lifecycle/refuses-malformed-json:
     steps: [""]
   lifecycle/unknown-method-is-32601:
+    steps: [""]
+  lifecycle/unknown-method-is-404:
     steps: [""]
   streams/no-progress-unless-asked-for:
     steps: [""]

@@ -2,7 +2,11 @@ findings: []
 passing:
   catalogs/a-bad-cursor-is-refused:
     steps: [""]
+  catalogs/a-list-says-how-to-cache-it:
+    steps: [""]
   catalogs/an-unknown-prompt-is-refused:
+    steps: [""]
+  catalogs/an-unknown-resource-is-32602:
     steps: [""]
   catalogs/an-unknown-resource-is-refused:
     steps: [""]
@@ -32,11 +36,15 @@ passing:
     steps: [""]
   lifecycle/passes-a-cancellation-on:
     steps: [""]
+  lifecycle/refuses-a-header-that-contradicts-the-body:
+    steps: [""]
   lifecycle/refuses-an-unknown-version:
     steps: [""]
   lifecycle/refuses-malformed-json:
     steps: [""]
   lifecycle/unknown-method-is-32601:
+    steps: [""]
+  lifecycle/unknown-method-is-404:
     steps: [""]
   streams/input-without-a-session:
     steps: [""]

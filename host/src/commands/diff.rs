@@ -29,8 +29,8 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     prefix: String,
     /// One tool or prompt that the gateway renames (can be repeated)
-    #[arg(long, value_name = "OLD=NEW")]
-    rename: Vec<String>,
+    #[arg(long, value_name = "OLD=NEW", value_parser = super::pair)]
+    rename: Vec<(String, String)>,
     #[command(flatten)]
     tool: ToolArgs,
     #[command(flatten)]
@@ -47,15 +47,8 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) 
     if args.target.url.is_some() && args.reference_url.is_none() {
         return Err(usage!("--url needs --reference-url, the server behind it"));
     }
-    let pair = |pair: &String| {
-        pair.split_once('=')
-            .map(|(old, new)| (old.into(), new.into()))
-            .ok_or_else(|| usage!("--rename takes OLD=NEW"))
-    };
-    let renaming = Renaming {
-        prefix: args.prefix.clone(),
-        pairs: args.rename.iter().map(pair).collect::<Result<_>>()?,
-    };
+    let renaming =
+        Renaming { prefix: args.prefix.clone(), pairs: args.rename.iter().cloned().collect() };
     let named_call = args
         .tool
         .tool

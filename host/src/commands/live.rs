@@ -33,9 +33,10 @@ pub struct Args {
 pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()> {
     let (lanes, revision) =
         ([workspace.lane(args.lane.as_deref())?], args.revision.chosen(workspace)?);
-    let blueprint = plan_lanes(workspace, &lanes, Traffic::LiveSuites).await?.remove(0);
-    let offered = blueprint.plan.live.as_ref().map_or(&[][..], |suites| &suites.groups);
     let group = args.group.to_lowercase();
+    let traffic = if group == PROTOCOL { Traffic::Fixture } else { Traffic::LiveSuites };
+    let blueprint = plan_lanes(workspace, &lanes, traffic).await?.remove(0);
+    let offered = blueprint.plan.live.as_ref().map_or(&[][..], |suites| &suites.groups);
     let is_wanted = |name: &str| group == "all" || group == name;
     let groups: Vec<_> = offered.iter().filter(|(name, _)| is_wanted(name)).collect();
     if groups.is_empty() && !is_wanted(PROTOCOL) {

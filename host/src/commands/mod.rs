@@ -75,6 +75,11 @@ enum Command {
 }
 
 impl Cli {
+    /// Whether more threads would cost it more than they gain.
+    pub fn is_brief(&self) -> bool {
+        matches!(self.command, Command::Probe(_))
+    }
+
     pub async fn run(self) -> Exit {
         let Self { command, mut workspace } = self;
         if let Command::Debug(debug::Command::Inspect(args)) = &command {
@@ -140,6 +145,12 @@ async fn without_results(
     let report = Report::new("", OutputArgs::default());
     report.check(async { command(&Workspace::open(workspace)?, &report).await }.await);
     report.exit()
+}
+
+/// For flags that take `LEFT=RIGHT`.
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (left, right) = text.split_once('=').ok_or("expected two parts with = between them")?;
+    Ok((left.into(), right.into()))
 }
 
 fn exit_of(outcome: Result<()>) -> Exit {

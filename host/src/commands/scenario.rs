@@ -50,8 +50,8 @@ pub struct RunArgs {
     #[arg(long, value_name = "CMD")]
     cli_command: Option<String>,
     /// The variable that holds the token of a further identity (can be repeated)
-    #[arg(long, value_name = "NAME=VAR")]
-    identity: Vec<String>,
+    #[arg(long, value_name = "NAME=VAR", value_parser = super::pair)]
+    identity: Vec<(String, String)>,
     #[command(flatten)]
     revision: RevisionArg,
     #[command(flatten)]
@@ -134,19 +134,9 @@ fn select(args: &RunArgs) -> Result<Vec<Loaded>> {
 }
 
 async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
-    let token = |pair: &String| {
-        let (name, variable) =
-            pair.split_once('=').ok_or_else(|| usage!("--identity takes NAME=VAR"))?;
-        Ok((
-            name.into(),
-            workspace
-                .settings
-                .get(variable)
-                .ok_or_else(|| {
-                    usage!("the variable for the identity `{name}` is empty or not set")
-                })?
-                .into(),
-        ))
+    let token = |(name, variable): &(String, String)| {
+        let unset = || usage!("the variable for the identity `{name}` is empty or not set");
+        Ok((name.clone(), workspace.settings.get(variable).ok_or_else(unset)?.into()))
     };
     let run = ScenarioRun {
         scenarios: select(args)?,

@@ -245,7 +245,7 @@ async fn logs(blueprint: &Blueprint, services: &[String], follow: bool) -> Resul
     let names = if services.is_empty() {
         all.iter().map(|(name, _)| name.as_str()).collect()
     } else {
-        Vec::from_iter(services.iter().map(|name| service_name(name)))
+        Vec::from_iter(services.iter().map(|name| blueprint.plugin.manifest.service_called(name)))
     };
     for name in names {
         let unknown = || {
@@ -274,15 +274,5 @@ async fn logs(blueprint: &Blueprint, services: &[String], follow: bool) -> Resul
             return Ok(());
         }
         tokio::time::sleep(Duration::from_millis(100)).await;
-    }
-}
-
-/// Container names that people know from ContextForge's Compose files also work.
-fn service_name(given: &str) -> &str {
-    match given.strip_prefix("cf-").unwrap_or(given) {
-        "controlplane" => "gateway",
-        "conformance-server" | "mcp_conformance_server" => crate::stack::FIXTURE,
-        "fast_time_server" | "fast-time-server" => "fast-time",
-        name => name,
     }
 }

@@ -39,6 +39,23 @@ const AS_CLIENT: &str = "tools_call request-metadata http-standard-headers http-
 /// Those that the runner does not count as settled.
 const PENDING: &str = "json-schema-2020-12 server-sse-polling http-header-validation http-custom-header-server-validation";
 
+/// Scenarios that the error for an unknown tool satisfies, and the tools that they mean to call.
+pub const EASILY_PLEASED: [(&str, &str); 4] = [
+    ("tools-call-simple-text", "test_simple_text"),
+    ("tools-call-error", "test_error_handling"),
+    ("input-required-result-ignore-extra-params", "test_input_required_result_elicitation"),
+    ("input-required-result-validate-input", "test_input_required_result_elicitation"),
+];
+
+/// The checks of the scenario `caching` that each need a capability.
+pub const CACHING_CHECKS: [(&str, &str); 5] = [
+    ("caching:sep-2549-tools-list-caching-hints", "/tools"),
+    ("caching:sep-2549-prompts-list-caching-hints", "/prompts"),
+    ("caching:sep-2549-resources-list-caching-hints", "/resources"),
+    ("caching:sep-2549-resources-read-caching-hints", "/resources"),
+    ("caching:sep-2549-resources-templates-list-caching-hints", "/resources"),
+];
+
 /// The runner's own groups of scenarios.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Suite {

@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use super::matrix::Cell;
-use super::results::{Evidence, OFFICIAL, scenario_of};
 use super::run::Run;
 use super::runner;
+use super::saved::{Evidence, OFFICIAL, scenario_of};
 use crate::error::{Context, Result, failure};
 use crate::files::{self, MIB};
 use crate::http;

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::matrix::{Cell, DIRECT_LANE, Direction};
-use super::results::{Results, Saved, SpecLink};
+use super::results::Results;
+use super::saved::{Saved, SpecLink};
 use crate::gate::status_word;
 use crate::plugin::wit::types::Status;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::matrix::Cell;
-use super::results::Saved;
+use super::saved::Saved;
 use crate::error::{Result, failure};
 use crate::gate::{Entry, Gate, Subject};
 use crate::plugin::wit::comparator::Finding;

@@ -9,6 +9,7 @@ mod reports;
 mod results;
 mod run;
 mod runner;
+mod saved;
 mod server_suite;
 
 pub use catalog::Suite;

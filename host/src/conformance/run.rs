@@ -8,8 +8,9 @@ use futures_util::future::{join, join_all, try_join_all};
 use tokio::sync::Mutex;
 
 use super::matrix::{Cell, DIRECT_LANE, Direction};
-use super::results::{Evidence, Results, Saved};
+use super::results::Results;
 use super::runner::Runner;
+use super::saved::{Evidence, Saved};
 use super::{client_suite, server_suite};
 use crate::error::Result;
 use crate::fixture::Era;
@@ -132,7 +133,7 @@ impl<'a> Run<'a> {
         let suite = async |cell: &Cell, endpoint: Result<Endpoint>| {
             let _turn = join_all(seats[&cell.revision].turn.map(|turn| turns[turn].lock())).await;
             let evidence = async { server_suite::run(self, cell, &endpoint?).await };
-            self.conclude(target, cell, evidence.await).await;
+            self.conclude(target, cell, evidence).await;
         };
         let seated = |cell: &Cell| seats[&cell.revision].endpoint.clone();
         // The stateless suite is the longest, because it waits for silence, so it goes first.
@@ -165,9 +166,7 @@ impl<'a> Run<'a> {
             .stack()
             .filter(|stack| stack.provisioned().is_ok_and(|lane| lane.routes_anywhere))
         {
-            Some(stack) => {
-                self.conclude(target, cell, client_suite::run(self, cell, stack).await).await
-            }
+            Some(stack) => self.conclude(target, cell, client_suite::run(self, cell, stack)).await,
             None => {
                 self.report.check(crate::files::remove(&self.results.folder(cell)));
                 let reason = "this stack cannot be pointed at the scenario servers";
@@ -181,8 +180,17 @@ impl<'a> Run<'a> {
         }
     }
 
-    async fn conclude(&self, target: &Target, cell: &Cell, evidence: Result<Evidence>) {
+    async fn conclude(
+        &self,
+        target: &Target,
+        cell: &Cell,
+        suite: impl Future<Output = Result<Evidence>>,
+    ) {
         let concluding = async {
+            let evidence = match target.stack() {
+                Some(stack) => stack.watched(suite).await,
+                None => suite.await,
+            };
             let evidence = evidence.map_err(|error| error.within(cell))?;
             // A gateway whose backend has died still answers, with errors that look like findings.
             target.check_services().await.map_err(|error| error.within(cell))?;

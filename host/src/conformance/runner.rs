@@ -7,7 +7,7 @@ use tokio::process::Command;
 use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
 
 use super::matrix::{Cell, Direction};
-use super::results::OFFICIAL;
+use super::saved::OFFICIAL;
 use crate::error::Result;
 use crate::process::Process;
 use crate::tools::{InstalledPackage, RUNNER};

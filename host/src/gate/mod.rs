@@ -8,8 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use baseline::Baseline;
-pub use baseline::Entry;
+pub use baseline::{Baseline, Entry};
 use expected_failures::ExpectedFailures;
 use store::Baselines;
 

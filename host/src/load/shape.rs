@@ -30,7 +30,7 @@ pub struct ShapeArgs {
     /// How many users, each with one request in flight at most [setting: LOCUST_USERS] [default: 100]
     #[arg(long, short, value_name = "N", value_parser = count(USER_LIMIT))]
     users: Option<usize>,
-    /// How many start each second [setting: LOCUST_SPAWN_RATE] [default: 10]
+    /// How many start each second [setting: LOCUST_SPAWN_RATE] [default: 10, or enough to start all in a fifth of the run]
     #[arg(long, short = 'r', value_name = "N", value_parser = per_second)]
     spawn_rate: Option<f64>,
     /// [setting: LOCUST_RUN_TIME] [default: 5m, or 5s for each step of --find-capacity]
@@ -116,10 +116,6 @@ impl ShapeArgs {
             || choose(self, settings, "LOCUST_USERS", count(USER_LIMIT), [1, 100]),
             Ok,
         )?;
-        let spawn_rate = self.spawn_rate.map_or_else(
-            || choose(self, settings, "LOCUST_SPAWN_RATE", per_second, [1.0, 10.0]),
-            Ok,
-        )?;
         let run_time = match self.run_time {
             Some(run_time) => run_time,
             None if self.find_capacity => Duration::from_secs(5),
@@ -131,6 +127,27 @@ impl ShapeArgs {
                 [10, 300].map(Duration::from_secs),
             )?,
         };
+        let seconds = run_time.as_secs_f64();
+        let in_a_fifth = 5.0 * users as f64 / seconds;
+        let spawn_rate = self.spawn_rate.map_or_else(
+            || {
+                choose(
+                    self,
+                    settings,
+                    "LOCUST_SPAWN_RATE",
+                    per_second,
+                    [1.0, 10.0].map(|least| in_a_fifth.max(least)),
+                )
+            },
+            Ok,
+        )?;
+        // The result would hold for fewer users than it names.
+        if self.rate.is_none() && !self.find_capacity && (users - 1) as f64 / spawn_rate >= seconds
+        {
+            let error =
+                usage!("at {spawn_rate} a second, {users} users cannot all start in {seconds} s");
+            return Err(error.hint("raise --spawn-rate or --run-time"));
+        }
         let set = |name| settings.parse(name, count(WORKER_LIMIT));
         let usual_workers = match (is_locust, self.expect_workers) {
             (true, Some(_)) => 0,

@@ -9,9 +9,7 @@ use serde_saphyr::Spanned;
 
 use crate::error::{Result, failure, usage};
 use crate::files::{self, MIB};
-use crate::mcp::{
-    self, Answer, Client, Conversation, Endpoint, Health, Message, Revision, SafeTool,
-};
+use crate::mcp::{self, Answer, Conversation, Endpoint, Health, Message, Revision, SafeTool};
 use crate::settings::{self, Settings};
 use crate::yaml;
 
@@ -141,18 +139,16 @@ impl Workload {
         if let Health::Refuses(answer) = mcp::health(&endpoint, revision).await? {
             return Err(failure!("{answer}").hint("choose a revision with --protocol-version"));
         }
-        let mut client = Client::new(endpoint.clone(), revision.clone());
-        let listed = async {
-            client.open().await?;
-            client.list_all("tools/list", "tools").await
-        }
-        .await;
-        let conversation = client.conversation.for_another_session();
-        client.close().await;
-
+        let (listed, conversation) = match mcp::list_tools(&endpoint, revision).await {
+            // Named calls can do without the list.
+            Err(error) if !self.0.is_empty() => {
+                (Err(error.message), Conversation::new(revision.clone()))
+            }
+            listed => listed?,
+        };
         let mut calls = self.0.clone();
         if calls.is_empty() {
-            let tool = match listed? {
+            let tool = match listed {
                 Ok(tools) => {
                     let safe = tools
                         .iter()
@@ -246,7 +242,8 @@ impl Call {
                 return Some(format!("JSON-RPC error {}", value["code"].as_i64().unwrap_or(0)));
             }
             (Ok(_), Some(_)) => "no error, where one was expected",
-            _ if !value.is_object() => "a result that is no object",
+            _ if !value.is_object() => "a result that is no object, or nests too deeply",
+            _ if !mcp::is_complete(&value) => "a result that is not complete",
             _ if value.get("isError").is_some_and(|flag| flag != false && !flag.is_null())
                 != self.expect.is_error =>
             {
@@ -266,7 +263,10 @@ fn holds(value: &Value, text: &str) -> bool {
     match value {
         Value::String(string) => string.contains(text),
         Value::Array(items) => items.iter().any(|item| holds(item, text)),
-        Value::Object(fields) => fields.values().any(|field| holds(field, text)),
+        // Metadata names the server, and the fixture's name holds the usual message.
+        Value::Object(fields) => {
+            fields.iter().any(|(key, field)| key != "_meta" && holds(field, text))
+        }
         _ => false,
     }
 }

@@ -1,6 +1,5 @@
 //! A conversation over HTTP.
 
-use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -11,14 +10,12 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::conversation::Conversation;
-use super::reply::{Envelope, Event};
-use super::{Endpoint, Reply, Revision};
-use crate::error::{Context, Error, Result, failure};
-use crate::files::MIB;
-use crate::http::{BODY_LIMIT, Method, Request};
+use super::conversation::{Conversation, SESSION_ID, response_to};
+use super::reply::{Envelope, Event, check_readable};
+use super::{Endpoint, Pages, Reply, Revision};
+use crate::error::{Context, Error, Result};
+use crate::http::{Method, Request};
 
-pub const PAGE_LIMIT: usize = 10_000;
 /// Some servers hold a stream's head back until they have something to say.
 const LISTEN_LIMIT: Duration = Duration::from_secs(2);
 
@@ -28,6 +25,7 @@ pub struct Client {
     pub answers: Arc<Mutex<Value>>,
     pub conversation: Conversation,
     side_stream: Option<(UnboundedReceiver<Event>, AbortOnDropHandle<()>)>,
+    cancelled_streams: Vec<Incoming>,
     last_id: u64,
     session_ended: bool,
     /// Whether a status that means an outage is an error, or a reply like any other.
@@ -41,6 +39,7 @@ impl Client {
             endpoint,
             answers: Arc::default(),
             side_stream: None,
+            cancelled_streams: Vec::new(),
             conversation,
             last_id: 0,
             session_ended: false,
@@ -67,8 +66,8 @@ impl Client {
         if reply.result().is_none() {
             return Ok(Some(reply));
         }
-        self.notify("notifications/initialized", Value::Null).await?;
-        Ok(None)
+        let reply = self.notify("notifications/initialized", Value::Null).await?;
+        Ok(Some(reply).filter(|reply| !reply.status.is_success()))
     }
 
     pub async fn request(&mut self, method: &str, params: Value) -> Result<Reply> {
@@ -86,32 +85,13 @@ impl Client {
         method: &str,
         key: &str,
     ) -> Result<Result<Vec<Value>, String>> {
-        let (mut items, mut cursors, mut size) = (Vec::new(), HashSet::new(), 0);
-        let mut params = json!({});
-        while cursors.len() < PAGE_LIMIT && size <= BODY_LIMIT {
-            let reply = self.request(method, params).await?;
-            size += reply.last().len();
-            let mut page = reply.result().unwrap_or_default();
-            let Some(Value::Array(more)) = page.get_mut(key).map(Value::take) else {
-                return Ok(Err(format!("expected a list of {key}, but got {}", reply.summary())));
-            };
-            items.extend(more);
-            params = match &page["nextCursor"] {
-                Value::Null => return Ok(Ok(items)),
-                Value::String(cursor) if cursors.insert(cursor.clone()) => {
-                    json!({ "cursor": cursor })
-                }
-                cursor => {
-                    return Ok(Err(format!(
-                        "{method} gave the cursor {cursor}, which is a repeat or no string"
-                    )));
-                }
+        let (mut pages, mut params) = (Pages::default(), json!({}));
+        loop {
+            params = match pages.add(&self.request(method, params).await?, key)? {
+                Ok(Some(cursor)) => json!({ "cursor": cursor }),
+                end => return Ok(end.map(|_| pages.items)),
             };
         }
-        Err(failure!(
-            "{method} goes past the limit of {PAGE_LIMIT} pages or {} MiB",
-            BODY_LIMIT / MIB
-        ))
     }
 
     /// Deletes the session, if one is open.
@@ -179,34 +159,60 @@ impl Client {
     }
 
     /// Reads what comes next, and says whether more is to be waited for.
-    pub async fn read_more(&self, Arriving { reply, body }: &mut Arriving) -> Result<bool> {
+    pub async fn read_more(&self, arriving: &mut Arriving) -> Result<bool> {
+        let Arriving { reply, body } = arriving;
         let Some(frame) = body.frame().await else {
             reply.end();
-            return Ok(false);
+            check_readable(&reply.body)?;
+            return self.resume(arriving).await;
         };
         let frame = frame.context(format!("{} broke off its reply", self.endpoint.label()))?;
         let seen = reply.events.len();
         reply.feed(frame.data_ref().map_or(&[], |data| data))?;
         for event in &reply.events[seen..] {
-            self.answer_server_request(event.data.as_bytes()).await?;
+            check_readable(event.data.as_bytes())?;
+            let Some((id, method)) = Envelope::request(event.data.as_bytes()) else { continue };
+            if self.conversation.revision.is_stateless() {
+                reply.reject(format!(
+                    "with the request `{method}`, which a stateless server may not send"
+                ));
+                return Ok(false);
+            }
+            // A server may wait for the answer to its own request before it answers ours.
+            let response = response_to(id, &method, self.answer_to(&method));
+            self.begin(
+                self.endpoint.request(Method::POST, self.conversation.headers(), response),
+                None,
+            )
+            .await?;
         }
         Ok(!reply.is_answered())
     }
 
-    /// A server may wait for the answer to its own request before it answers ours.
-    async fn answer_server_request(&self, message: &[u8]) -> Result<()> {
-        let Some(Envelope { id: Some(id), method: Some(method), .. }) = Envelope::of(message)
-        else {
-            return Ok(());
-        };
-        let outcome = match (self.answer_to(&method), &*method) {
-            (Some(result), _) => format!(r#""result":{result}"#),
-            (None, "ping") => r#""result":{}"#.into(),
-            _ => r#""error":{"code":-32601,"message":"this client has no answer to that"}"#.into(),
-        };
-        let body = format!(r#"{{"jsonrpc":"2.0","id":{id},{outcome}}}"#);
-        let request = self.endpoint.request(Method::POST, self.conversation.headers(), body.into());
-        self.begin(request, None).await.map(drop)
+    /// In the revisions with sessions, a server may end a stream and go on with it in another.
+    async fn resume(&self, Arriving { reply, body }: &mut Arriving) -> Result<bool> {
+        let interruption =
+            reply.interruption().filter(|_| !self.conversation.revision.is_stateless());
+        let Some((last_id, pause)) = interruption else { return Ok(false) };
+        tokio::time::sleep(pause).await;
+        let mut headers = self.conversation.headers();
+        // An `initialize` has not been learnt from yet.
+        headers.extend(reply.headers.get(SESSION_ID).map(|session| (SESSION_ID, session.clone())));
+        headers.insert("last-event-id", last_id.parse().context("the id of an event")?);
+        let resumed =
+            self.begin(self.endpoint.request(Method::GET, headers, Bytes::new()), None).await?;
+        *body = resumed.body;
+        Ok(resumed.reply.status.is_success())
+    }
+
+    /// Cancels a request. A stateless one is cancelled by closing its stream. In a session that
+    /// must not be what does it, so the stream stays open for as long as this client.
+    pub async fn cancel(&mut self, arriving: Arriving, id: Option<u64>) -> Result<Reply> {
+        if !self.conversation.revision.is_stateless() {
+            self.cancelled_streams.push(arriving.body);
+            self.notify("notifications/cancelled", json!({ "requestId": id })).await?;
+        }
+        Ok(arriving.reply)
     }
 
     /// The scripted result for one of the server's requests.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Reply, Revision};
@@ -160,6 +161,16 @@ impl Conversation {
             meta.entry(format!("io.modelcontextprotocol/{key}")).or_insert(value);
         }
     }
+}
+
+/// Our response to a server's request: the given result, or else what any client would say.
+pub fn response_to(id: &RawValue, method: &str, result: Option<Value>) -> Bytes {
+    let outcome = match (result, method) {
+        (Some(result), _) => format!(r#""result":{result}"#),
+        (None, "ping") => r#""result":{}"#.into(),
+        _ => r#""error":{"code":-32601,"message":"this client has no answer to that"}"#.into(),
+    };
+    format!(r#"{{"jsonrpc":"2.0","id":{id},{outcome}}}"#).into()
 }
 
 fn client_info() -> Value {

@@ -2,18 +2,20 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sse_core::{SseDecoder, SseEvent};
 
-use crate::error::{Result, failure};
+use crate::error::{Context, Error, Result, failure};
 use crate::files::MIB;
 use crate::http::{BODY_LIMIT, HeaderMap, StatusCode, header};
 use crate::redact;
 
 const EVENT_LIMIT: usize = 100_000;
+const USUAL_RETRY: Duration = Duration::from_secs(1);
 
 /// An event that holds data.
 pub struct Event {
@@ -32,7 +34,11 @@ pub struct Reply {
     /// The id of the request. A notification has none.
     id: Option<u64>,
     stream: Option<SseDecoder>,
+    /// How long the server wants us to wait before we resume the stream.
+    retry: Duration,
     received: usize,
+    /// Why it holds no response, whatever came.
+    flaw: Option<String>,
     answer: Option<Result<Range<usize>, Range<usize>>>,
 }
 
@@ -42,9 +48,9 @@ pub struct Envelope<'a> {
     #[serde(borrow)]
     jsonrpc: Cow<'a, str>,
     #[serde(borrow)]
-    pub id: Option<&'a RawValue>,
+    id: Option<&'a RawValue>,
     #[serde(borrow)]
-    pub method: Option<Cow<'a, str>>,
+    method: Option<Cow<'a, str>>,
     #[serde(borrow)]
     result: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -52,11 +58,16 @@ pub struct Envelope<'a> {
 }
 
 impl<'a> Envelope<'a> {
-    pub fn of(message: &'a [u8]) -> Option<Self> {
+    fn of(message: &'a [u8]) -> Option<Self> {
         // Checked as a whole, which is quicker than string by string.
         let envelope: Self = serde_json::from_str(str::from_utf8(message).ok()?).ok()?;
         (envelope.jsonrpc == "2.0" && message.trim_ascii_start().starts_with(b"{"))
             .then_some(envelope)
+    }
+
+    /// The id and method of a request.
+    pub fn request(message: &'a [u8]) -> Option<(&'a RawValue, Cow<'a, str>)> {
+        Self::of(message).and_then(|envelope| envelope.id.zip(envelope.method))
     }
 
     /// Where in `message` the result or error of request `id` is, if it is that response.
@@ -93,15 +104,15 @@ impl Reply {
             overheard: Vec::new(),
             id,
             stream,
+            retry: USUAL_RETRY,
             received: 0,
+            flaw: None,
             answer: None,
         }
     }
 
     /// Takes the next bytes of the body.
     pub fn feed(&mut self, mut chunk: &[u8]) -> Result<()> {
-        let too_large =
-            || failure!("the reply is larger than the limit of {} MiB", BODY_LIMIT / MIB);
         self.received += chunk.len();
         if self.received > BODY_LIMIT {
             return Err(too_large());
@@ -113,8 +124,14 @@ impl Reply {
         while self.answer.is_none()
             && let Some(event) = stream.next(&mut chunk)
         {
+            let event = match event.map_err(|_| too_large())? {
+                SseEvent::Message(event) => event,
+                SseEvent::Retry(millis) => {
+                    self.retry = Duration::from_millis(millis.into());
+                    continue;
+                }
+            };
             // An event without data only gives the client an id to resume from.
-            let SseEvent::Message(event) = event.map_err(|_| too_large())? else { continue };
             if event.data.trim_ascii().is_empty() {
                 continue;
             }
@@ -133,6 +150,19 @@ impl Reply {
         if media_type(&self.headers).eq_ignore_ascii_case("application/json") {
             self.answer = Envelope::answer(&self.body, self.id);
         }
+    }
+
+    /// For a stream that has ended before its response: the id to resume from, and the pause first.
+    pub fn interruption(&mut self) -> Option<(String, Duration)> {
+        let is_awaited = self.id.is_some() && self.answer.is_none() && self.status.is_success();
+        let stream = self.stream.as_mut().filter(|_| is_awaited)?;
+        stream.reconnect();
+        Some((stream.last_event_id()?.to_string(), self.retry))
+    }
+
+    /// Takes back the response, if any, since the reply broke a rule on the way to it.
+    pub fn reject(&mut self, flaw: String) {
+        (self.answer, self.flaw) = (None, Some(flaw));
     }
 
     /// Whether the response is in. A stream may stay open after that.
@@ -188,16 +218,41 @@ impl Reply {
     /// The status and the start of the body, redacted.
     pub fn summary(&self) -> String {
         let mut summary = format!("HTTP {}", self.status.as_u16());
-        if let Some(id) = self.id.filter(|_| self.status.is_success() && !self.is_answered()) {
+        if let Some(flaw) = &self.flaw {
+            summary += &format!(" {:.200}", redact::text(flaw));
+        } else if let Some(id) = self.id.filter(|_| self.status.is_success() && !self.is_answered())
+        {
             let kind = media_type(&self.headers);
             summary += &format!(" (content type `{kind}`) without a JSON-RPC response for id {id}");
         }
         match redact::text(self.last()).trim() {
-            "" => summary + ", with an empty body",
+            "" if self.is_empty() => summary + ", with an empty body",
+            "" => summary + ", with no message in its body",
             text if text.chars().nth(400).is_some() => format!("{summary}: {text:.400}…"),
             text => format!("{summary}: {text}"),
         }
     }
+}
+
+pub fn too_large() -> Error {
+    failure!("the reply is larger than the limit of {} MiB", BODY_LIMIT / MIB)
+}
+
+/// Fails on a message that is JSON, but that we cannot take apart. Any verdict on it would be one
+/// on our own limits.
+pub fn check_readable(message: &[u8]) -> Result<()> {
+    match serde_json::from_slice::<Value>(message) {
+        Err(_) if Envelope::of(message).is_none() => Ok(()),
+        Err(error) if error.to_string().starts_with("recursion") => {
+            Err(failure!("the reply nests deeper than the limit of 127 levels"))
+        }
+        parsed => parsed.map(drop).context("the reply cannot be read"),
+    }
+}
+
+/// Whether a result is the final one, and not a request for input or of an unknown kind.
+pub fn is_complete(result: &Value) -> bool {
+    result.get("resultType").is_none_or(|kind| kind == "complete")
 }
 
 fn media_type(headers: &HeaderMap) -> &str {

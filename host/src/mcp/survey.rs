@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Client, Endpoint, Reply, Revision};
+use super::{Client, Conversation, Endpoint, Reply, Revision};
 use crate::error::{Result, failure};
 
 pub enum Health {
@@ -39,6 +39,22 @@ pub fn declares(greeting: &Value, capability: &str) -> bool {
     greeting["capabilities"]
         .pointer(capability)
         .is_some_and(|declared| !declared.is_null() && declared != false)
+}
+
+/// The tools, or why there is no list, and a conversation that knows which headers they want.
+pub async fn list_tools(
+    endpoint: &Endpoint,
+    revision: &Revision,
+) -> Result<(Result<Vec<Value>, String>, Conversation)> {
+    let mut client = Client::new(endpoint.clone(), revision.clone());
+    let listed = async {
+        client.open().await?;
+        client.list_all("tools/list", "tools").await
+    }
+    .await;
+    let conversation = client.conversation.for_another_session();
+    client.close().await;
+    Ok((listed?, conversation))
 }
 
 /// The revisions that the target accepts, or says that it does.

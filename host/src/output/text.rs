@@ -45,7 +45,8 @@ pub fn printable(text: &str) -> String {
             _ => printable.push(letter),
         }
     }
-    // GitHub Actions runs a line that starts with `::` as a command.
+    // GitHub Actions takes `##[` anywhere, and `::` at the start of a line, for a command.
+    let printable = printable.replace("##[", "##\\[");
     let defuse = |line: &str| match line.trim_start().starts_with("::") {
         true => line.replacen("::", "\\::", 1),
         false => line.into(),

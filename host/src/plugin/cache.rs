@@ -1,7 +1,9 @@
 //! Compiled plugins, kept for each user. A damaged entry is a miss.
 
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, BufReader, Read};
+use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 use wasmtime::Engine;
@@ -10,16 +12,15 @@ use wasmtime::component::Component;
 use crate::files;
 use crate::settings::Settings;
 
+/// An entry is the native code and then its checksum.
+const CHECKSUM_LENGTH: u64 = 32;
+
 pub fn compile(engine: &Engine, bytes: &[u8], digest: &str) -> wasmtime::Result<Component> {
-    let entry = entry(engine, digest);
-    if let Some(component) = entry.as_deref().and_then(|entry| load(engine, entry)) {
-        return Ok(component);
-    }
     let component = Component::new(engine, bytes)?;
     let native = component.serialize()?;
     // Without a cache that can be written, every run compiles.
-    let _ = entry.map(|entry| {
-        files::write_private(&entry, [&Sha256::digest(&native)[..], &native].concat())
+    let _ = entry(engine, digest).map(|entry| {
+        files::write_private(&entry, [&native[..], &Sha256::digest(&native)].concat())
     });
     Ok(component)
 }
@@ -36,12 +37,22 @@ fn entry(engine: &Engine, digest: &str) -> Option<PathBuf> {
 }
 
 #[expect(unsafe_code, reason = "loading native code cannot be made safe")]
-fn load(engine: &Engine, entry: &Path) -> Option<Component> {
-    let stored = std::fs::read(entry).ok()?;
-    let (checksum, native) = stored.split_first_chunk::<32>()?;
-    if Sha256::digest(native)[..] != *checksum {
+pub fn load(engine: &Engine, digest: &str) -> Option<Component> {
+    let path = entry(engine, digest)?;
+    let file = File::open(&path).ok()?;
+    let length = file.metadata().ok()?.len().checked_sub(CHECKSUM_LENGTH)?;
+    // Read in pieces and then mapped, since filling memory with it takes a tenth of a probe's time.
+    let (mut native, mut hasher) =
+        (BufReader::with_capacity(1 << 15, &file).take(length), Sha256::new());
+    while let piece @ [_, ..] = native.fill_buf().ok()? {
+        hasher.update(piece);
+        let length = piece.len();
+        native.consume(length);
+    }
+    if native.into_inner().bytes().collect::<Result<Vec<_>, _>>().ok()? != hasher.finalize()[..] {
         return None;
     }
     // SAFETY: the file is in this user's own cache, and is byte for byte what `compile` wrote.
-    unsafe { Component::deserialize(engine, native) }.ok()
+    // Entries are replaced by renaming, so it does not change while it is mapped.
+    unsafe { Component::deserialize_file(engine, path) }.ok()
 }

@@ -1,5 +1,7 @@
 //! What a plugin says about itself, in a custom section that is read without compiling.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use wasmparser::{Parser, Payload};
 
@@ -54,6 +56,9 @@ pub struct Manifest {
     title: Option<String>,
     #[serde(default)]
     aliases: Vec<String>,
+    /// The service that each further name stands for in `stack logs`.
+    #[serde(default)]
+    service_aliases: BTreeMap<String, String>,
     /// The lane's gateway is also tested as a client.
     #[serde(default)]
     pub client_direction: bool,
@@ -131,6 +136,12 @@ impl Manifest {
     /// The name in files and result rows.
     pub fn long_name(&self) -> &str {
         self.long_name.as_ref().unwrap_or(&self.name)
+    }
+
+    /// A service's own name, given that, an alias, or either as a container has it.
+    pub fn service_called<'a>(&'a self, given: &'a str) -> &'a str {
+        let name = given.strip_prefix("cf-").unwrap_or(given);
+        self.service_aliases.get(name).map_or(name, String::as_str)
     }
 
     /// The name in reports.

@@ -83,6 +83,9 @@ impl ResourceLimiter for Allowance {
 impl Plugin {
     async fn component(self: &Arc<Self>) -> Result<&Component> {
         let compile = async || {
+            if let Some(component) = cache::load(&ENGINE, self.digest()) {
+                return Ok(component);
+            }
             let plugin = self.clone();
             let compiling = tokio::task::spawn_blocking(move || {
                 cache::compile(&ENGINE, &plugin.bytes, plugin.digest())

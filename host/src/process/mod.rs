@@ -75,7 +75,8 @@ pub fn withhold_secrets(command: &mut Command) {
 pub fn shell(line: &str) -> Command {
     let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
     #[cfg(windows)]
-    command.arg("/C").raw_arg(line);
+    // Without /S, quotes of the line's own would be taken off.
+    command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
     #[cfg(unix)]
     command.arg("-c").arg(line);
     command

@@ -23,6 +23,12 @@ pub fn own_names(others: impl IntoIterator<Item = String>) -> Vec<String> {
     ["127.0.0.1", "localhost", "[::1]"].into_iter().map(String::from).chain(others).collect()
 }
 
+/// Whether a header is `scheme`, one of our names, and a port.
+pub fn names_us(value: &HeaderValue, scheme: &str, own_names: &[String]) -> bool {
+    let named = value.to_str().ok().and_then(|value| value.strip_prefix(scheme)?.rsplit_once(':'));
+    named.is_some_and(|(host, _)| own_names.iter().any(|own| own == host))
+}
+
 pub fn drop_hop_by_hop(headers: &mut HeaderMap) {
     for name in HOP_BY_HOP {
         headers.remove(name);
@@ -49,9 +55,7 @@ pub fn readdress(
         [(header::HOST, "", authority), (header::ORIGIN, "http://", origin)]
     {
         let Some(value) = head.headers.get_mut(name) else { continue };
-        let named =
-            value.to_str().ok().and_then(|value| value.strip_prefix(scheme)?.rsplit_once(':'));
-        if named.is_some_and(|(host, _)| own_names.iter().any(|own| own == host)) {
+        if names_us(value, scheme, own_names) {
             *value = HeaderValue::from_str(replacement).expect("a URL is ASCII");
         } else {
             foreign = true;

@@ -21,7 +21,7 @@ use url::Url;
 
 use crate::error::{Context, Error, Result};
 use crate::http::{self, Body, HeaderMap, HeaderValue, Method, Request, Response, StatusCode};
-use crate::mcp::{Endpoint, PROTOCOL_VERSION, Revision, SESSION_ID};
+use crate::mcp::{self, Endpoint, PROTOCOL_VERSION, Revision, SESSION_ID};
 use crate::{files, redact};
 
 /// Below the official runner's shortest request timeout, so that a pause is seen for what it is.
@@ -186,9 +186,9 @@ impl Shared {
 
     fn stream(self: Arc<Self>, body: Incoming, deadline: Option<Instant>) -> Body {
         let frames = stream::try_unfold(
-            Some((self, body, redact::Stream::default())),
+            Some((self, body, redact::Stream::default(), 0)),
             move |state| async move {
-                let Some((relay, mut body, mut redactor)) = state else { return Ok(None) };
+                let Some((relay, mut body, mut redactor, size)) = state else { return Ok(None) };
                 let frame = match deadline {
                     Some(deadline) => timeout_at(deadline, body.frame())
                         .await
@@ -198,10 +198,15 @@ impl Shared {
                 let (data, state) = match frame.transpose().context("the reply broke off") {
                     Err(error) => return Err(relay.count_drop(error)),
                     Ok(None) => (redactor.finish(), None),
-                    Ok(Some(frame)) => (
-                        redactor.push(frame.data_ref().map_or(&[], |data| data)),
-                        Some((relay, body, redactor)),
-                    ),
+                    Ok(Some(frame)) => {
+                        let data = frame.into_data().unwrap_or_default();
+                        // An open-ended stream is many replies, and not one.
+                        let size = deadline.map_or(0, |_| size + data.len());
+                        if size > http::BODY_LIMIT {
+                            return Err(relay.declare_outage(mcp::too_large()));
+                        }
+                        (redactor.push(&data), Some((relay, body, redactor, size)))
+                    }
                 };
                 Ok(Some((Frame::data(data.into()), state)))
             },

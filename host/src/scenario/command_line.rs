@@ -56,7 +56,7 @@ impl Invocation<'_> {
             .stderr(File::create(&stderr).at(&stderr)?);
         let status =
             Process::spawn_in_view("--cli-command", &mut command)?.finish(endpoint.timeout).await?;
-        relay.traffic()?;
+        let traffic = relay.traffic()?;
 
         let [stdout, stderr] = [stdout, stderr].map(|path| {
             files::read(&path, 32 * MIB).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
@@ -67,6 +67,13 @@ impl Invocation<'_> {
             return Err(failure!("--cli-command could not run ({status}): {:.400}", stderr.trim()));
         }
         let retry = self.step.expect_retry.as_ref();
+        // Any program can exit with any code, so that alone is no evidence.
+        if traffic.statuses.is_empty() && retry.is_none() && self.expected_result.is_null() {
+            return Ok(Err(format!(
+                "expected the client to call MCP_URL\n  actual no call ({status}): {:.400}",
+                stderr.trim()
+            )));
+        }
         let should_fail =
             retry.is_some() || matches!(self.step.status(), Some(Status::Error | Status::Refused));
         if status.success() == should_fail && self.step.status() != Some(Status::Any) {

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::format::{END_SESSION, RAW_HTTP, Status, Step};
 use super::matcher;
-use crate::mcp::Reply;
+use crate::mcp::{self, Reply};
 use crate::redact;
 
 /// A reply as expectations and captures see it.
@@ -16,7 +16,7 @@ pub struct Observation {
 }
 
 impl Observation {
-    pub fn of(reply: &Reply) -> Self {
+    pub fn of(reply: &Reply, step: &Step) -> Self {
         let parse = |text: &[u8]| {
             serde_json::from_slice(text).unwrap_or_else(|_| Value::from(redact::text(text)))
         };
@@ -52,10 +52,14 @@ impl Observation {
             && body["id"].is_null()
             && body["error"].is_object();
         let last = events.last().map(|event| &event["data"]);
-        // Some servers name the event of a response `response` or `error`.
-        let is_response = reply.is_answered() || is_early_error || reply.response_in_named_event();
+        // Some servers name the event of a response `response` or `error`. Clients ignore those,
+        // so they count only for a step that looks at the events.
+        let is_named = step.stream_expect.is_some() && reply.response_in_named_event();
+        let is_response = reply.is_answered() || is_early_error || is_named;
         for key in ["result", "error"].into_iter().filter(|_| is_response) {
-            if let Some(part) = last.and_then(|message| message.get(key)) {
+            if let Some(part) =
+                last.and_then(|message| message.get(key)).filter(|part| !part.is_null())
+            {
                 parts[key] = part.clone();
             }
         }
@@ -78,11 +82,17 @@ impl Observation {
                 Status::Success if [RAW_HTTP, END_SESSION].contains(&step.op.as_str()) => {
                     (is_accepted, "a 2xx reply")
                 }
+                Status::Success
+                    if !mcp::is_complete(&parts["result"])
+                        && expect["result"].get("resultType").is_none() =>
+                {
+                    (false, "a complete result")
+                }
                 Status::Success => (
                     has_result && (!is_tool_error || expect["result"].get("isError").is_some()),
                     "a result that is no tool error",
                 ),
-                Status::Error => (parts.get("error").is_some(), "a JSON-RPC error"),
+                Status::Error => (parts["error"]["code"].is_i64(), "a JSON-RPC error"),
                 Status::NoResponse => (is_accepted && self.is_empty, "an empty 2xx reply"),
                 Status::Refused => (self.is_refusal() || is_tool_error, "a refusal"),
                 Status::Any => (true, ""),

@@ -221,6 +221,14 @@ impl Step {
         }
     }
 
+    /// Where a list operation's result has its items.
+    pub fn list_key(&self) -> Option<String> {
+        match self.method().strip_suffix("/list")? {
+            "resources/templates" => Some("resourceTemplates".into()),
+            kind => kind.rsplit('/').next().map(String::from),
+        }
+    }
+
     pub fn status(&self) -> Option<Status> {
         self.expect.as_ref()?.status
     }

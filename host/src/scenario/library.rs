@@ -72,13 +72,14 @@ pub fn scenario_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 pub fn from_files(paths: &[PathBuf]) -> Result<Vec<Loaded>> {
-    let (mut loaded, mut names) = (Vec::new(), BTreeSet::new());
+    let (mut loaded, mut names, mut stems) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    let shared: BTreeSet<_> =
+        paths.iter().map(|path| path.file_stem()).filter(|stem| !stems.insert(*stem)).collect();
     for path in paths {
         let text = files::read_text(path, 16 * MIB).map_err(|error| error.into_usage())?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         // Two files of one name are told apart by their folders.
-        let is_shared =
-            paths.iter().filter(|other| other.file_stem() == path.file_stem()).count() > 1;
+        let is_shared = shared.contains(&path.file_stem());
         let stem =
             if is_shared { path.with_extension("").display().to_string().into() } else { stem };
         loaded.extend(parse(&text, &stem, &path.display().to_string())?);
@@ -91,7 +92,7 @@ pub fn from_files(paths: &[PathBuf]) -> Result<Vec<Loaded>> {
     }
 }
 
-fn parse(text: &str, stem: &str, source: &str) -> Result<Vec<Loaded>> {
+pub fn parse(text: &str, stem: &str, source: &str) -> Result<Vec<Loaded>> {
     let file: File = yaml::parse(text, source)?;
     if file.scenarios.is_empty() {
         return Err(usage!("{source} has no scenarios"));
@@ -202,9 +203,7 @@ fn check_step(scenario: &Scenario, step: &Step, known_variables: &BTreeSet<Strin
         _ if scenario.is_cli() && (over_http || wants_error || step.stream_expect.is_some()) => {
             "with `client_mode: cli` only `status`, `result` and `expect_retry` can be checked"
         }
-        _ if step.all_pages && !step.method().ends_with("/list") => {
-            "`all_pages` is for list operations"
-        }
+        _ if step.all_pages && step.list_key().is_none() => "`all_pages` is for list operations",
         _ => return Ok(()),
     };
     Err(usage!("{conflict}"))

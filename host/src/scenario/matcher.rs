@@ -208,6 +208,7 @@ fn in_any_order(wanted: &[Value], items: &[Value]) -> Result<(), Mismatch> {
     let fitting = |want: &Value| {
         let among = want["name"]
             .as_str()
+            .or(want.as_str())
             .map_or(&everything[..], |name| by_name.get(&Some(name)).map_or(&[], Vec::as_slice));
         among.iter().copied().filter(|index| check(want, Some(&items[*index])).is_ok()).collect()
     };

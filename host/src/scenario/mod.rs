@@ -5,9 +5,13 @@ mod expectation;
 mod format;
 mod library;
 mod matcher;
+mod play;
 mod runner;
 mod step;
 mod variables;
 
-pub use library::{Loaded, PROTOCOL_PACKS, from_files, from_packs, pack_names, scenario_files};
+pub use library::{
+    Loaded, PROTOCOL_PACKS, from_files, from_packs, pack_names, parse, scenario_files,
+};
+pub use matcher::check;
 pub use runner::{Options, run};

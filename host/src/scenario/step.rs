@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::Full;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
 use super::expectation::Observation;
 use super::format::{END_SESSION, RAW_HTTP, Step};
 use crate::error::{Context, Result, failure};
 use crate::http::{self, HeaderName, HeaderValue, Method, Request};
-use crate::mcp::{Client, PAGE_LIMIT, Reply};
+use crate::mcp::{Client, Pages, Reply};
 
 const USUAL_STREAM_TIME: Duration = Duration::from_secs(10);
 /// Of requests for input.
@@ -39,67 +39,56 @@ impl Sending<'_> {
         if self.step.progress {
             self.input["_meta"]["progressToken"] = "cf-integration".into();
         }
-        let (mut asked, mut items, mut cursors) =
-            (Vec::new(), Map::new(), std::collections::HashSet::new());
-        for round in 1.. {
-            let reply = self.exchange(client).await?;
-            let mut seen = Observation::of(&reply);
-            let result = seen.parts.get("result").unwrap_or(&Value::Null);
-            if result["resultType"] == "input_required"
-                && round <= ROUND_LIMIT
-                && let Some(responses) = scripted(client, result)
+        let (mut reply, asked) = self.through_input_rounds(client).await?;
+        let mut seen = Observation::of(&reply, self.step);
+        if let Some(key) =
+            self.step.list_key().filter(|_| self.step.all_pages && reply.result().is_some())
+        {
+            let mut pages = Pages::default();
+            while let Some(cursor) =
+                pages.add(&reply, &key)?.map_err(|fault| failure!("{fault}"))?
             {
-                asked.extend(
-                    result["inputRequests"]
-                        .as_object()
-                        .into_iter()
-                        .flatten()
-                        .map(|(_, request)| request.clone()),
-                );
-                self.input["inputResponses"] = responses;
-                if let Some(input) = self.input.as_object_mut() {
-                    input.remove("requestState");
-                    input.extend(
-                        result
-                            .get("requestState")
-                            .map(|state| ("requestState".into(), state.clone())),
-                    );
-                }
-                continue;
-            }
-            if let Some(page) = seen
-                .parts
-                .get_mut("result")
-                .and_then(Value::as_object_mut)
-                .filter(|_| self.step.all_pages)
-            {
-                for (key, more) in
-                    page.iter_mut().filter_map(|(key, value)| Some((key, value.as_array_mut()?)))
-                {
-                    items
-                        .entry(key)
-                        .or_insert(json!([]))
-                        .as_array_mut()
-                        .expect("it was made as one")
-                        .append(more);
-                }
-                match page.get("nextCursor").and_then(Value::as_str) {
-                    Some(cursor) if round < PAGE_LIMIT && cursors.insert(cursor.to_owned()) => {
-                        self.input["cursor"] = cursor.into()
-                    }
-                    Some(_) => return Err(failure!("the pages never end")),
-                    None => page.extend(std::mem::take(&mut items)),
-                }
-                if page.get("nextCursor").is_some_and(Value::is_string) {
-                    continue;
+                self.input["cursor"] = cursor.into();
+                reply = self.exchange(client).await?;
+                if reply.result().is_none() {
+                    return Ok((Observation::of(&reply, self.step), reply));
                 }
             }
-            if !asked.is_empty() {
-                seen.parts["requests"] = asked.into();
-            }
-            return Ok((seen, reply));
+            seen = Observation::of(&reply, self.step);
+            seen.parts["result"][key] = pages.items.into();
         }
-        unreachable!("the loop has no end of its own")
+        if !asked.is_empty() {
+            seen.parts["requests"] = asked.into();
+        }
+        Ok((seen, reply))
+    }
+
+    /// Sends again while a stateless server asks for input that the step has. Gives its requests too.
+    async fn through_input_rounds(&mut self, client: &mut Client) -> Result<(Reply, Vec<Value>)> {
+        let (mut reply, mut asked) = (self.exchange(client).await?, Vec::new());
+        for _ in 0..ROUND_LIMIT {
+            let result = reply.result().filter(|result| result["resultType"] == "input_required");
+            let Some((result, responses)) =
+                result.as_ref().zip(result.as_ref().and_then(|result| scripted(client, result)))
+            else {
+                break;
+            };
+            asked.extend(
+                result["inputRequests"]
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|requests| requests.values().cloned()),
+            );
+            self.input["inputResponses"] = responses;
+            if let Some(input) = self.input.as_object_mut() {
+                input.remove("requestState");
+                input.extend(
+                    result.get("requestState").map(|state| ("requestState".into(), state.clone())),
+                );
+            }
+            reply = self.exchange(client).await?;
+        }
+        Ok((reply, asked))
     }
 
     fn request(&self, client: &mut Client) -> Result<(Request<Full<Bytes>>, Option<u64>)> {
@@ -184,13 +173,12 @@ impl Sending<'_> {
                 _ => break,
             }
         }
-        // A stateless request is cancelled by closing its stream.
-        let mut reply = arriving.into_reply();
+        let mut reply = match step.cancel_after_events {
+            Some(_) => client.cancel(arriving, id).await?,
+            None => arriving.into_reply(),
+        };
         client.add_overheard(&mut reply);
         client.conversation.learn(step.method(), &reply);
-        if step.cancel_after_events.is_some() && !client.conversation.revision.is_stateless() {
-            client.notify("notifications/cancelled", json!({ "requestId": id })).await?;
-        }
         Ok(reply)
     }
 }

@@ -47,6 +47,7 @@ impl Inspection {
             .map(|(name, group)| status(name, group.is_running(), group.pid.to_string(), false));
         let mut statuses: Vec<_> = processes.collect();
         if let Some(containers) = &live.containers {
+            engine::check_is_home_of(containers).await?;
             let found = engine::containers(&containers.project).await?;
             // A job that an overlay added may end. One of the plan's services may not, nor vanish.
             let is_service = |container: &&engine::Container| {

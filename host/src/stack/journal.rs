@@ -50,6 +50,8 @@ pub type Ports = BTreeMap<String, BTreeMap<String, u16>>;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Containers {
     pub project: String,
+    /// The address of the engine that has them.
+    pub engine: Option<String>,
     /// Inside the containers.
     pub ports: Ports,
 }

@@ -45,7 +45,8 @@ impl Stack {
         generated?;
 
         let _claims = self.choose_ports(as_processes.iter().chain(&in_containers))?;
-        self.processes.start(site, &as_processes, &blueprint.fixture, &settings.root).await?;
+        self.watched(self.processes.start(site, &as_processes, &blueprint.fixture, &settings.root))
+            .await?;
         let mut images = BTreeMap::new();
         if !in_containers.is_empty() {
             images = docker::start(blueprint, site, &in_containers).await?;
@@ -68,7 +69,7 @@ impl Stack {
             .await
             .pop()
             .map_or(Ok(()), |error| Err(error.within("cannot remove what an earlier run left")))?;
-        let provisioned = blueprint.lane(site, blueprint.traffic).provision().await?;
+        let provisioned = self.watched(blueprint.lane(site, blueprint.traffic).provision()).await?;
         versions.extend(provisioned.versions.clone());
         site.record(|journal| {
             (journal.live.provisioned, journal.live.versions, journal.live.images) =
@@ -184,7 +185,7 @@ impl Stack {
         let containers = self.site.journal().live.containers.clone();
         if let Some(containers) = containers {
             errors.extend(
-                engine::remove_containers(&containers.project, &self.site.folder.join("logs"))
+                engine::remove_containers(&containers, &self.site.folder.join("logs"))
                     .await
                     .unwrap_or_else(|error| vec![error]),
             );

@@ -96,6 +96,7 @@ impl Stack {
         timeout: Duration,
     ) -> Result<Self> {
         files::make_private_dir(&folder)?;
+        files::keep_out_of_git(&folder, "*\n")?;
         let _lock =
             Lock::take(&folder.join("lock"), &format!("the {} stack", blueprint.name())).await?;
         let site = Arc::new(blueprint.site(folder, timeout)?);
@@ -193,7 +194,7 @@ impl Stack {
         {
             return self.site.endpoint(&seat.target).map(Some);
         }
-        let Some(target) = connect.await? else { return Ok(None) };
+        let Some(target) = self.watched(connect).await? else { return Ok(None) };
         let endpoint = self.site.endpoint(&target)?;
         self.site.record(|journal| {
             drop(journal.live.seats.insert(key, Seat { target, taken: SystemTime::now() }))
@@ -252,6 +253,22 @@ impl Stack {
     /// Fails with the end of the log of a service that is down.
     pub async fn check_services(&self) -> Result<()> {
         self.inspect().check_services(self.blueprint.name()).await
+    }
+
+    /// Drops `work` if a service ends meanwhile. The others may go on answering, but so slowly that
+    /// every request runs into its deadline.
+    pub async fn watched<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let watching = async {
+            loop {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                self.check_services().await?;
+            }
+        };
+        tokio::select! {
+            biased;
+            outcome = work => outcome,
+            down = watching => down,
+        }
     }
 
     /// Where something on this machine must listen for the gateway to reach it.

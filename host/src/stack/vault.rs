@@ -55,6 +55,7 @@ impl Vault {
     /// Makes those that are still missing, and keeps them for later runs.
     pub async fn generate(&mut self, state_dir: &Path, wanted: &[Generated]) -> Result<()> {
         let _lock = Lock::take(&state_dir.join(".secrets.lock"), "the generated secrets").await?;
+        files::keep_out_of_git(state_dir, &format!("/{SECRETS_FILE}\n/keys/\n"))?;
         self.load(state_dir, wanted)?;
         for Generated { name, kind } in wanted {
             if self.0.contains_key(name) {

@@ -85,6 +85,8 @@ fn no_setting_is_ignored_in_silence() {
         .says("not a checkout");
 }
 
+/// Elsewhere this lane has no container.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_stopped_engine_is_named() {
     let workspace = without_docker();

@@ -1,4 +1,4 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::mock::{Act, Mock};
 use crate::support::{BINARY, Fixture, Workspace};
@@ -167,4 +167,24 @@ fn another_fixture_takes_the_place_of_ours_and_gets_the_eras() {
         .exits(0)
         .says("fixture is CF_FIXTURE_COMMAND, but the baselines were blessed with");
     workspace.assert_no_processes();
+}
+
+#[test]
+fn the_error_for_an_unknown_tool_passes_no_scenario() {
+    let fixture = Fixture::start("dual");
+    let mock = Mock::start(&fixture.url, |request| {
+        let unknown =
+            json!({ "content": [{ "type": "text", "text": "Unknown tool" }], "isError": true });
+        match request.json["method"].as_str() {
+            Some("tools/call") => Act::Json(200, request.result(unknown)),
+            _ => Act::Pass,
+        }
+    });
+    let scenarios =
+        "--scenario ping,tools-call-error,tools-call-simple-text --client-version 2025-11-25";
+    let run = Workspace::new()
+        .run(&format!("conformance run --url {} {scenarios} --format json", mock.url));
+    let verdicts: Vec<_> = run.rows().iter().map(|row| row[..4].to_owned()).collect();
+    assert_eq!(verdicts, ["PASS", "SKIP", "SKIP"]);
+    run.says("`test_error_handling` gets the answer of a tool that does not exist");
 }

@@ -48,6 +48,12 @@ fn the_main_job_passes_and_leaves_no_process_and_no_secret() {
             path.display()
         );
     }
+    let added = workspace.shell("git init -q && git add --dry-run .");
+    assert!(
+        added.contains("index.html")
+            && !added.contains("secrets.env")
+            && !added.contains("stacks/")
+    );
     let mode = workspace.path(".integration/secrets.env").metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);
     let comparison =
@@ -152,6 +158,18 @@ fn a_stack_that_is_up_is_used_and_left_running() {
         .exits(0)
         .says("${JWT_SECRET_KEY}")
         .never_says(&workspace.secret("JWT_SECRET_KEY"));
+
+    let absent = "00000000000000000000000000000bad";
+    assert_ne!(
+        workspace
+            .set("MCP_SERVER_ID", absent)
+            .run(PROBE)
+            .never_says("PASS 2025-11-25 probe::built-in-data-plane::tool_call")
+            .code,
+        0
+    );
+    workspace.set("MCP_SERVER_ID", "3f33286667d34b65a31c3bafd30e4c21").run(PROBE).exits(0);
+    workspace.set("MCP_SERVER_ID", "");
 
     let token = workspace.run("debug token --kind scoped").exits(0).stdout.trim().to_owned();
     workspace

@@ -117,3 +117,19 @@ fn an_undeclared_capability_is_a_skip_and_a_declared_one_a_failure() {
             .says(row);
     }
 }
+
+#[test]
+fn caching_is_not_demanded_of_what_the_server_lacks() {
+    let fixture = Fixture::start("dual");
+    let mock = Mock::start(&fixture.url, |request| match request.json["method"].as_str() {
+        Some("server/discover") => {
+            let greeting = json!({ "supportedVersions": ["2026-07-28"], "capabilities": { "tools": {}, "resources": {} } });
+            Act::Json(200, request.result(greeting))
+        }
+        Some("prompts/list") => Act::Json(404, request.error(-32601)),
+        _ => Act::Pass,
+    });
+    let line = format!("conformance run --url {} --scenario caching", mock.url);
+    Workspace::new().run(&line).exits(1);
+    Workspace::new().run(&format!("{line} --declared-only")).exits(0).says("PASS");
+}

@@ -1,10 +1,10 @@
 //! Faults of the machine: a kill at any moment, a full disk, and commands that run at once.
 
-use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::support::{BINARY, Workspace};
+use crate::support::Workspace;
+use crate::support::kills::{RUNNER, kill_at_many_points};
 
 const RUN: &str =
     "conformance run --lane fixture-direct --client-version 2025-06-18 --server-era dual";
@@ -31,23 +31,22 @@ fn a_kill_at_any_point_leaves_the_baselines_whole_and_nothing_running() {
 }
 
 #[test]
+fn a_service_or_runner_killed_at_any_point_is_named_and_never_a_finding() {
+    let line = "conformance run --lane controlplane --client-version 2025-06-18 --server-era dual";
+    kill_at_many_points(&Workspace::new(), line, "controlplane", &["gateway", "fixture", RUNNER]);
+}
+
+#[test]
 fn a_write_that_fails_is_named_and_changes_no_baseline() {
-    let workspace = Workspace::new();
+    let mut workspace = Workspace::new();
     workspace.run(&format!("{RUN} --bless")).exits(0);
     let file = format!("{BASELINES}/2025-06-18/dual/fixture-direct.yml");
     workspace.write(&file, format!("# {}\nfindings: []\n", "x".repeat(900_000)));
     let before = workspace.files(BASELINES);
 
     // A limit on file size fails writes as a full disk does, and needs no root.
-    let script = "trap '' XFSZ; ulimit -f 800; exec \"$0\" conformance gate --bless";
-    let full = Command::new("sh")
-        .args(["-c", script, BINARY])
-        .current_dir(workspace.path(""))
-        .output()
-        .unwrap();
-    let message = String::from_utf8_lossy(&full.stderr);
-    assert_eq!(full.status.code(), Some(3), "{message}");
-    assert!(message.contains("fixture-direct.yml") && message.contains("too large"), "{message}");
+    workspace.after("trap '' XFSZ; ulimit -f 800");
+    workspace.run("conformance gate --bless").exits(3).says("fixture-direct.yml").says("too large");
 
     workspace.run("conformance gate").exits(0);
     assert!(workspace.files(BASELINES) == before);

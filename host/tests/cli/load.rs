@@ -355,3 +355,117 @@ fn smoke_beats_the_env_file_but_not_a_variable() {
     );
     workspace.set("LOCUST_USERS", "0").run("load").exits(2).says("LOCUST_USERS");
 }
+
+#[test]
+fn both_engines_read_a_reply_alike() {
+    let echoed = |request: &Request| request.result(text("cf-integration"));
+    let ping = json!({ "jsonrpc": "2.0", "id": "s", "method": "ping" });
+    for engine in ENGINES {
+        let ping = ping.clone();
+        let (_fixture, mock) = target(move |number, request| match number % 5 {
+            0 => Act::Raw(format!("{STREAM}\u{feff}data: {}\r\r", echoed(request))),
+            1 => Act::Raw(format!("{STREAM}event: response\ndata: {}\n\n", echoed(request))),
+            2 => Act::Raw(format!("{STREAM}data: {ping}\n\ndata: {}\n\n", echoed(request))),
+            3 => Act::Json(200, request.result(json!({ "resultType": "input_required" }))),
+            _ => Act::Json(
+                200,
+                request.result(json!({ "content": [{}], "_meta": { "name": "cf-integration" } })),
+            ),
+        });
+        let run =
+            Workspace::new().run(&format!("load --url {} --engine {engine} {BRIEF}", mock.url));
+        let words = [
+            "no response with the request's id",
+            "a request from a stateless server",
+            "a result that is not complete",
+            "wrong content",
+        ];
+        let served = |kind| {
+            (0..count(&mock, "tools/call")).filter(|number| number % 5 == kind).count() as u64
+        };
+        let expected = (1..).zip(words).map(|(kind, words)| (words.into(), served(kind)));
+        assert_eq!(causes(&run.exits(1)), expected.collect(), "{engine}");
+    }
+}
+
+#[test]
+fn a_request_from_the_server_is_answered_in_a_session() {
+    for engine in ENGINES {
+        let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
+        let mock = Mock::start(&fixture.url, |request| match request.json["id"] == "s" {
+            true => Act::Json(202, String::new()),
+            false if request.is("tools/call") => {
+                let ping = json!({ "jsonrpc": "2.0", "id": "s", "method": "ping" });
+                Act::Raw(format!(
+                    "{STREAM}data: {ping}\n\ndata: {}\n\n",
+                    request.result(text("cf-integration"))
+                ))
+            }
+            false => Act::Pass,
+        });
+        workspace
+            .run(&format!(
+                "load --url {} --engine {engine} --protocol-version legacy {BRIEF}",
+                mock.url
+            ))
+            .exits(0);
+        assert!(mock.seen().iter().any(|request| request.json["result"] == json!({})), "{engine}");
+    }
+}
+
+#[test]
+fn slow_calls_are_neither_rounded_down_nor_lost_at_the_end() {
+    for engine in ENGINES {
+        let (_fixture, mock) = target(|_, _| {
+            std::thread::sleep(Duration::from_millis(2020));
+            Act::Pass
+        });
+        let line =
+            format!("load --url {} --engine {engine} --workers 2 --max-p95 2s {BRIEF}", mock.url);
+        let run = Workspace::new().run(&line).exits(1);
+        assert!(run.rows().contains(&"FAIL url p95".into()), "{engine}");
+        assert_eq!(summary(&run)["requests"], 2);
+    }
+}
+
+#[test]
+fn throughput_counts_the_silence_at_the_end() {
+    let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
+    workspace.write("once.yml", "think_time: 1s\ncalls: [{tool: echo}]\n");
+    for engine in ENGINES {
+        let line = format!(
+            "load --url {} --engine {engine} --workload once.yml --min-rps 5 {BRIEF}",
+            fixture.url
+        );
+        assert!(workspace.run(&line).exits(1).rows().contains(&"FAIL url throughput".into()));
+    }
+}
+
+#[test]
+fn a_percentile_that_locust_has_rounded_is_judged_by_its_worst_case() {
+    let workspace = Workspace::new();
+    let figures = "1,0,1,900,1000,1000,1040";
+    let headings = "Type,Name,Request Count,Failure Count,Requests/s,50%,95%,99%,Max Response Time";
+    workspace.write(
+        "a_stats.csv",
+        format!("{headings}\nPOST,tools/call,{figures}\n,Aggregated,{figures}\n"),
+    );
+    for (name, heading) in
+        [("stats_history", "Timestamp"), ("failures", "Occurrences"), ("exceptions", "Traceback")]
+    {
+        workspace.write(&format!("a_{name}.csv"), heading);
+    }
+    workspace.run("load audit . --max-p95 1s").exits(1).says("up to 1040 ms");
+    workspace.run("load audit . --max-p95 1040ms").exits(0);
+}
+
+#[test]
+fn every_user_starts_or_the_run_is_refused() {
+    let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
+    let line = format!(
+        "load --url {} --users 40 --run-time 1s --protocol-version legacy --format json",
+        fixture.url
+    );
+    workspace.run(&format!("{line} --spawn-rate 10")).exits(2).says("cannot all start");
+    assert_eq!(summary(&workspace.run(&line).exits(0))["run"]["setup_requests"], 3 * 40);
+}

@@ -9,6 +9,8 @@ mod diff;
 mod expected_failures;
 #[cfg(unix)]
 mod faults;
+#[cfg(target_os = "linux")]
+mod limits;
 #[cfg(unix)]
 mod live;
 mod load;

@@ -1,20 +1,11 @@
 //! The manual against the program.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use crate::support::{REPOSITORY, Workspace};
-
-fn pages() -> impl Iterator<Item = (PathBuf, String)> {
-    let root = Path::new(REPOSITORY);
-    let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"))
-        .chain([root.join("README.md")])
-        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
-}
+use crate::support::{Workspace, pages};
 
 #[test]
-fn every_command_shown_has_options_that_exist() {
+fn even_a_command_that_is_not_run_has_options_that_exist() {
     let (workspace, mut commands) = (Workspace::new(), 0);
     for (_, text) in pages() {
         for line in text.replace("\\\n", " ").lines() {

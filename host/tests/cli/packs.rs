@@ -178,7 +178,7 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
         ),
         ("lifecycle/refuses-an-unknown-version", "modern", holding("2099"), fine()),
         ("lifecycle/refuses-a-bad-version-header", "legacy", holding("1999-"), fine()),
-        ("lifecycle/accepts-a-notification", "legacy", holding("list_changed"), fine()),
+        ("lifecycle/accepts-a-notification", "legacy", method("notifications/initialized"), fine()),
         (
             "lifecycle/demands-the-session-id",
             "legacy",
@@ -188,6 +188,15 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
         ("lifecycle/answers-404-for-an-unknown-session", "legacy", made_up_session, fine()),
         ("lifecycle/ends-a-session", "legacy", holding("DELETE"), fine()),
         ("lifecycle/unknown-method-is-32601", "modern", holding("/absent"), fine()),
+        ("lifecycle/unknown-method-is-404", "modern", holding("/absent"), fine()),
+        (
+            "lifecycle/refuses-a-header-that-contradicts-the-body",
+            "modern",
+            holding("mcp-method: tools/list"),
+            fine(),
+        ),
+        ("catalogs/an-unknown-resource-is-32602", "modern", method("resources/read"), fine()),
+        ("catalogs/a-list-says-how-to-cache-it", "modern", method("tools/list"), fine()),
         (
             "lifecycle/refuses-malformed-json",
             "modern",

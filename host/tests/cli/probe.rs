@@ -245,3 +245,36 @@ fn a_managed_server_is_started_and_its_whole_group_stopped() {
         .exits(3)
         .says("answers before");
 }
+
+#[test]
+fn a_stream_that_the_server_ends_early_is_resumed() {
+    probe_with("--protocol-version legacy --tool test_reconnection", |_| Act::Pass)
+        .exits(0)
+        .says("PASS 2025-11-25 probe::url::tool_call");
+}
+
+#[test]
+fn what_the_revision_forbids_fails_though_a_result_comes() {
+    let asks_first = |request: &Request| {
+        let ping = json!({ "jsonrpc": "2.0", "id": "s", "method": "ping" });
+        Act::Raw(format!("{STREAM}data: {ping}\n\ndata: {}\n\n", echoed(request)))
+    };
+    probe_with("", on("tools/call", asks_first)).exits(1).says("a stateless server may not send");
+    probe_with("--protocol-version legacy", on("tools/call", asks_first)).exits(0);
+
+    let of_unknown_kind = |request: &Request| {
+        Act::Json(
+            200,
+            echoed(request).replace("\"content\"", "\"resultType\":\"other\",\"content\""),
+        )
+    };
+    probe_with("", on("tools/call", of_unknown_kind)).exits(1).says("a complete result");
+
+    let greeting = json!({ "supportedVersions": ["2026-07-28"], "capabilities": {}, "resultType": "complete", "cacheScope": "public", "ttlMs": 0 });
+    probe_with(
+        "",
+        on("server/discover", move |request| Act::Json(200, request.result(greeting.clone()))),
+    )
+    .exits(1)
+    .says("does not declare the tools capability");
+}

@@ -202,6 +202,9 @@ fn cli_mode_runs_the_users_client_or_is_skipped() {
     run_text(text, &client.replace("WORD", "Redo"), |_| Act::Pass).exits(0).never_says("SKIP");
     run_text(text, client, |_| Act::Pass).exits(1).says("expected stderr to hold `Redo`");
     run_text(text, "--cli-command no-such-program", |_| Act::Pass).exits(3);
+
+    let refused = "scenarios:\n- {name: cli, defaults: {client_mode: cli}, steps: [{op: Bad, expect: {status: refused}}]}\n";
+    run_text(refused, "--cli-command false", |_| Act::Pass).exits(1).says("to call MCP_URL");
 }
 
 #[test]
@@ -218,4 +221,61 @@ fn scenarios_are_listed_and_filtered() {
         .exits(0)
         .says("lifecycle/")
         .never_says("access/");
+}
+
+#[test]
+fn replies_that_only_look_like_the_expected_kind_fail() {
+    let with_null_error = |request: &Request| {
+        Act::Json(200, request.result(json!({})).replace("\"id\"", "\"error\":null,\"id\""))
+    };
+    answered("expect: {status: error}", with_null_error).exits(1).says("expected a JSON-RPC error");
+
+    let unfinished = |request: &Request| {
+        Act::Json(
+            200,
+            request.result(json!({ "resultType": "input_required", "requestState": "s" })),
+        )
+    };
+    answered("name: a", unfinished).exits(1).says("expected a complete result");
+    answered("expect: {result: {resultType: input_required}}", unfinished).exits(0);
+
+    let named = |request: &Request| {
+        Act::Raw(format!("{STREAM}event: response\ndata: {}\n\n", request.result(json!({}))))
+    };
+    answered("name: a", named).exits(1);
+    answered("expect: {result: {}}, stream_expect: {min_events: 1}", named).exits(0);
+}
+
+#[test]
+fn every_page_must_be_a_page() {
+    for (second, fault) in [
+        (json!({ "tools": null }), "expected a list of tools"),
+        (json!({ "tools": [], "nextCursor": 3 }), "no string"),
+    ] {
+        let pages = move |request: &Request| match (
+            request.is("tools/list"),
+            request.json["params"].get("cursor"),
+        ) {
+            (true, None) => {
+                Act::Json(200, request.result(json!({ "tools": [], "nextCursor": "2" })))
+            }
+            (true, Some(_)) => Act::Json(200, request.result(second.clone())),
+            _ => Act::Pass,
+        };
+        run_text(&file(&["op: ToolsList, all_pages: true"]), "", pages).exits(1).says(fault);
+    }
+}
+
+#[test]
+fn in_a_session_only_the_notification_cancels() {
+    let fixture = Fixture::start("dual");
+    let mock = Mock::start(&fixture.url, |request| match request.is("notifications/cancelled") {
+        true => Act::Json(202, String::new()),
+        false => Act::Pass,
+    });
+    let line = format!(
+        "scenario run --filter passes-a-cancellation-on --protocol-version legacy --url {}",
+        mock.url
+    );
+    Workspace::new().run(&line).exits(1).says("not cancelled");
 }

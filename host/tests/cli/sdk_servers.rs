@@ -1,4 +1,4 @@
-//! The README's recipe for server authors, on servers written with the official SDKs.
+//! The recipe for server authors, on servers written with the official SDKs.
 
 use crate::support::{REPOSITORY, Workspace, installed};
 
@@ -40,18 +40,9 @@ fn a_server_on_the_python_sdk() {
     );
 }
 
-/// The runner's packages include npm's `@modelcontextprotocol/sdk`, pinned.
 #[test]
 fn a_server_on_the_typescript_sdk() {
     let workspace = Workspace::new();
-    workspace
-        .run("conformance run --lane fixture-direct --server-era dual --scenario tools-list")
-        .exits(0);
-    std::os::unix::fs::symlink(
-        installed("conformance", "node_modules").unwrap(),
-        workspace.path("node_modules"),
-    )
-    .unwrap();
-    workspace.write("server.mjs", include_str!("../servers/typescript_sdk.mjs"));
-    follow_the_recipe(&workspace, &format!("{} server.mjs", crate::support::node().display()));
+    workspace.write_typescript_server();
+    follow_the_recipe(&workspace, &format!("{} server.js", crate::support::node().display()));
 }

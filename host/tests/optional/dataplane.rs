@@ -93,3 +93,9 @@ pub fn the_packs_and_the_diff_find_its_known_faults() {
     }
     workspace.run("live --group protocol").exits(0);
 }
+
+pub fn a_service_killed_at_any_point_is_named_and_never_a_finding() {
+    let line = "conformance run --lane dataplane --client-version 2025-06-18 --server-era dual";
+    let services = ["gateway", "redis", "dataplane", "nginx"];
+    crate::support::kills::kill_at_many_points(&workspace(), line, "dataplane", &services);
+}

@@ -22,14 +22,14 @@ fn build(tag: &str, program: &str, command: &str) {
     ));
 }
 
-fn workspace() -> Workspace {
+pub fn workspace() -> Workspace {
     // Our fixture has Fast Time's two harmless tools, and stands in for it.
     static SERVER: Once = Once::new();
     SERVER.call_once(|| {
         build(
             "cf-test/server",
             BINARY,
-            "fixture serve --host 0.0.0.0 --port ${PORT:-9080} --allow-host fast-time",
+            "fixture serve --host 0.0.0.0 --port ${PORT:-9080} --allow-host fast-time-server --allow-host fast-test-server",
         )
     });
     let mut workspace = Workspace::new();
@@ -131,6 +131,51 @@ pub fn what_is_not_ours_survives() {
         [[0, 0, 0], [1, 1, 1]]
     );
     workspace.shell(&format!("{compose} down --volumes --timeout 0"));
+}
+
+pub fn an_overlay_builds_its_own_services_and_no_others() {
+    let workspace = workspace();
+    workspace.write("mine/Dockerfile", "FROM cf-test/base\nCMD echo built here; sleep 600\n");
+    workspace.write("own.yml", "services:\n  gateway:\n    build: mine\n");
+    workspace
+        .run(&format!("{PROBE} --overlay own.yml"))
+        .exits(2)
+        .says("cannot give `gateway` a `build`");
+    workspace.write("own.yml", "services:\n  helper:\n    build: mine\n");
+    workspace.run("stack up --topology fixture-direct --overlay own.yml").exits(0);
+    workspace.run("stack logs helper").exits(0).says("built here");
+}
+
+pub fn a_stack_is_not_forgotten_when_the_engine_changes() {
+    let (mut workspace, own) = (workspace(), std::env::var("DOCKER_HOST").unwrap());
+    let (project, other) = (
+        project(&workspace, "fixture-direct"),
+        format!("unix://{}", workspace.path("absent").display()),
+    );
+    workspace.write(".env", format!("DOCKER_HOST={other}\nDOCKER_CONFIG=/absent\n"));
+    workspace.run("stack up --topology fixture-direct --runtime docker").exits(0);
+    workspace
+        .set("DOCKER_HOST", other)
+        .run("stack down")
+        .exits(3)
+        .says(&format!("DOCKER_HOST={own}"));
+    workspace.set("DOCKER_HOST", own).run("stack down").exits(0);
+    assert_eq!(holdings(&workspace, &project), [0, 0, 0]);
+}
+
+pub fn the_live_suites_find_both_sample_servers() {
+    let mut workspace = workspace();
+    let gateway = format!("docker exec {}-gateway-1", project(&workspace, "controlplane"));
+    let database = gateway.replace("gateway-1", "postgres-1");
+    let checks = format!(
+        "{gateway} getent hosts fast_time_server && {database} psql -U postgres mcp -c 'select name from tools' | grep fast-test-echo"
+    );
+    let xml = r#"<testsuites><testsuite name="a" tests="1" errors="0" failures="0"><testcase name="b"/></testsuite></testsuites>"#;
+    workspace.commit("Makefile", &format!("test-mcp-rbac:\n\t{checks}\n\teval file=$${{PYTEST_ADDOPTS#*=}}; echo '{xml}' > $$file\n"));
+    workspace
+        .set("CF_CONTROLPLANE_REPO", "upstream")
+        .run("live --lane controlplane --group rbac")
+        .exits(0);
 }
 
 pub fn faults_give_their_cause_and_the_log() {

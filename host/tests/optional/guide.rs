@@ -24,7 +24,7 @@ fn follow(workspace: &Workspace, lines: &str) -> String {
 pub fn the_guide_ends_with_results_for_a_new_lane() {
     let (workspace, guide) = (
         Workspace::new(),
-        std::fs::read_to_string(format!("{REPOSITORY}/docs/plugins.md")).unwrap(),
+        std::fs::read_to_string(format!("{REPOSITORY}/docs/jobs/plugin-author.md")).unwrap(),
     );
     let lines = guide.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
     assert!(

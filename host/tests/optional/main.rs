@@ -2,7 +2,10 @@
 
 mod dataplane;
 mod docker;
+mod full_disk;
 mod guide;
+#[cfg(unix)]
+mod manual;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -30,11 +33,15 @@ fn main() {
         tokens_are_verified_with_a_shared_secret_or_a_public_key,
         both_engines_load_it,
         the_packs_and_the_diff_find_its_known_faults,
-        a_stopped_data_plane_is_named_and_never_replaced
+        a_stopped_data_plane_is_named_and_never_replaced,
+        a_service_killed_at_any_point_is_named_and_never_a_finding
     ));
     trials.extend(trials!(docker if docker::registry().is_some() =>
         a_stack_comes_up_serves_every_command_and_goes_down,
         what_is_not_ours_survives,
+        an_overlay_builds_its_own_services_and_no_others,
+        a_stack_is_not_forgotten_when_the_engine_changes,
+        the_live_suites_find_both_sample_servers,
         faults_give_their_cause_and_the_log,
         the_image_is_that_of_the_latest_commit_and_never_an_older_one,
         a_source_build_happens_once_for_each_commit,
@@ -45,9 +52,15 @@ fn main() {
             the_data_plane_passes_its_gate_in_both_directions
         ),
     );
+    trials.extend(trials!(full_disk if full_disk::can_mount() =>
+        a_bless_names_the_cause_and_changes_all_or_nothing,
+        a_load_run_names_the_cause_and_leaves_nothing_that_passes
+    ));
     trials.extend(trials!(guide if guide::has_wasm_target() =>
         the_guide_ends_with_results_for_a_new_lane,
         a_new_probe_and_a_new_comparator_build_and_run
     ));
+    #[cfg(unix)]
+    trials.extend(manual::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

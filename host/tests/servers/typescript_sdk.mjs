@@ -11,4 +11,4 @@ createServer(async (request, response) => {
   const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
   await server.connect(transport);
   await transport.handleRequest(request, response);
-}).listen(Number(process.argv[2]), "127.0.0.1");
+}).listen(Number(process.argv.at(-1)), "127.0.0.1");

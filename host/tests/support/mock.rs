@@ -49,6 +49,8 @@ pub enum Act {
     Raw(String),
     /// Writes the first, and then the second every 100 ms without end.
     Drip(String, &'static str),
+    /// Writes the first, and then the second as fast as it is read.
+    Flood(String, &'static str),
 }
 
 pub const STREAM: &str =
@@ -138,6 +140,13 @@ fn serve(
             stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes())
         }
         Act::Raw(bytes) => stream.write_all(bytes.as_bytes()),
+        Act::Flood(first, again) => {
+            let again = again.repeat(10_000);
+            stream.write_all(first.as_bytes())?;
+            loop {
+                stream.write_all(again.as_bytes())?;
+            }
+        }
         Act::Drip(first, again) => {
             stream.write_all(first.as_bytes())?;
             loop {

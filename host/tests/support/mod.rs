@@ -1,6 +1,7 @@
 //! Runs the real binary in a workspace of its own.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod kills;
 pub mod mock;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,7 @@ pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 pub struct Workspace {
     folder: TempDir,
     variables: BTreeMap<String, String>,
+    wrapper: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -37,12 +39,23 @@ pub struct Running {
 
 impl Workspace {
     pub fn new() -> Self {
-        Self { folder: TempDir::new().unwrap(), variables: BTreeMap::new() }
+        Self { folder: TempDir::new().unwrap(), variables: BTreeMap::new(), wrapper: Vec::new() }
     }
 
     pub fn set(&mut self, name: &str, value: impl ToString) -> &mut Self {
         self.variables.insert(name.into(), value.to_string());
         self
+    }
+
+    /// Starts later commands through these words, which get the binary and its arguments.
+    pub fn wrap(&mut self, words: &[&str]) -> &mut Self {
+        self.wrapper = words.iter().map(|word| word.to_string()).collect();
+        self
+    }
+
+    /// Starts later commands from a shell that has run `line`, such as a `ulimit`.
+    pub fn after(&mut self, line: &str) -> &mut Self {
+        self.wrap(&["sh", "-c", &format!("{line}; exec \"$0\" \"$@\"")])
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
@@ -78,7 +91,8 @@ impl Workspace {
             0 => part.split_whitespace().collect(),
             _ => vec![part],
         });
-        let mut command = Command::new(BINARY);
+        let mut words = self.wrapper.iter().map(String::as_str).chain([BINARY]).chain(words);
+        let mut command = Command::new(words.next().unwrap());
         for (name, _) in std::env::vars() {
             let ours = ["CF_", "MCP", "LOCUST_", "GITHUB_STEP", "NO_COLOR", "CARGO_TERM_COLOR"]
                 .iter()
@@ -126,7 +140,9 @@ impl Workspace {
         );
         let here = |process: &&sysinfo::Process| {
             process.status() != ProcessStatus::Zombie
-                && process.cwd().is_some_and(|cwd| cwd.starts_with(&root))
+                && process
+                    .cwd()
+                    .is_some_and(|cwd| cwd.canonicalize().unwrap_or(cwd.into()).starts_with(&root))
         };
         system
             .processes()
@@ -186,7 +202,7 @@ impl Workspace {
 impl Drop for Workspace {
     fn drop(&mut self) {
         if self.path(".integration/stacks").exists() {
-            self.command("stack down --volumes").output().unwrap();
+            self.wrap(&[]).command("stack down --volumes").output().unwrap();
         }
     }
 }
@@ -196,9 +212,13 @@ impl Running {
         fs::read_to_string(&self.outputs[1]).unwrap()
     }
 
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
     pub fn wait_for_stderr(&mut self, text: &str) {
         wait_for(text, || {
-            let ended = self.child.try_wait().unwrap().is_some();
+            let ended = self.has_ended();
             let seen = self.stderr().contains(text);
             assert!(seen || !ended, "it ended first: {}", self.stderr());
             seen
@@ -210,7 +230,7 @@ impl Running {
     }
 
     pub fn wait(mut self) -> Run {
-        wait_for("the command to end", || self.child.try_wait().unwrap().is_some());
+        wait_for("the command to end", || self.has_ended());
         let [stdout, stderr] =
             self.outputs.each_ref().map(|path| fs::read_to_string(path).unwrap());
         self.outputs.iter().for_each(|path| fs::remove_file(path).unwrap());
@@ -331,4 +351,33 @@ pub fn installed(tool: &str, file: &str) -> Option<PathBuf> {
 /// A Node that is new enough for the official runner, once that has run.
 pub fn node() -> PathBuf {
     installed("nodejs", "bin/node").unwrap_or("node".into())
+}
+
+/// The README and every page of the manual, with their text.
+pub fn pages() -> Vec<(PathBuf, String)> {
+    let root = Path::new(REPOSITORY);
+    let docs = walkdir::WalkDir::new(root.join("docs")).sort_by_file_name().into_iter();
+    docs.map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+        .chain([root.join("README.md")])
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+impl Workspace {
+    /// Writes `server.js`, a small server on npm's `@modelcontextprotocol/sdk`. The runner's
+    /// packages include that, pinned.
+    #[cfg(unix)]
+    pub fn write_typescript_server(&self) {
+        Self::new()
+            .run("conformance run --lane fixture-direct --server-era dual --scenario tools-list")
+            .exits(0);
+        std::os::unix::fs::symlink(
+            installed("conformance", "node_modules").unwrap(),
+            self.path("node_modules"),
+        )
+        .unwrap();
+        self.write("package.json", r#"{"type": "module"}"#);
+        self.write("server.js", include_str!("../servers/typescript_sdk.mjs"));
+    }
 }

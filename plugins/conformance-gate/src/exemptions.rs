@@ -1,7 +1,7 @@
 //! The official runner's rules for an expected-failures file.
 
 use cf_integration_sdk::comparator::{Exemption, Finding, Input, Judgement, Verdict};
-use cf_integration_sdk::{CheckId, Status};
+use cf_integration_sdk::{Check, CheckId, Status};
 
 use crate::{Rows, describe, findings, ids_with, is_finding};
 
@@ -17,8 +17,15 @@ pub fn judge(input: &Input, exemptions: &[Exemption]) -> Judgement {
     let failing = ids_with(&input.observed, is_finding);
     for entry in exemptions {
         let own: Vec<_> = input.observed.iter().filter(|check| covers(entry, &check.id)).collect();
-        // A check that was skipped, or never came, has not been seen to pass.
-        match own.iter().find(|check| check.status == Status::Success) {
+        // A check that was skipped, or never came, has not been seen to pass. But a whole scenario
+        // need only have run, which one that the host left out has not.
+        let counts = |check: &&&Check| {
+            check.status == Status::Success
+                || (entry.check.is_none()
+                    && check.id.check != "capability-declared"
+                    && check.id.check != "steps")
+        };
+        match own.iter().find(counts) {
             Some(passed) if !own.iter().any(|check| failing.contains(&check.id)) => {
                 let name = entry
                     .check

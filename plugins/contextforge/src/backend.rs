@@ -7,11 +7,14 @@ use cf_integration_sdk::{Result, text};
 
 use crate::ControlPlane;
 
-const FAST_TIME: &str = "fast-time";
+// Upstream's suites register `fast_time_server` by themselves, and want `fast_test` to be there.
+const FAST_TIME: &str = "fast-time-server";
+const FAST_TEST: &str = "fast-test-server";
 const FAST_TIME_IMAGE: &str = "ghcr.io/ibm/cfex-mcp-fast-time-server:latest";
 // Fixed, so that a token scoped to one of them lasts from run to run.
 const FIXTURE_SERVER_ID: &str = "3f33286667d34b65a31c3bafd30e4c21";
 const FAST_TIME_SERVER_ID: &str = "9779b6698cbd4b4995ee04a4fab38737";
+const FAST_TEST_SERVER_ID: &str = "6c1f0e5a9b7d4c38a2e4f1d07b3a95c6";
 
 /// What this run's traffic goes to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,9 +58,13 @@ pub fn server_id(context: &Context) -> &str {
 /// The backend's MCP endpoint, as the gateway reaches it.
 pub fn backend_url(context: &Context) -> Template {
     match Behind::of(context) {
-        Behind::FastTime => [Address::of(FAST_TIME).url(), text!["/mcp"]].concat(),
+        Behind::FastTime => endpoint_of(FAST_TIME),
         _ => text![Piece::FixtureUrl],
     }
+}
+
+fn endpoint_of(service: &str) -> Template {
+    [Address::of(service).url(), text!["/mcp"]].concat()
 }
 
 /// Adds Fast Time to a stack that was provisioned for the fixture, once traffic needs it.
@@ -77,11 +84,18 @@ pub(crate) fn register(context: &Context, api: &ControlPlane) -> Result<()> {
     } else {
         "_"
     };
+    if behind == Behind::FastTime && context.traffic == Traffic::LiveSuites {
+        api.register("fast_test", &endpoint_of(FAST_TEST), FAST_TEST_SERVER_ID)?;
+    }
     api.register(name, &backend_url(context), id)
 }
 
-pub(crate) fn fast_time(context: &Context) -> Service {
+pub(crate) fn sample_servers(context: &Context) -> Vec<Service> {
     let image = context.setting("CF_FAST_TIME_EXPECTED_IMAGE").unwrap_or(FAST_TIME_IMAGE);
-    let address = text![Piece::BindHost, ":", Address::of(FAST_TIME).port()];
-    Service::new(FAST_TIME).image(Image::new(image, 9080)).env("BIND_ADDRESS", address)
+    let service = |name| {
+        let address = text![Piece::BindHost, ":", Address::of(name).port()];
+        Service::new(name).image(Image::new(image, 9080)).env("BIND_ADDRESS", address)
+    };
+    let second = (context.traffic == Traffic::LiveSuites).then_some(FAST_TEST);
+    [FAST_TIME].into_iter().chain(second).map(service).collect()
 }

@@ -66,7 +66,7 @@ pub fn companions(context: &Context, with_database: bool) -> Vec<Service> {
         .image(image)
         .env("POSTGRES_DB", text!["mcp"])
         .env("POSTGRES_PASSWORD", text![Piece::secret(DATABASE_PASSWORD)]);
-    [backend::fast_time(context)].into_iter().chain(with_database.then_some(database)).collect()
+    backend::sample_servers(context).into_iter().chain(with_database.then_some(database)).collect()
 }
 
 fn image(context: &Context) -> Result<Image> {
@@ -166,5 +166,8 @@ pub fn control_plane(context: &Context) -> Result<Service> {
         ("SSRF_ALLOW_PRIVATE_NETWORKS", "true"),
         // A session lives in one worker.
         ("GUNICORN_WORKERS", context.setting("GUNICORN_WORKERS").unwrap_or("1")),
+        // By default a worker is replaced after 100,000 requests, and its sessions are lost.
+        ("GUNICORN_MAX_REQUESTS", "0"),
+        ("GUNICORN_MAX_REQUESTS_JITTER", "0"),
     ]))
 }

@@ -1,8 +1,10 @@
 //! The lane through ContextForge's built-in Python data plane.
 
-use cf_integration_sdk::lane::{Address, Context, Lane, Plan, Provisioned, Target};
-use cf_integration_sdk::{Result, Value, export_lane};
-use contextforge::{ControlPlane, GATEWAY, Issued, SUPPLIED_TOKEN};
+use cf_integration_sdk::lane::{
+    Address, Context, Lane, Plan, Provisioned, Runtime, Target, try_mcp,
+};
+use cf_integration_sdk::{Problem, Result, Value, export_lane};
+use contextforge::{Behind, ControlPlane, GATEWAY, Issued, SUPPLIED_TOKEN};
 
 pub struct BuiltIn;
 
@@ -23,19 +25,23 @@ impl Lane for BuiltIn {
     fn connect(context: &Context, _: &Value, _: u32) -> Result<Target> {
         let api = ControlPlane::new(context);
         contextforge::prepare_server(context, &api)?;
-        let token = if context.has_secret(SUPPLIED_TOKEN) {
+        let token: String = if context.has_secret(SUPPLIED_TOKEN) {
             SUPPLIED_TOKEN.into()
         } else {
             let server = contextforge::server_id(context);
             api.issue_token(server, None, Issued::ForThisRun)?
         };
-        Ok(route(&token))
+        let target = route(context, &token);
+        if context.runtime == Runtime::Attach && matches!(Behind::of(context), Behind::OwnServer(_))
+        {
+            refuse_external(&target)?;
+        }
+        Ok(target)
     }
 
     fn connect_as(context: &Context, _: &Value, identity: &str) -> Result<Option<Target>> {
-        Ok(contextforge::token_as(context, identity, contextforge::JWT_SECRET)?
-            .as_deref()
-            .map(route))
+        let token = contextforge::token_as(context, identity, contextforge::JWT_SECRET)?;
+        Ok(token.map(|token| route(context, &token)))
     }
 
     fn issue_token(
@@ -52,7 +58,26 @@ impl Lane for BuiltIn {
     }
 }
 
-/// Not `/servers/{id}/mcp`: behind nginx, that route belongs to the external data plane.
-fn route(token: &str) -> Target {
-    Target::new(Address::of(GATEWAY), "/mcp").bearer(token)
+/// Behind nginx, `/servers/{id}/mcp` belongs to the external data plane, so `/mcp` is the usual
+/// way. But that serves the whole catalog, whichever virtual server the user has asked for.
+fn route(context: &Context, token: &str) -> Target {
+    let path = match Behind::of(context) {
+        Behind::OwnServer(id) => format!("/servers/{id}/mcp"),
+        _ => "/mcp".into(),
+    };
+    Target::new(Address::of(GATEWAY), path).bearer(token)
+}
+
+fn refuse_external(target: &Target) -> Result<()> {
+    let reply = try_mcp(target, "2025-11-25", "ping", "null")?;
+    let is_external = |(name, value): &(String, String)| {
+        name == "x-cf-integration-backend" && value == "dataplane"
+    };
+    match reply.headers.iter().any(is_external) {
+        true => {
+            Err(Problem::new("on this stack, the external data plane serves that virtual server")
+                .hint("use `--lane dataplane`, or unset MCP_SERVER_ID"))
+        }
+        false => Ok(()),
+    }
 }

@@ -2,9 +2,9 @@
 
 use cf_integration_sdk::lane::{
     Address, Context, Executable, Generated, Image, Piece, Plan, Program, SecretKind, Service,
-    Template,
+    Template, Traffic,
 };
-use cf_integration_sdk::{Result, text};
+use cf_integration_sdk::{Problem, Result, text};
 use contextforge::{GATEWAY, JWT_SECRET};
 
 use crate::options::{Options, RSA_KEY, Signing};
@@ -24,6 +24,11 @@ pub fn plan(context: &Context, options: &Options) -> Result<Plan> {
     let mut plan = contextforge::plan(context, services, NGINX)?;
     plan.live.take_if(|_| options.standalone);
     if options.signing != Signing::Hs256 {
+        if context.traffic == Traffic::LiveSuites && plan.live.is_some() {
+            let problem =
+                Problem::new("the control plane's suites sign their own tokens, with HS256");
+            return Err(problem.hint("unset CF_TOKEN_SIGNING, or use `--group protocol`"));
+        }
         plan.secrets.push(Generated::new(RSA_KEY, SecretKind::RsaKey));
     }
     Ok(plan)

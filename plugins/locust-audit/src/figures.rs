@@ -17,7 +17,8 @@ pub struct Figures {
 }
 
 impl Figures {
-    pub fn read(files: &[File]) -> Result<Self, Fault> {
+    /// `seconds` is the run's length, where the run recorded it.
+    pub fn read(files: &[File], seconds: Option<f64>) -> Result<Self, Fault> {
         let prefixes: Vec<_> =
             files.iter().filter_map(|file| file.name.strip_suffix("_stats.csv")).collect();
         let prefix = match prefixes[..] {
@@ -92,6 +93,14 @@ impl Figures {
                 json!({ "name": cause.text("Name")?, "error": cause.text("Error")?, "count": cause.count("Occurrences")? }),
             )
         };
+        // Timestamps are whole seconds, so the run took at least this long.
+        let least_span = match &moments[..] {
+            [first, .., last] => {
+                last.count("Timestamp")?.saturating_sub(first.count("Timestamp")?.saturating_add(1))
+            }
+            _ => 0,
+        };
+        let describe = |row| describe(row, seconds.unwrap_or(least_span as f64));
         let mut summary = describe(total)?;
         summary["rows"] = rows.iter().map(describe).collect::<Result<_, _>>()?;
         summary["causes"] = causes.records().map(cause).collect::<Result<_, Fault>>()?;
@@ -108,21 +117,23 @@ fn sum(records: &[Record], heading: &str) -> Result<u64, Fault> {
     records.iter().try_fold(0u64, |sum, record| Ok(sum.saturating_add(record.count(heading)?)))
 }
 
-fn describe(row: &Record) -> Result<Value, Fault> {
+fn describe(row: &Record, seconds: f64) -> Result<Value, Fault> {
     let (requests, failures) = (row.count("Request Count")?, row.count("Failure Count")?);
     let good_share = requests.saturating_sub(failures) as f64 / requests.max(1) as f64;
     // Locust writes 0 for a percentile when every request failed without a time.
     let latency =
         |heading| row.number(heading).map(|millis| millis.filter(|_| requests > failures));
+    // Locust divides by the time up to the last request, which leaves out a final silence.
+    let rate = row.number("Requests/s")?.unwrap_or(0.0).min(requests as f64 / seconds);
     Ok(json!({
         "name": row.text("Name")?,
         "requests": requests,
         "failures": failures,
-        "successes_per_second": row.number("Requests/s")?.unwrap_or(0.0) * good_share,
+        "successes_per_second": rate * good_share,
         "p50_ms": latency("50%")?,
         "p95_ms": latency("95%")?,
         "p99_ms": latency("99%")?,
-        "max_ms": latency("100%")?,
+        "max_ms": latency("Max Response Time")?,
     }))
 }
 

@@ -25,17 +25,17 @@ impl Audit for LocustAudit {
             true => Row::new("complete", true, ""),
             false => Row::new("complete", false, "the run was cut short"),
         }));
-        let mut figures = match Figures::read(files) {
+        let run = run.unwrap_or_default();
+        let mut figures = match Figures::read(files, run["seconds"].as_f64()) {
             Ok(figures) => figures,
             Err(fault) => {
                 rows.push(Row::new("files", false, fault));
                 return Ok(Audited { rows, summary: Value::Null.to_string() });
             }
         };
-        let run = run.unwrap_or_default();
         rows.push(Row::new("files", true, ""));
         rows.extend(evidence(&figures, &run));
-        rows.extend(limits(&figures, thresholds));
+        rows.extend(limits(&figures, thresholds, run.is_null()));
         figures.summary["run"] = run;
         Ok(Audited { rows, summary: figures.summary.to_string() })
     }
@@ -64,7 +64,7 @@ fn evidence(figures: &Figures, run: &Value) -> Vec<Row> {
     rows
 }
 
-fn limits(figures: &Figures, thresholds: &Value) -> Vec<Row> {
+fn limits(figures: &Figures, thresholds: &Value, is_rounded: bool) -> Vec<Row> {
     let summary = &figures.summary;
     let (share, allowed) = (
         figures.failures as f64 / figures.requests.max(1) as f64,
@@ -84,6 +84,10 @@ fn limits(figures: &Figures, thresholds: &Value) -> Vec<Row> {
     for name in ["p95", "p99"] {
         let Some(limit) = thresholds[format!("max_{name}_ms")].as_f64() else { continue };
         rows.push(match summary[format!("{name}_ms")].as_f64() {
+            Some(millis) if is_rounded => {
+                let most = most_behind(millis).min(summary["max_ms"].as_f64().unwrap_or(f64::MAX));
+                Row::new(name, most <= limit, format!("up to {most} ms, which Locust rounds to {millis}, and the limit is {limit} ms"))
+            }
             Some(millis) => {
                 Row::new(name, millis <= limit, format!("{millis} ms, and the limit is {limit} ms"))
             }
@@ -100,4 +104,9 @@ fn limits(figures: &Figures, thresholds: &Value) -> Vec<Row> {
         ));
     }
     rows
+}
+
+/// Left to itself, Locust keeps whole milliseconds up to 100, and then two digits.
+fn most_behind(rounded: f64) -> f64 {
+    rounded + 0.5 * 10f64.powf(rounded.log10().floor() - 1.0).clamp(1.0, 1000.0)
 }

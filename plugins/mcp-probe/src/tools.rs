@@ -25,7 +25,13 @@ pub fn check(context: &Context, client: &Client, declared: bool) -> Result<()> {
             Vec::new()
         }
     };
-    if !names.is_empty() {
+    if !names.is_empty() && !declared {
+        report(
+            LIST,
+            Status::Failure,
+            "the server lists tools, but does not declare the tools capability",
+        );
+    } else if !names.is_empty() {
         report(LIST, Status::Success, format!("{} listed", names.len()));
     }
 
@@ -68,6 +74,8 @@ fn call(client: &Client, tool: &str, arguments: Value, echo: Option<&str>) -> Re
     let content = &result["content"];
     if !content.is_array() || !matches!(result.get("isError"), None | Some(Value::Bool(false))) {
         expect(CALL, false, &format!("`{tool}` to give content and no error"), &reply);
+    } else if result.get("resultType").is_some_and(|kind| kind != "complete") {
+        expect(CALL, false, &format!("`{tool}` to give a complete result"), &reply);
     } else if let Some(message) = echo.filter(|message| !content.to_string().contains(message)) {
         expect(CALL, false, &format!("`{tool}` to repeat `{message}`"), &reply);
     } else {

@@ -63,7 +63,12 @@ impl Connection {
     pub async fn open(route: &Route) -> Result<Self, Fault> {
         let stream =
             route.connector.clone().call(route.uri.clone()).await.map_err(|_| "cannot connect")?;
-        let (sender, driver) = http1::handshake(stream).await.map_err(|_| "cannot connect")?;
+        // Copying a small body costs less than a vectored write.
+        let (sender, driver) = http1::Builder::new()
+            .writev(false)
+            .handshake(stream)
+            .await
+            .map_err(|_| "cannot connect")?;
         Ok(Self { sender, driver: Some(Box::pin(driver)), rest: None })
     }
 
@@ -84,6 +89,7 @@ impl Connection {
         headers: HeaderMap,
         body: Bytes,
         id: Option<u64>,
+        on_event: impl Fn(&[u8]) -> Result<(), Fault>,
     ) -> Result<Reply, Fault> {
         let mut request = Request::new(Full::new(body));
         (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) =
@@ -94,9 +100,14 @@ impl Connection {
             let mut reply = Reply::begin(id, head.status, head.headers);
             while let Some(frame) = body.frame().await {
                 let frame = frame.map_err(|_| "connection closed")?;
+                let seen = reply.events.len();
                 reply
                     .feed(frame.data_ref().map_or(&[], |data| data))
                     .map_err(|_| "reply too large")?;
+                let others = reply.events.len() - usize::from(reply.is_answered());
+                reply.events[seen..others]
+                    .iter()
+                    .try_for_each(|event| on_event(event.data.as_bytes()))?;
                 if reply.is_answered() {
                     *rest = Some(body);
                     return Ok(reply);

@@ -15,7 +15,7 @@ use super::connection::{Connection, Fault};
 use super::statistics::Tally;
 use super::worker::{Plan, Schedule};
 use crate::http::{HeaderValue, Method, StatusCode};
-use crate::mcp::{Answer, Message, Reply, SESSION_ID};
+use crate::mcp::{Answer, Envelope, Message, Reply, SESSION_ID, response_to};
 
 /// After a failure to connect or to shake hands, so that a dead target is not spun against.
 const BACK_OFF: Duration = Duration::from_millis(50);
@@ -74,8 +74,8 @@ impl User {
         let plan = self.plan.clone();
         sleep_until(start.min(schedule.end).into()).await;
         self.tally().users += usize::from(start < schedule.end);
-        while Instant::now() < schedule.end {
-            if !self.greet().await {
+        while self.is_greeted || Instant::now() < schedule.end {
+            if !self.is_greeted && !self.greet().await {
                 sleep(BACK_OFF).await;
                 continue;
             }
@@ -208,10 +208,25 @@ impl User {
         self.last_id += 1;
         let (id, route) = (wants_answer.then_some(self.last_id), &self.plan.route);
         let body = if method == Method::POST { message.body(id) } else { Bytes::new() };
-        let mut headers = message.headers.clone();
-        if let Some(session) = &self.session {
-            headers.insert(SESSION_ID, session.clone());
-        }
+        let headers = || {
+            let mut headers = message.headers.clone();
+            if let Some(session) = &self.session {
+                headers.insert(SESSION_ID, session.clone());
+            }
+            headers
+        };
+        // The server may hold its response back until it has ours.
+        let on_event = |event: &[u8]| {
+            let Some((id, method)) = Envelope::request(event) else { return Ok(()) };
+            self.plan.opening.as_ref().ok_or("a request from a stateless server")?;
+            let endpoint = route.endpoint.clone();
+            let response =
+                endpoint.request(Method::POST, headers(), response_to(id, &method, None));
+            tokio::spawn(async move {
+                tokio::time::timeout(endpoint.timeout, endpoint.send(response)).await.is_ok()
+            });
+            Ok(())
+        };
         let slot = &mut self.connection;
         slot.take_if(|connection| !(!was_idle && connection.is_ready() || connection.is_usable()));
         let exchange = async {
@@ -219,7 +234,7 @@ impl User {
                 Some(connection) => connection,
                 None => slot.insert(Box::pin(Connection::open(route)).await?),
             };
-            connection.exchange(route, method, headers, body, id).await
+            connection.exchange(route, method, headers(), body, id, on_event).await
         };
         self.deadline.as_mut().reset(tokio::time::Instant::now() + route.endpoint.timeout);
         let reply = tokio::select! {

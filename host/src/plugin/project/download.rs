@@ -29,8 +29,9 @@ pub fn fetch(source: &str) -> Result<Vec<u8>> {
     let fetching =
         async { tokio::time::timeout(TIME_LIMIT, follow(source)).await.context("the download")? };
     // Plugins are looked up from code that has no other reason to wait.
+    let apart = || tokio::runtime::Runtime::new().context("the download")?.block_on(fetching);
     let bytes =
-        tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(fetching))?;
+        std::thread::scope(|scope| scope.spawn(apart).join()).expect("it does not panic")?;
     files::write(&place(&format!("sha256:{}", files::sha256(&bytes)))?, &bytes)?;
     Ok(bytes.into())
 }

@@ -109,6 +109,10 @@ impl Writer<'_> {
                 ports.push(format!("127.0.0.1:{outside}:{inside}"));
             }
             described["ports"] = ports.into();
+            // A gateway's own tests may know a service by such a name, which a plan cannot give it.
+            if name.contains('-') {
+                described["networks"]["default"]["aliases"] = json!([name.replace('-', "_")]);
+            }
         }
         if !image.health.is_empty() {
             let test: Vec<_> = ["CMD".into()]

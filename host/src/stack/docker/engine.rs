@@ -17,28 +17,65 @@ use futures_util::future::join_all;
 use tokio::sync::OnceCell;
 
 use crate::error::{Context, Error, Result, failure};
+use crate::stack::journal::Containers;
 use crate::{files, process};
 
-static ENGINE: OnceCell<Docker> = OnceCell::const_new();
+/// The variables by which the docker command finds its engine.
+pub const VARIABLES: [&str; 5] =
+    ["DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH"];
 
-/// The engine that Compose would use.
+/// Where the engine is that Compose would use. None is the system's usual place.
+pub async fn address() -> Option<&'static str> {
+    static ADDRESS: OnceCell<Option<String>> = OnceCell::const_new();
+    let finding = async || match std::env::var("DOCKER_HOST") {
+        Ok(host) if host.contains("://") => Some(host),
+        Ok(host) if !host.is_empty() => Some(format!("tcp://{host}")),
+        _ => {
+            let mut context = process::inheriting("docker");
+            process::ask(context.args([
+                "context",
+                "inspect",
+                "--format",
+                "{{.Endpoints.docker.Host}}",
+            ]))
+            .await
+        }
+    };
+    ADDRESS.get_or_init(finding).await.as_deref()
+}
+
 pub async fn connect() -> Result<&'static Docker> {
+    static ENGINE: OnceCell<Docker> = OnceCell::const_new();
+    let address = address().await;
+    let wants_tls = std::env::var_os("DOCKER_TLS_VERIFY").is_some_and(|flag| !flag.is_empty());
+    if address.is_some_and(|address| {
+        address.starts_with("ssh:") || (wants_tls && address.starts_with("tcp:"))
+    }) {
+        let error = failure!("a Docker engine cannot be reached over SSH or TLS");
+        return Err(error.hint(
+            "set DOCKER_HOST to a socket, since the engine's ports must be on this machine",
+        ));
+    }
     let connecting = async || {
-        let mut context = process::inheriting("docker");
-        context.args(["context", "inspect", "--format", "{{.Endpoints.docker.Host}}"]);
-        let host = match std::env::var("DOCKER_HOST") {
-            Ok(host) if !host.is_empty() => Some(host),
-            _ => process::ask(&mut context).await,
-        };
-        host.map_or_else(Docker::connect_with_local_defaults, |host| {
-            Docker::connect_with_host(&host)
-        })?
-        .negotiate_version()
-        .await
+        address
+            .map_or_else(Docker::connect_with_local_defaults, Docker::connect_with_host)?
+            .negotiate_version()
+            .await
     };
     let connected =
         ENGINE.get_or_try_init(connecting).await.context("the Docker engine does not answer");
     connected.map_err(|error| error.hint("start it, check DOCKER_HOST, or use `--runtime process`"))
+}
+
+/// Fails if containers were started on another engine, where this one would find them gone.
+pub async fn check_is_home_of(containers: &Containers) -> Result<()> {
+    match (containers.engine.as_deref(), address().await) {
+        (Some(home), Some(now)) if home != now => {
+            let error = failure!("this stack's containers are on the engine at {home}, not {now}");
+            Err(error.hint(format!("set DOCKER_HOST={home}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub struct Container {
@@ -130,8 +167,9 @@ pub async fn copy_log(container: &str, to: &Path, follow: bool) -> Result<()> {
 }
 
 /// Removes the project's containers and networks, and keeps their logs in `logs`.
-pub async fn remove_containers(project: &str, logs: &Path) -> Result<Vec<Error>> {
-    let engine = connect().await?;
+pub async fn remove_containers(own: &Containers, logs: &Path) -> Result<Vec<Error>> {
+    check_is_home_of(own).await?;
+    let (engine, project) = (connect().await?, &own.project);
     let remove = async |container: Container| {
         // Some log drivers cannot be read, which is no reason to leave the container.
         let _ =

@@ -1,44 +1,29 @@
 //! The docker runtime. Compose pulls, builds, orders and merges. The engine is asked the rest.
 
+mod compose;
 mod compose_file;
 pub mod engine;
 pub mod fixture_image;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use compose::Compose;
+pub use compose::find_compose;
 use compose_file::{COMMIT_LABEL, ComposeFile, commit_variable, image_of};
 use engine::State;
+use serde_json::Value;
 use tokio::io::AsyncReadExt;
-use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
 use super::journal::Containers;
 use super::site::Site;
 use super::{Blueprint, FIXTURE, fixture};
-use crate::error::{Context, Error, Result, failure};
+use crate::error::{Context, Error, Result, failure, usage};
 use crate::output::progress;
-use crate::plugin::wit::plans::{Address, Executable, Origin, Pull, Ready, Rebuild, Service};
-use crate::process::{self, Process, START_LIMIT};
-use crate::{checkout, files, http, tools};
-
-/// A data plane takes its time to build.
-const COMPOSE_LIMIT: Duration = Duration::from_secs(2 * 60 * 60);
-
-/// Compose v2 or later, as a plugin or by itself, without installing it.
-pub async fn find_compose() -> Option<Vec<String>> {
-    for words in [&["docker", "compose"][..], &["docker-compose"]] {
-        let version = process::ask(
-            process::inheriting(words[0]).args(&words[1..]).args(["version", "--short"]),
-        )
-        .await;
-        if version.is_some_and(|version| !version.trim_start_matches('v').starts_with("1.")) {
-            return Some(words.iter().map(|word| String::from(*word)).collect());
-        }
-    }
-    None
-}
+use crate::plugin::wit::plans::{Address, Origin, Pull, Ready, Rebuild, Service};
+use crate::process::START_LIMIT;
+use crate::{checkout, files, http, yaml};
 
 /// Where each service listens inside its container.
 fn layout(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Containers {
@@ -47,72 +32,8 @@ fn layout(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Container
     };
     Containers {
         project: blueprint.project(&site.folder),
+        engine: None,
         ports: services.iter().map(|service| (service.name.clone(), ports(service))).collect(),
-    }
-}
-
-/// Compose, with the stack's files and variables.
-struct Compose {
-    words: Vec<String>,
-    files: Vec<PathBuf>,
-    /// In place of the workspace's `.env`, which Compose reads by other rules than we do.
-    no_variables: PathBuf,
-    variables: BTreeMap<String, String>,
-    root: PathBuf,
-    log: PathBuf,
-}
-
-impl Compose {
-    async fn new(blueprint: &Blueprint, text: &str, folder: &Path) -> Result<Self> {
-        let settings = &blueprint.workspace.settings;
-        let words = match find_compose().await {
-            Some(words) => words,
-            None => {
-                let hint = "install Docker Compose 2.23.1 or newer".into();
-                let packaged = Executable {
-                    command: "docker-compose".into(),
-                    conda_package: Some("docker-compose".into()),
-                    hint,
-                };
-                vec![tools::executable(&packaged, &settings.root).await?.display().to_string()]
-            }
-        };
-        let (own, no_variables) = (folder.join("compose.yml"), folder.join("empty.env"));
-        files::write(&own, text)?;
-        files::write(&no_variables, "")?;
-        let files = [own].into_iter().chain(blueprint.overlays.clone()).collect();
-        // Overlays may use any setting, but which files and project are meant is for us to say.
-        let mut variables = settings.all().clone();
-        variables.retain(|name, _| {
-            !["COMPOSE_FILE", "COMPOSE_PROJECT_NAME", "COMPOSE_PROFILES"].contains(&name.as_str())
-        });
-        Ok(Self {
-            words,
-            files,
-            no_variables,
-            variables,
-            root: settings.root.clone(),
-            log: folder.join("compose.log"),
-        })
-    }
-
-    fn command(&self, project: &str) -> Command {
-        let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]).env_clear().envs(&self.variables);
-        command
-            .args(["--ansi", "never", "--project-name", project, "--project-directory"])
-            .arg(&self.root);
-        command.arg("--env-file").arg(&self.no_variables);
-        for file in &self.files {
-            command.arg("--file").arg(file);
-        }
-        command
-    }
-
-    async fn run(&self, project: &str, arguments: &[&str]) -> Result<()> {
-        Process::spawn("Compose", self.command(project).args(arguments), &self.log)?
-            .succeed(COMPOSE_LIMIT)
-            .await
     }
 }
 
@@ -125,15 +46,37 @@ pub async fn config(blueprint: &Blueprint, services: &[Service]) -> Result<Strin
         return Ok(text);
     }
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let (compose, merged) =
-        (Compose::new(blueprint, &text, scratch.path()).await?, scratch.path().join("merged.yml"));
-    compose
-        .run(
-            &blueprint.project(&site.folder),
-            &["config", "--no-interpolate", "--output", &merged.display().to_string()],
-        )
-        .await?;
-    files::read_text(&merged, 16 * files::MIB)
+    Compose::new(blueprint, &text, scratch.path())
+        .await?
+        .merged(&blueprint.project(&site.folder))
+        .await
+}
+
+/// Builds the services that overlays add with `build`, which `up` is told not to do.
+async fn build_overlays(compose: &Compose, project: &str, planned: &[Service]) -> Result<()> {
+    let merged: Value = yaml::parse(&compose.merged(project).await?, "the merged Compose file")?;
+    let services = merged["services"].as_object().into_iter().flatten();
+    for (name, _) in services
+        .filter(|(_, service)| service.get("build").is_some() && service.get("profiles").is_none())
+    {
+        match planned
+            .iter()
+            .find(|service| service.name == *name)
+            .map(|service| &image_of(service).origin)
+        {
+            None => {
+                progress::step(&format!("Build {name}"), compose.run(project, &["build", name]))
+                    .await?
+            }
+            Some(origin) if name == FIXTURE || matches!(origin, Origin::Built(_)) => {}
+            // The published image would be pulled and tested in its place.
+            Some(_) => {
+                let error = usage!("an overlay cannot give `{name}` a `build`");
+                return Err(error.hint("build the image first, and give the overlay that `image` and `pull_policy: never`"));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Starts the containers, and gives each service's image digest.
@@ -144,9 +87,10 @@ pub async fn start(
 ) -> Result<BTreeMap<String, String>> {
     let (settings, project) = (&blueprint.workspace.settings, blueprint.project(&site.folder));
     engine::connect().await?;
+    let engine = engine::address().await.map(String::from);
     site.record(|journal| {
         journal.projects.insert(project.clone());
-        journal.live.containers = Some(layout(blueprint, site, services));
+        journal.live.containers = Some(Containers { engine, ..layout(blueprint, site, services) });
     })?;
     let file = ComposeFile::of(blueprint, site, services)?;
     let mut compose = Compose::new(blueprint, &file.text, &site.work_dir()).await?;
@@ -201,6 +145,9 @@ pub async fn start(
         }
     }
 
+    if !blueprint.overlays.is_empty() {
+        build_overlays(&compose, &project, services).await?;
+    }
     if let Err(error) =
         compose.run(&project, &["up", "--detach", "--no-build", "--quiet-pull"]).await
     {

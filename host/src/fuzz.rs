@@ -1,0 +1,61 @@
+//! What must hold of our own parsers for any input. The `fuzz` crate calls these.
+
+use serde_json::Value;
+
+use crate::gate::Baseline;
+use crate::http::{HeaderMap, HeaderValue, StatusCode, header};
+use crate::mcp::Reply;
+use crate::output::text::printable;
+use crate::plugin::Manifest;
+use crate::{dotenv, scenario, settings, yaml};
+
+pub fn env_file(text: &str) {
+    assert!(dotenv::parse(text).0.keys().all(|name| dotenv::is_name(name)));
+}
+
+/// One that loads can be blessed again, and then reads back the same.
+pub fn baseline(text: &str) {
+    if let Ok(baseline) = Baseline::parse(text, "") {
+        baseline.render(text).unwrap();
+    }
+}
+
+/// Carrying comments over changes no value.
+pub fn comments(text: &str) {
+    let Ok(value @ Value::Object(_)) = yaml::parse(text, "") else { return };
+    let rewritten = yaml::carry_comments(text, &yaml::render(&value).unwrap(), &[], true);
+    assert_eq!(yaml::parse::<Value>(&rewritten, "").unwrap(), value, "{rewritten}");
+}
+
+pub fn scenario_file(text: &str) {
+    let _ = scenario::parse(text, "", "");
+}
+
+/// A value is what it is, and is not also what it is not.
+pub fn matcher(text: &str) {
+    let Ok((expected, actual)) = serde_json::from_str::<(Value, Value)>(text) else { return };
+    let matches = |expected: &Value| scenario::check(expected, Some(&actual)).is_ok();
+    assert_ne!(matches(&expected), matches(&serde_json::json!({ "$not": expected })));
+}
+
+/// Where a stream is cut into chunks makes no difference.
+pub fn event_stream(bytes: &[u8]) {
+    let read = |size| {
+        let kind = (header::CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
+        let mut reply = Reply::begin(Some(1), StatusCode::OK, HeaderMap::from_iter([kind]));
+        bytes.chunks(size).for_each(|chunk| reply.feed(chunk).unwrap());
+        (reply.summary(), reply.result(), reply.events.len())
+    };
+    assert_eq!(read(usize::MAX), read(1));
+}
+
+pub fn component(bytes: &[u8]) {
+    let _ = (Manifest::read(bytes), Manifest::find_in(bytes));
+}
+
+pub fn short_text(text: &str) {
+    assert!(settings::duration(text).is_err() || !text.trim().is_empty());
+    let is_harmless = |line: &str| !line.trim_start().starts_with("::") && !line.contains("##[");
+    let shown = printable(text);
+    assert!(shown.lines().all(is_harmless) && !shown.contains(['\r', '\x1b']), "{shown:?}");
+}
