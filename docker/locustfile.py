@@ -17,7 +17,7 @@ import locust.stats
 from geventhttpclient import URL, HTTPClient
 from locust import User, events, task
 from locust.env import Environment
-from locust.runners import MasterRunner, WorkerRunner
+from locust.runners import STATE_STOPPING, MasterRunner, WorkerRunner
 
 Json = Any
 
@@ -26,11 +26,9 @@ PLAN: Json = json.loads("{}")
 BACK_OFF_SECONDS = 0.05
 LINGER_SECONDS = 0.2
 
-# Locust's own two digits would let 1,049 ms pass for 1 s.
-locust.stats.bucket_response_time = lambda response_time: float(f"{response_time:.4g}")  # type: ignore[assignment,return-value]
 
 # This process's own figures, and on the master those of each worker.
-OWN = {"setup_requests": 0, "began": 0.0, "cpu_before": 0.0}
+OWN = {"setup_requests": 0, "began": 0.0, "stopped": 0.0, "cpu_before": 0.0}
 WORKERS: dict[str, Json] = {}
 
 
@@ -39,6 +37,21 @@ class Fault(Exception):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def four_digits(response_time: float) -> Any:
+    return float(f"{response_time:.4g}")
+
+
+def percentiles(csv: Any, entry: Any, use_current: bool = False) -> Any:
+    is_current = use_current and entry.use_response_times_cache
+    at = entry.get_current_response_time_percentile if is_current else entry.get_response_time_percentile
+    return [at(share) or 0 for share in csv.percentiles_to_report] if entry.num_requests else csv.percentiles_na
+
+
+# Locust keeps two digits of a time and writes it without its fraction, so 1,049 ms would pass for 1 s.
+locust.stats.bucket_response_time = four_digits
+locust.stats.StatsCSV._percentile_fields = percentiles  # type: ignore[method-assign,assignment]
 
 
 @cache
@@ -236,22 +249,25 @@ def note_start(**_: Any) -> None:
 
 @events.report_to_master.add_listener
 def send_figures(data: Json, **_: Any) -> None:
-    data["cf_figures"] = own_figures() | {"final": OWN.get("stopped", False)}
+    data["cf_figures"] = own_figures() | {"final": bool(OWN["stopped"])}
 
 
 @events.test_stopping.add_listener
 def wait_for_workers(environment: Environment, **_: Any) -> None:
     """By itself the master gives them half a second, however long their last calls take."""
     if isinstance(master := environment.runner, MasterRunner):
-        master.send_message("stop")
+        # While it counts as running, the master would give an ended worker's users to the others.
+        master.update_state(STATE_STOPPING)
+        workers = len(master.clients.spawning + master.clients.running + master.clients.ready)
+        master.send_message("quit")
         with gevent.Timeout(environment.stop_timeout + 5, False):
-            while not all(WORKERS.get(worker, {}).get("final") for worker in master.clients):
-                gevent.sleep(0.05)
+            while sum(own["final"] for own in WORKERS.values()) < workers:
+                gevent.sleep(0.01)
 
 
 @events.test_stop.add_listener
 def note_stop(**_: Any) -> None:
-    OWN["stopped"] = True
+    OWN["stopped"] = OWN["stopped"] or time.monotonic()
 
 
 @events.worker_report.add_listener
@@ -266,7 +282,7 @@ def write_ending(**_: Any) -> None:
     total = ENVIRONMENT[0].stats.total
     figures = list(WORKERS.values()) or [own_figures() | {"final": True}]
     ending = {
-        "seconds": time.monotonic() - OWN["began"],
+        "seconds": (OWN["stopped"] or time.monotonic()) - OWN["began"],
         "successes": total.num_requests - total.num_failures,
         "setup_requests": sum(own["setup_requests"] for own in figures),
         "cpu_seconds": sum(own["cpu_seconds"] for own in figures),

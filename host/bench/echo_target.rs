@@ -14,8 +14,7 @@ use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use memchr::memmem;
 
-const GREETING: &str =
-    r#"{"protocolVersion":"2025-11-25","supportedVersions":["2026-07-28"],"capabilities":{}}"#;
+const GREETING: &str = r#"{"protocolVersion":"2025-11-25","supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},"resultType":"complete","cacheScope":"public","ttlMs":0}"#;
 
 fn content(padding: usize) -> String {
     format!(r#"{{"content":[{{"type":"text","text":"cf-integration{}"}}]}}"#, "x".repeat(padding))

@@ -424,7 +424,7 @@ fn slow_calls_are_neither_rounded_down_nor_lost_at_the_end() {
             format!("load --url {} --engine {engine} --workers 2 --max-p95 2s {BRIEF}", mock.url);
         let run = Workspace::new().run(&line).exits(1);
         assert!(run.rows().contains(&"FAIL url p95".into()), "{engine}");
-        assert_eq!(summary(&run)["requests"], 2);
+        assert_eq!([summary(&run)["requests"].clone(), count(&mock, "tools/call").into()], [2, 2]);
     }
 }
 
