@@ -7,6 +7,14 @@ scenarios:
         identity: none
         expect: { http_status: 401, headers: { WWW-Authenticate: { $pattern: '(?i)(^|,\s*)bearer\b' } } }
 
+  - name: refuses-a-made-up-token
+    description: A token that nobody issued gets HTTP 401.
+    requires: { credential: true }
+    steps:
+      - op: ToolsList
+        identity: invalid
+        expect: { http_status: 401 }
+
   - name: publishes-its-oauth-metadata
     description: The protected resource metadata is where the challenge says, or at a well-known path.
     requires: { credential: true }

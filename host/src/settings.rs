@@ -10,6 +10,8 @@ use etcetera::BaseStrategy;
 use crate::dotenv;
 use crate::error::{Context, Result, usage};
 
+pub const STATE_FOLDER: &str = ".integration";
+
 pub struct Settings {
     /// The workspace. Relative paths in variables start here.
     pub root: PathBuf,
@@ -103,7 +105,7 @@ impl Settings {
 
     /// Where this workspace's secrets, stacks and results are kept.
     pub fn state_dir(&self) -> PathBuf {
-        self.path("CF_INTEGRATION_DIR").unwrap_or_else(|| self.root.join(".integration"))
+        self.path("CF_INTEGRATION_DIR").unwrap_or_else(|| self.root.join(STATE_FOLDER))
     }
 
     /// Where this user's tools and compiled plugins are kept. What lies there is run, so a

@@ -14,7 +14,7 @@ use crate::mcp::Endpoint;
 use crate::output::{Report, progress};
 use crate::plugin::wit::lane::Traffic;
 use crate::plugin::{Kind, Plugin};
-use crate::process::{Process, ServerCommand};
+use crate::process::{PORT_HOLE, Process, ServerCommand};
 use crate::stack::{Blueprint, Stack, plan_lanes};
 use crate::workspace::Workspace;
 use crate::{http, settings};
@@ -121,6 +121,9 @@ impl TargetArgs {
 
     pub fn url_target(&self, workspace: &Workspace) -> Result<Option<Chosen>> {
         let Some(url) = &self.url else { return Ok(None) };
+        if url.contains(PORT_HOLE) && self.server_command.is_none() {
+            return Err(usage!("{PORT_HOLE} in the URL needs --server-command"));
+        }
         let command =
             self.server_command.as_ref().map(|line| ServerCommand::new(line, url)).transpose()?;
         let url = command

@@ -30,15 +30,20 @@ pub fn parse<T: DeserializeOwned>(text: &str, source: &str) -> Result<T> {
     let options = serde_saphyr::options! { strict_booleans: true, budget: budget };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
         let message = error.to_string().replace("<input>", source);
+        let line = error.location().map_or(0, |location| location.line() as usize);
         // The scanner has a limit of its own on brackets, which it may meet first.
         if error.budget_breach().is_some() || message.contains(": recursion limit exceeded") {
-            let line = error.location().map_or(0, |location| location.line());
             return usage!(
                 "{source}:{line}: with its aliases expanded, it goes past the limit of {DEPTH_LIMIT} levels, {NODE_LIMIT} nodes or {} MiB of text",
                 TEXT_LIMIT / MIB
             );
         }
-        with_suggestion(usage!("{source}: {}", message.trim_start_matches("error: ")))
+        let error = usage!("{source}: {}", message.trim_start_matches("error: "));
+        // Text that is pasted from a web page has these, and they cannot be seen.
+        match text.lines().nth(line.saturating_sub(1)).is_some_and(|line| line.contains('\u{a0}')) {
+            true => error.hint("that line has a no-break space, which YAML does not take for a space"),
+            false => with_suggestion(error),
+        }
     })
 }
 

@@ -44,6 +44,8 @@ passing:
     steps: [""]
   access/no-token:
     steps: [""]
+  auth/refuses-a-made-up-token:
+    steps: [""]
   auth/refuses-a-token-for-another-audience:
     steps: [""]
   catalogs/a-bad-cursor-is-refused:

@@ -62,6 +62,8 @@ passing:
     steps: [""]
   auth/challenges-a-request-without-a-token:
     steps: [""]
+  auth/refuses-a-made-up-token:
+    steps: [""]
   auth/refuses-a-token-for-another-audience:
     steps: [""]
   catalogs/a-bad-cursor-is-refused:

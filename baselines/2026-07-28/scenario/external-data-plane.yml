@@ -28,6 +28,8 @@ passing:
     steps: [""]
   access/no-token:
     steps: [""]
+  auth/refuses-a-made-up-token:
+    steps: [""]
   auth/refuses-a-token-for-another-audience:
     steps: [""]
   catalogs/structured-content-is-exact:

@@ -4,10 +4,10 @@ use serde_json::json;
 
 use super::probe::{RevisionArg, ToolArgs};
 use crate::diff::{self, Renaming};
-use crate::error::{Result, failure, usage};
+use crate::error::{Result, usage};
 use crate::fixture::Era;
-use crate::gate::{self, Gate, GateOptions, Subject};
-use crate::mcp::{self, Endpoint, Health};
+use crate::gate::{Gate, GateOptions, Subject};
+use crate::mcp::{self, Endpoint};
 use crate::output::{OutputArgs, Report, Row, Verdict};
 use crate::plugin::wit::audit::File;
 use crate::plugin::wit::lane::Traffic;
@@ -80,13 +80,10 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) 
                 routed.timeout,
             )?;
             reference_token.map(|token| direct.add_bearer(token)).transpose()?;
-            if let Health::Refuses(answer) = mcp::health(&direct, &revision).await? {
-                return Err(failure!("the reference: {answer}")
-                    .hint("choose a revision with --protocol-version"));
-            }
-            if let Health::Refuses(answer) = mcp::health(&routed, &revision).await? {
-                return Ok(vec![gate::refusal(answer)]);
-            }
+            mcp::greeting(&direct, &revision)
+                .await
+                .map_err(|error| error.within("the reference"))?;
+            mcp::greeting(&routed, &revision).await?;
             let transcripts =
                 diff::record(direct, routed, &revision, named_call, &renaming).await?;
             target.check_services().await?;

@@ -1,6 +1,6 @@
 use std::net::{IpAddr, Ipv4Addr};
 
-use crate::error::Result;
+use crate::error::{Exit, Result};
 use crate::fixture::{self, Era};
 use crate::http;
 use crate::interrupt::Interrupts;
@@ -28,7 +28,7 @@ pub enum Command {
     },
 }
 
-pub async fn run(Command::Serve { port, era, host, mut allow_host }: Command) -> Result<()> {
+pub async fn run(Command::Serve { port, era, host, mut allow_host }: Command) -> Result<Exit> {
     let replacement = std::env::var(UPSTREAM_VARIABLE)
         .ok()
         .map(|url| Endpoint::new(http::parse_url(&url)?, DEFAULT_TIMEOUT));
@@ -38,5 +38,6 @@ pub async fn run(Command::Serve { port, era, host, mut allow_host }: Command) ->
     let (address, server) = fixture::start(host, port, era, allow_host, replacement.transpose()?)?;
     text::print(&format!("http://{address}/mcp\n"))?;
     tokio::spawn(server);
-    Err(interrupts.next().await)
+    // This is its usual end, so it leaves no error in the log.
+    Ok(interrupts.next().await.exit)
 }

@@ -54,10 +54,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) 
             plan_lanes(workspace, &lanes, Traffic::Fixture).await?.remove(0),
             DEFAULT_TIMEOUT,
         );
-        let (packs, options) = (
-            ScenarioRun::protocol_packs(revision.unwrap_or_else(Revision::modern))?,
-            GateOptions::default(),
-        );
+        let (packs, options) = (ScenarioRun::protocol_packs(revision)?, GateOptions::default());
         packs.against(lane, &Gate::new(&options, workspace, report)?).await?;
     }
     Ok(())

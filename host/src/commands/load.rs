@@ -45,6 +45,9 @@ enum Command {
         /// By how many percent throughput, error rate or a latency may worsen
         #[arg(long, value_name = "PCT", default_value = "10", value_parser = percentage)]
         max_regression: f64,
+        /// A latency that changes by no more than this passes, whatever the percentage
+        #[arg(long, value_name = "TIME", value_parser = load::milliseconds)]
+        latency_slack: Option<f64>,
         #[command(flatten)]
         output: OutputArgs,
     },
@@ -111,7 +114,7 @@ pub async fn run(args: Args, workspace: &WorkspaceArgs) -> Exit {
             })
             .await
         }
-        Command::Compare { before, after, max_regression, output } => {
+        Command::Compare { before, after, max_regression, latency_slack, output } => {
             with_results("load compare", &output, workspace, async |workspace, report| {
                 let (auditor, thresholds) =
                     (auditor(workspace, report)?, Thresholds::any_error_rate());
@@ -124,7 +127,12 @@ pub async fn run(args: Args, workspace: &WorkspaceArgs) -> Exit {
                         .flat_map(|run| run.rows.clone())
                         .filter(|row| row.verdict.fails_the_run()),
                 );
-                report.rows(load::regressions(&runs[0], &runs[1], max_regression));
+                report.rows(load::regressions(
+                    &runs[0],
+                    &runs[1],
+                    max_regression,
+                    latency_slack.unwrap_or(0.0),
+                ));
                 for key in ["engine", "revision", "users", "workers", "target_rate"] {
                     let [old, new] = runs.each_ref().map(|run| &run.summary["run"][key]);
                     (old != new).then(|| {

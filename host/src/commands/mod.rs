@@ -17,7 +17,9 @@ use std::sync::Arc;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Exit, Result, usage};
+use crate::files;
 use crate::output::{OutputArgs, Report, progress};
+use crate::settings::STATE_FOLDER;
 use crate::workspace::{Workspace, WorkspaceArgs};
 
 /// Tests MCP gateways and servers.
@@ -110,7 +112,7 @@ impl Cli {
                 })
                 .await
             }
-            Command::Fixture(command) => exit_of(fixture::run(command).await),
+            Command::Fixture(command) => fixture::run(command).await.unwrap_or_else(|error| exit_of(Err(error))),
             Command::Debug(command) => {
                 without_results(&workspace, async |workspace, report| {
                     debug::run(command, workspace, report).await
@@ -133,7 +135,12 @@ async fn with_results(
     command: impl AsyncFnOnce(&Arc<Workspace>, &Arc<Report>) -> Result<()>,
 ) -> Exit {
     let report = Arc::new(Report::new(name, output.clone()));
-    report.check(async { command(&Workspace::open(workspace)?, &report).await }.await);
+    if let Some(workspace) = report.check(Workspace::open(workspace)) {
+        report.check(command(&workspace, &report).await);
+        let state = workspace.settings.root.join(STATE_FOLDER);
+        // A courtesy, since whatever holds a secret is covered when it is written.
+        let _ = state.is_dir().then(|| files::keep_out_of_git(&state, "*\n"));
+    }
     report.finish()
 }
 

@@ -156,6 +156,10 @@ async fn add(source: &str, allow: bool, workspace: &Workspace, args: &WorkspaceA
         .map_err(|error| error.within(&source))?;
     let (name, asked) = (&plugin.manifest.name, Grants::asked_by(&plugin.manifest));
     Workspace::open(args)?.plugins.project.add(&plugin, &source, allow.then(|| asked.clone()))?;
+    // Adding one plugin must not accept a change in another.
+    lock(&*Workspace::open(args)?, |other| other == name).map_err(|error| {
+        error.within(format!("{name} is in {PROJECT_FILE} now, but is not pinned"))
+    })?;
     if !asked.is_empty() {
         let state = if allow {
             "has been granted".into()
@@ -164,8 +168,7 @@ async fn add(source: &str, allow: bool, workspace: &Workspace, args: &WorkspaceA
         };
         progress::note(&format!("{name} {state}\n    {}", asked.line()));
     }
-    // Adding one plugin must not accept a change in another.
-    lock(&*Workspace::open(args)?, |other| other == name)
+    Ok(())
 }
 
 fn lock(workspace: &Workspace, may_change: impl Fn(&str) -> bool) -> Result<()> {

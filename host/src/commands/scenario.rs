@@ -7,7 +7,7 @@ use super::probe::RevisionArg;
 use super::{with_results, without_results};
 use crate::error::{Exit, Result, failure, usage};
 use crate::gate::{Gate, GateOptions, Subject};
-use crate::mcp::Revision;
+use crate::mcp::{self, Health, Revision};
 use crate::output::{OutputArgs, Report, Row, Verdict, text};
 use crate::plugin::wit::lane::Traffic;
 use crate::scenario::{self, Loaded, Options, PROTOCOL_PACKS};
@@ -141,6 +141,7 @@ async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>, report: &Repor
     let run = ScenarioRun {
         scenarios: select(args)?,
         revision: args.revision.get(workspace)?,
+        falls_back: false,
         jobs: args.jobs.map(usize::from).or((!args.paths.is_empty()).then_some(1)),
         cli_command: args.cli_command.clone(),
         tokens: args.identity.iter().map(token).collect::<Result<_>>()?,
@@ -155,16 +156,19 @@ async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>, report: &Repor
 pub struct ScenarioRun {
     scenarios: Vec<Loaded>,
     revision: Revision,
+    /// To the newest revision with sessions, if the target refuses `revision`.
+    falls_back: bool,
     jobs: Option<usize>,
     cli_command: Option<String>,
     tokens: BTreeMap<String, String>,
 }
 
 impl ScenarioRun {
-    pub fn protocol_packs(revision: Revision) -> Result<Self> {
+    pub fn protocol_packs(revision: Option<Revision>) -> Result<Self> {
         Ok(Self {
             scenarios: scenario::from_packs(&PROTOCOL_PACKS)?,
-            revision,
+            falls_back: revision.is_none(),
+            revision: revision.unwrap_or_else(Revision::modern),
             jobs: None,
             cli_command: None,
             tokens: BTreeMap::new(),
@@ -172,30 +176,37 @@ impl ScenarioRun {
     }
 
     pub async fn against(self, chosen: Chosen, gate: &Gate<'_>) -> Result<()> {
-        let Self { scenarios, revision, jobs, cli_command, tokens } = self;
-        let mut subject = Subject::beside_conformance("scenario", &revision, chosen.name());
-        subject.selected = Some(scenarios.iter().map(|loaded| loaded.name.clone()).collect());
-        gate.check_files([subject.file.clone()]).await?;
+        let Self { scenarios, mut revision, falls_back, jobs, cli_command, tokens } = self;
+        let lane = chosen.name().to_owned();
+        let subject_at =
+            |revision: &Revision| Subject::beside_conformance("scenario", revision, &lane);
+        gate.check_files([subject_at(&revision).file]).await?;
         let ran = with_targets(vec![chosen], gate.report, async |targets| {
             let target = &targets[0];
-            target
-                .visit(gate.report, async |endpoint| {
-                    // A seat of its own for each session takes longer to make than the packs take to run.
-                    let usual_jobs = if target.needs_seat_for_each() && !revision.is_stateless() {
-                        1
-                    } else {
-                        JOBS_FOR_PACKS
-                    };
-                    let options =
-                        Options { jobs: jobs.unwrap_or(usual_jobs), revision, cli_command, tokens };
-                    Ok((
-                        scenario::run(&scenarios, target, endpoint, &options).await?,
-                        target.versions(),
-                    ))
+            let running = async |endpoint| {
+                if falls_back
+                    && matches!(mcp::health(&endpoint, &revision).await?, Health::Refuses(_))
+                {
+                    revision = Revision::legacy();
+                }
+                // A seat of its own for each session takes longer to make than the packs take to run.
+                let usual_jobs = if target.needs_seat_for_each() && !revision.is_stateless() {
+                    1
+                } else {
+                    JOBS_FOR_PACKS
+                };
+                let options =
+                    Options { jobs: jobs.unwrap_or(usual_jobs), revision, cli_command, tokens };
+                Ok(Subject {
+                    checks: scenario::run(&scenarios, target, endpoint, &options).await?,
+                    versions: target.versions(),
+                    selected: Some(scenarios.iter().map(|loaded| loaded.name.clone()).collect()),
+                    ..subject_at(&options.revision)
                 })
-                .await
+            };
+            target.visit(gate.report, running).await
         });
-        let Some((checks, versions)) = ran.await else { return Ok(()) };
-        gate.conclude(Subject { checks, versions, ..subject }).await
+        let Some(subject) = ran.await else { return Ok(()) };
+        gate.conclude(subject).await
     }
 }

@@ -94,6 +94,14 @@ pub async fn bless_and_judge(gate: &Gate<'_>, output_dir: &Path, finished: &Fini
             Err(error.hint("only results from `conformance run` can be blessed"))
         }
     };
+    // Most likely a flag was forgotten, and the gate would be green with nothing behind it.
+    if !finished.is_empty()
+        && finished.values().all(|saved| saved.cell.lane == URL_LANE && saved.is_refused())
+    {
+        let error =
+            failure!("the target refuses every revision of this run, so there is nothing to bless");
+        gate.report.error(error.hint("choose a revision with --spec-version"));
+    }
     let subjects: Vec<_> =
         finished.values().filter_map(|saved| gate.report.check(blessable(saved))).collect();
     gate.bless(&subjects).await;

@@ -182,6 +182,9 @@ impl<'a> Gate<'a> {
                 )]);
             }
             (None, None) if judgement.unexpected.is_empty() => {}
+            (None, None) if input.refused => {
+                self.report.note("--spec-version chooses another revision".into())
+            }
             (None, None) => self.report.note(format!(
                 "to accept these findings, --bless writes them to {}",
                 file.display()

@@ -31,11 +31,15 @@ impl Audited {
             ));
         }
         if let Some(target) = run["target_rate"].as_f64() {
-            let achieved = self.figure("requests").unwrap_or(0.0) / number("seconds").max(1e-3);
+            let sent = self.figure("requests").unwrap_or(0.0);
+            let achieved = target * sent / (sent + number("unsent")).max(1.0);
             remarks.push(format!(
                 "The target rate was {target:.1} a second, and {achieved:.1} were sent."
             ));
         }
+        remarks.extend(
+            run["failed_reply"].as_str().map(|reply| format!("One reply that failed: {reply}")),
+        );
         let (cpu, busy, setup) = (
             number("generator_cpu_seconds"),
             number("generator_busy") * 100.0,
@@ -114,13 +118,15 @@ pub fn costs(runs: &[Audited]) -> Vec<Value> {
 }
 
 /// How much worse `after` is than `before`, held to a percentage.
-pub fn regressions(before: &Audited, after: &Audited, allowed: f64) -> Vec<Row> {
-    let row = |name: &str, old: Option<f64>, new: Option<f64>, more_is_worse: bool| {
+pub fn regressions(before: &Audited, after: &Audited, allowed: f64, slack_ms: f64) -> Vec<Row> {
+    let row = |name: &str, old: Option<f64>, new: Option<f64>, more_is_worse: bool, slack: f64| {
         let Some((old, new)) = old.zip(new) else {
             return Row::new("compare", name, Verdict::Fail, "absent from one of the runs");
         };
         let change = if old == new { 0.0 } else { 100.0 * (new - old) / old };
-        let verdict = if (if more_is_worse { change } else { -change }) <= allowed {
+        let verdict = if (if more_is_worse { change } else { -change }) <= allowed
+            || (new - old).abs() <= slack
+        {
             Verdict::Pass
         } else {
             Verdict::Fail
@@ -132,15 +138,15 @@ pub fn regressions(before: &Audited, after: &Audited, allowed: f64) -> Vec<Row> 
             format!("from {old:.3} to {new:.3}, which is {change:+.1}%"),
         )
     };
-    let figure = |name, key: &str, more_is_worse| {
-        row(name, before.figure(key), after.figure(key), more_is_worse)
+    let figure = |name, key: &str, more_is_worse, slack| {
+        row(name, before.figure(key), after.figure(key), more_is_worse, slack)
     };
     let error_rate =
         |run: &Audited| Some(100.0 * run.figure("failures")? / run.figure("requests")?);
     let mut rows = vec![
-        figure("throughput", "successes_per_second", false),
-        row("error_rate", error_rate(before), error_rate(after), true),
+        figure("throughput", "successes_per_second", false, 0.0),
+        row("error_rate", error_rate(before), error_rate(after), true, 0.0),
     ];
-    rows.extend(LATENCIES.map(|name| figure(name, &format!("{name}_ms"), true)));
+    rows.extend(LATENCIES.map(|name| figure(name, &format!("{name}_ms"), true, slack_ms)));
     rows
 }

@@ -43,6 +43,8 @@ pub struct RunRecord {
     pub unsent: u64,
     /// Requests that were in flight when the run was interrupted.
     pub abandoned: u64,
+    /// The start of one reply that failed, since a cause does not say what the server said.
+    pub failed_reply: Option<String>,
     pub generator_cpu_seconds: f64,
     /// The share of the time that the busiest worker had no moment to spare.
     pub generator_busy: f64,

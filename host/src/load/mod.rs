@@ -16,7 +16,7 @@ pub use comparison::{costs, regressions, table};
 use folder::{Folder, RunRecord, read_files};
 pub use page::write_page;
 use serde_json::Value;
-pub use shape::{Engine, Shape, ShapeArgs, Thresholds};
+pub use shape::{Engine, Shape, ShapeArgs, Thresholds, milliseconds};
 use workload::Script;
 pub use workload::Workload;
 

@@ -57,6 +57,8 @@ pub struct ShapeArgs {
 pub struct Shape {
     pub engine: Engine,
     pub users: usize,
+    /// Whether the user has said how many.
+    pub users_are_named: bool,
     pub spawn_rate: f64,
     pub run_time: Duration,
     pub workers: usize,
@@ -159,6 +161,9 @@ impl ShapeArgs {
         Ok(Shape {
             engine: self.engine,
             users,
+            users_are_named: self.users.is_some()
+                || self.smoke
+                || settings.get("LOCUST_USERS").is_some(),
             spawn_rate,
             run_time,
             workers: self.workers.unwrap_or(usual_workers).min(users),
@@ -193,7 +198,7 @@ impl Thresholds {
     }
 }
 
-fn milliseconds(text: &str) -> Result<f64, String> {
+pub fn milliseconds(text: &str) -> Result<f64, String> {
     match text.trim_end_matches("ms").parse::<f64>() {
         Ok(millis) if millis.is_finite() && millis > 0.0 => Ok(millis),
         _ => settings::duration(text).map(|time| time.as_secs_f64() * 1e3),

@@ -9,7 +9,8 @@ use serde_saphyr::Spanned;
 
 use crate::error::{Result, failure, usage};
 use crate::files::{self, MIB};
-use crate::mcp::{self, Answer, Conversation, Endpoint, Health, Message, Revision, SafeTool};
+use crate::mcp::{self, Answer, Conversation, Endpoint, Message, Revision, SafeTool};
+use crate::output::progress;
 use crate::settings::{self, Settings};
 use crate::yaml;
 
@@ -136,9 +137,7 @@ impl Workload {
         revision: &Revision,
         has_echo: bool,
     ) -> Result<Script> {
-        if let Health::Refuses(answer) = mcp::health(&endpoint, revision).await? {
-            return Err(failure!("{answer}").hint("choose a revision with --protocol-version"));
-        }
+        mcp::greeting(&endpoint, revision).await?;
         let (listed, conversation) = match mcp::list_tools(&endpoint, revision).await {
             // Named calls can do without the list.
             Err(error) if !self.0.is_empty() => {
@@ -147,6 +146,14 @@ impl Workload {
             listed => listed?,
         };
         let mut calls = self.0.clone();
+        // A gateway may serve a tool that it does not list, so this is no refusal.
+        for name in
+            calls.iter().filter(|call| call.method == TOOLS_CALL).map(|call| &call.params["name"])
+        {
+            if listed.as_ref().is_ok_and(|tools| !tools.iter().any(|tool| tool["name"] == *name)) {
+                progress::note(&format!("the target lists no tool {name}"));
+            }
+        }
         if calls.is_empty() {
             let tool = match listed {
                 Ok(tools) => {

@@ -16,7 +16,7 @@ pub use pages::Pages;
 pub use reply::{Answer, Envelope, Reply, is_complete, too_large};
 pub use revision::Revision;
 pub use safe_tools::SafeTool;
-pub use survey::{Health, declares, health, list_tools, spoken_revisions};
+pub use survey::{Health, declares, greeting, health, list_tools, spoken_revisions};
 
 /// A name that no server has for a tool, a prompt or a method.
 pub const ABSENT: &str = "cf_integration_absent";

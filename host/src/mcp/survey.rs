@@ -34,6 +34,16 @@ pub async fn health(endpoint: &Endpoint, revision: &Revision) -> Result<Health> 
     )))
 }
 
+/// The handshake's result, for work that is nothing without the revision.
+pub async fn greeting(endpoint: &Endpoint, revision: &Revision) -> Result<Value> {
+    match health(endpoint, revision).await? {
+        Health::Speaks(greeting) => Ok(greeting),
+        Health::Refuses(answer) => {
+            Err(failure!("{answer}").hint("choose a revision with --protocol-version"))
+        }
+    }
+}
+
 /// Whether a handshake's result declares a capability, given as a JSON pointer.
 pub fn declares(greeting: &Value, capability: &str) -> bool {
     greeting["capabilities"]

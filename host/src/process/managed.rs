@@ -9,8 +9,9 @@ use url::Url;
 use super::{Port, Process};
 use crate::error::{Result, failure};
 use crate::http;
+use crate::output::progress;
 
-const PORT_HOLE: &str = "{port}";
+pub const PORT_HOLE: &str = "{port}";
 
 pub struct ServerCommand {
     pub url: Url,
@@ -43,8 +44,16 @@ impl ServerCommand {
     /// Waits for any HTTP answer.
     pub async fn ready(&self, process: &Process) -> Result<()> {
         let client = http::Client::for_url(&self.url)?;
-        process
-            .wait_until(async || client.status(&self.url, Duration::from_secs(5)).await.is_some())
-            .await
+        let answers = async || client.status(&self.url, Duration::from_secs(5)).await.is_some();
+        // A server that listens elsewhere would otherwise be waited for in silence.
+        if let Ok(outcome) =
+            tokio::time::timeout(Duration::from_secs(10), process.wait_until(&answers)).await
+        {
+            return outcome;
+        }
+        progress::note(
+            &process.failure(format!("does not answer yet at {}", http::label(&self.url))).message,
+        );
+        process.wait_until(answers).await
     }
 }

@@ -13,7 +13,7 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 pub use group::Group;
-pub use managed::ServerCommand;
+pub use managed::{PORT_HOLE, ServerCommand};
 pub use orphans::stop_orphans;
 pub use port::Port;
 use tokio::process::Command;

@@ -199,26 +199,42 @@ pub struct ExpectRetry {
 pub const RAW_HTTP: &str = "Http";
 pub const END_SESSION: &str = "EndSession";
 
+const OPERATIONS: [(&str, &str); 14] = [
+    ("Initialize", "initialize"),
+    ("Ping", "ping"),
+    ("ToolsList", "tools/list"),
+    ("ToolsCall", "tools/call"),
+    ("ResourcesList", "resources/list"),
+    ("ResourcesRead", "resources/read"),
+    ("ResourcesSubscribe", "resources/subscribe"),
+    ("ResourcesUnsubscribe", "resources/unsubscribe"),
+    ("PromptsList", "prompts/list"),
+    ("PromptsGet", "prompts/get"),
+    ("EventsStream", "events/stream"),
+    ("NotifyStatusUpdate", "notify_status_update"),
+    ("Subscribe", "subscribe"),
+    ("Unsubscribe", "unsubscribe"),
+];
+
 impl Step {
     /// An operation that is not known is the method's name.
     pub fn method(&self) -> &str {
-        match self.op.as_str() {
-            "Initialize" => "initialize",
-            "Ping" => "ping",
-            "ToolsList" => "tools/list",
-            "ToolsCall" => "tools/call",
-            "ResourcesList" => "resources/list",
-            "ResourcesRead" => "resources/read",
-            "ResourcesSubscribe" => "resources/subscribe",
-            "ResourcesUnsubscribe" => "resources/unsubscribe",
-            "PromptsList" => "prompts/list",
-            "PromptsGet" => "prompts/get",
-            "EventsStream" => "events/stream",
-            "NotifyStatusUpdate" => "notify_status_update",
-            "Subscribe" => "subscribe",
-            "Unsubscribe" => "unsubscribe",
-            other => other,
-        }
+        OPERATIONS.iter().find(|(name, _)| *name == self.op).map_or(&self.op, |(_, method)| method)
+    }
+
+    /// The operation that was probably meant, if `op` is a slip. As a method it would only be
+    /// unknown to the server, which may well be what the step expects.
+    pub fn misspelt_operation(&self) -> Option<&'static str> {
+        let names = OPERATIONS.iter().map(|(name, _)| *name).chain([RAW_HTTP, END_SESSION]);
+        let distance =
+            |name: &&str| strsim::osa_distance(&name.to_lowercase(), &self.op.to_lowercase());
+        let closest =
+            names.min_by_key(distance).filter(|name| *name != self.op && distance(name) <= 1);
+        closest.filter(|_| self.op.starts_with(char::is_uppercase))
+    }
+
+    pub fn title(&self) -> &str {
+        self.name.as_ref().unwrap_or(&self.op)
     }
 
     /// Where a list operation's result has its items.

@@ -131,6 +131,11 @@ pub fn parse(text: &str, stem: &str, source: &str) -> Result<Vec<Loaded>> {
 }
 
 fn check_step(scenario: &Scenario, step: &Step, known_variables: &BTreeSet<String>) -> Result<()> {
+    if let Some(meant) = step.misspelt_operation().filter(|_| !scenario.is_cli()) {
+        return Err(
+            usage!("no operation is called `{}`", step.op).hint(format!("did you mean `{meant}`?"))
+        );
+    }
     let expected = json!([step.expect, step.stream_expect.as_ref().map(|stream| &stream.events)]);
     let used = json!([
         step.input,

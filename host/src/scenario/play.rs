@@ -8,7 +8,7 @@ use super::library::Loaded;
 use super::runner::Ground;
 use super::step::Sending;
 use super::{matcher, variables};
-use crate::error::{Result, failure};
+use crate::error::{Error, Result, failure};
 use crate::files;
 use crate::mcp::{Client, Endpoint, Revision};
 use crate::plugin::wit::types::{Check, CheckId, Status};
@@ -83,10 +83,7 @@ impl Ground<'_> {
                 if let Err(fault) =
                     self.step(scenario, &step.value, &mut client, endpoint, &mut values).await?
                 {
-                    let (line, title) = (
-                        step.referenced.line(),
-                        step.value.name.as_ref().unwrap_or(&step.value.op),
-                    );
+                    let (line, title) = (step.referenced.line(), step.value.title());
                     // Its number is the check, so that a baseline does not excuse another step.
                     return Ok(check(
                         &format!("step-{number}"),
@@ -174,11 +171,20 @@ impl Ground<'_> {
         expect: Value,
         events: &Value,
     ) -> Result<Result<Value, String>> {
+        let raw_url = sending.input["url"]
+            .as_str()
+            .filter(|_| sending.step.op == super::format::RAW_HTTP)
+            .map(String::from);
         let (step, had_session) = (sending.step, client.conversation.session.is_some());
         let (seen, reply) = match sending.send(client).await {
             Ok(sent) => sent,
             // One request that gets no answer is a failure. If none does, it is an outage.
-            Err(error) => return self.check_alive(usual).await.map(|()| Err(error.message)),
+            Err(error) => {
+                let after = |down: Error| {
+                    down.within(format!("step `{}`: {error}; after that", step.title()))
+                };
+                return self.check_alive(usual).await.map_err(after).map(|()| Err(error.message));
+            }
         };
         if sending_stays_on_route(step) {
             usual.check_identity(reply.status, &reply.headers)?;
@@ -194,7 +200,7 @@ impl Ground<'_> {
             Err(fault) if status == 404 && had_session && sending_stays_on_route(step) => {
                 Err(format!("the session was lost\n{fault}"))
             }
-            Err(fault) => Err(fault),
+            Err(fault) => Err(raw_url.map_or(String::new(), |url| format!("for {url}\n")) + &fault),
         })
     }
 }

@@ -9,10 +9,10 @@ use serde_json::Value;
 use super::format::Scenario;
 use super::library::Loaded;
 use crate::error::Result;
-use crate::mcp::{self, Client, Conversation, Endpoint, Health, Revision};
+use crate::mcp::{self, Client, Conversation, Endpoint, Revision};
 use crate::plugin::wit::types::{Check, Status};
 use crate::target::Target;
-use crate::{files, gate, http};
+use crate::{files, http};
 
 pub struct Options {
     pub revision: Revision,
@@ -55,14 +55,7 @@ pub async fn run(
             || !scenario.requires.tools.is_empty()
     };
     if scenarios.iter().any(|loaded| needs_greeting(&loaded.scenario)) {
-        match mcp::health(&endpoint, revision).await? {
-            Health::Speaks(greeting) => ground.greeting = greeting,
-            Health::Refuses(answer) => {
-                return Ok(vec![gate::refusal(format!(
-                    "{answer}\nchoose a revision with --protocol-version"
-                ))]);
-            }
-        }
+        ground.greeting = mcp::greeting(&endpoint, revision).await?;
     }
     ground.learn_tools(scenarios, target, &endpoint).await?;
     let named = scenarios

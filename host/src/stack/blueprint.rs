@@ -16,8 +16,9 @@ use super::{plan, processes};
 use crate::conformance::DIRECT_LANE;
 use crate::error::{Result, usage};
 use crate::plugin::wit::lane::{Context, Runtime, Traffic};
-use crate::plugin::wit::plans::{Address, Plan, Service};
+use crate::plugin::wit::plans::{Address, Plan, Program, PythonPackage, Service};
 use crate::plugin::{Lane, Plugin};
+use crate::tools::python_project::{self, Project};
 use crate::workspace::Workspace;
 use crate::{files, http, tools};
 
@@ -136,6 +137,32 @@ impl Blueprint {
             || processes::supplied_programs(&self.plan.services).any(is_absent)
     }
 
+    fn python_packages(&self) -> impl Iterator<Item = &PythonPackage> {
+        let services = self.plan.services.iter().filter(|_| self.runtime == Runtime::Process);
+        services.filter_map(|service| match &service.program {
+            Some(Program::Python(package)) => Some(package),
+            _ => None,
+        })
+    }
+
+    /// In a package's own checkout, a pass of its pinned release would be taken for the checkout's.
+    pub(super) fn refuse_unasked_release(&self) -> Result<()> {
+        let settings = &self.workspace.settings;
+        let mut names = self.plugin.manifest.process_settings.iter();
+        let unset = names.find(|name| name.ends_with("_PACKAGE") && settings.get(name).is_none());
+        let Some((setting, here)) = unset.zip(Project::in_folder(&settings.root)) else {
+            return Ok(());
+        };
+        let Some(PythonPackage { name, source, .. }) =
+            self.python_packages().find(|package| package.name == here.name)
+        else {
+            return Ok(());
+        };
+        let error =
+            usage!("this folder is a checkout of {name}, but its release {source} would be tested");
+        Err(error.hint(format!("set {setting}=. to test the checkout, or {setting}={source}")))
+    }
+
     /// The lane's folder. What was created in someone else's stack is noted by that stack's URL.
     pub(super) fn folder(&self) -> PathBuf {
         let place = self
@@ -226,7 +253,14 @@ impl Blueprint {
                     tools::locate(executable, &self.workspace.settings.root)?.metadata().ok()?;
                 Some((file.len(), file.modified().ok()))
             });
-        let (version, programs) = (env!("CARGO_PKG_VERSION"), programs.collect::<Vec<_>>());
+        let root = &self.workspace.settings.root;
+        let sources = self
+            .python_packages()
+            .map(|package| python_project::edits_digest(&root.join(&package.source)));
+        let (version, programs) = (
+            env!("CARGO_PKG_VERSION"),
+            (programs.collect::<Vec<_>>(), sources.collect::<Vec<_>>()),
+        );
         files::sha256(format!(
             "{:?}",
             (

@@ -81,8 +81,12 @@ impl Inspection {
     }
 
     pub(super) async fn check_services(&self, lane: &str) -> Result<()> {
+        // Until the start is over, a container may just not have been made yet.
+        let has_started = self.0.journal().live.provisioned.is_some();
+        let is_down =
+            |service: &ServiceStatus| !service.running && (has_started || !service.id.is_empty());
         let Some(ServiceStatus { name, id, in_container, .. }) =
-            self.services().await?.into_iter().find(|service| !service.running)
+            self.services().await?.into_iter().find(is_down)
         else {
             return Ok(());
         };

@@ -69,7 +69,7 @@ impl Stack {
         }
         drop(stack);
         progress::note(&format!(
-            "the {} stack that is up has other settings, so this run starts its own",
+            "the {} stack that is up has other settings or older code, so this run starts its own",
             blueprint.name()
         ));
         Self::claim_folder(blueprint, blueprint.second_folder(), timeout).await

@@ -84,6 +84,7 @@ pub async fn plan_lanes(
     if runtime == Runtime::Docker {
         assets::checkout(settings)?;
     }
+    blueprints.iter().try_for_each(Blueprint::refuse_unasked_release)?;
     share_out(workspace, &mut blueprints)?;
     Ok(blueprints.into_iter().map(Arc::new).collect())
 }

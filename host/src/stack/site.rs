@@ -66,9 +66,11 @@ impl Site {
 
     pub fn port(&self, address: &Address) -> Result<u16> {
         let Address { service, port } = address;
-        let number =
-            self.journal().live.ports.get(service).and_then(|ports| ports.get(port).copied());
-        number.ok_or_else(|| failure!("this stack has no port `{port}` on `{service}`"))
+        let ports = &self.journal().live.ports;
+        ports.get(service).and_then(|ports| ports.get(port).copied()).ok_or_else(|| {
+            let planned = ports.keys().cloned().collect::<Vec<_>>().join(", ");
+            failure!("the lane names the port `{port}` of `{service}`, which is not in its plan of {planned}")
+        })
     }
 
     /// As the CLI reaches it. No path can lead to another host.

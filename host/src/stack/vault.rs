@@ -12,6 +12,7 @@ use serde_json::Value;
 use crate::error::{Context, Result, failure};
 use crate::files::{self, Lock, MIB};
 use crate::plugin::wit::plans::{Generated, SecretKind};
+use crate::settings::STATE_FOLDER;
 use crate::{dotenv, redact};
 
 const SECRETS_FILE: &str = "secrets.env";
@@ -55,7 +56,12 @@ impl Vault {
     /// Makes those that are still missing, and keeps them for later runs.
     pub async fn generate(&mut self, state_dir: &Path, wanted: &[Generated]) -> Result<()> {
         let _lock = Lock::take(&state_dir.join(".secrets.lock"), "the generated secrets").await?;
-        files::keep_out_of_git(state_dir, &format!("/{SECRETS_FILE}\n/keys/\n"))?;
+        // A folder that the user has named may hold files of theirs.
+        let only_secrets = format!("/{SECRETS_FILE}\n/keys/\n");
+        files::keep_out_of_git(
+            state_dir,
+            if state_dir.ends_with(STATE_FOLDER) { "*\n" } else { &only_secrets },
+        )?;
         self.load(state_dir, wanted)?;
         for Generated { name, kind } in wanted {
             if self.0.contains_key(name) {

@@ -3,6 +3,7 @@
 mod conda;
 mod node;
 mod python;
+pub mod python_project;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -82,7 +83,7 @@ impl Installation {
         outcome.map_err(|error| {
             error
                 .within(format!("cannot install {}", self.title))
-                .hint("the first run needs the network")
+                .hint("unless that output names another cause: the first run needs the network")
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::python_project::Project;
 use super::{Installation, conda, program_in};
 use crate::error::{Context, Result, usage};
 use crate::plugin::wit::plans::PythonPackage;
@@ -62,22 +63,20 @@ pub async fn python_package(package: &PythonPackage, root: &Path) -> Result<Path
             command.args(arguments).current_dir(folder.parent().unwrap_or(folder));
             command
         };
+        let own = Project::in_folder(&root.join(&package.source))
+            .and_then(|project| project.requires_python);
+        let wanted = own.unwrap_or(package.python.clone()).replace(' ', "");
         // Without a fitting Python or conda, uv downloads a Python by itself.
-        let python = match process::ask(&mut uv(&[
-            "python",
-            "find",
-            "--system",
-            "--no-project",
-            &package.python,
-        ]))
-        .await
-        {
-            Some(found) => found.into(),
-            None if conda::find_installer().is_some() => {
-                conda::install(&format!("python{}", package.python), "python", "").await?
-            }
-            None => PathBuf::from(&package.python),
-        };
+        let python =
+            match process::ask(&mut uv(&["python", "find", "--system", "--no-project", &wanted]))
+                .await
+            {
+                Some(found) => found.into(),
+                None if conda::find_installer().is_some() => {
+                    conda::install(&format!("python{wanted}"), "python", "").await?
+                }
+                None => PathBuf::from(&wanted),
+            };
         installation
             .run("uv", uv(&["venv", "--no-project", "--python"]).arg(python).arg(folder))
             .await?;

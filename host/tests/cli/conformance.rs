@@ -110,7 +110,15 @@ fn a_refused_revision_is_one_row_that_fails_until_it_is_blessed() {
         workspace.run(&command).exits(1).rows(),
         ["FAIL 2026-07-28/dual server::url::protocol-revision"]
     );
-    workspace.run(&format!("{command} --bless")).exits(0);
+    workspace.run(&format!("{command} --bless")).exits(3).says("nothing to bless");
+    for other in ["scenario run".into(), format!("diff --reference-url {}", fixture.url)] {
+        workspace
+            .run(&format!("{other} --url {} --bless", fixture.url))
+            .exits(3)
+            .says("--protocol-version");
+    }
+    assert!(workspace.files("tests").is_empty());
+    workspace.run(&format!("{command} --bless --client-era dual --scenario tools-list")).exits(0);
     assert_eq!(
         workspace.run(&command).exits(0).rows(),
         ["XFAIL 2026-07-28/dual server::url::protocol-revision"]

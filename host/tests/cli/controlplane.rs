@@ -49,11 +49,7 @@ fn the_main_job_passes_and_leaves_no_process_and_no_secret() {
         );
     }
     let added = workspace.shell("git init -q && git add --dry-run .");
-    assert!(
-        added.contains("index.html")
-            && !added.contains("secrets.env")
-            && !added.contains("stacks/")
-    );
+    assert!(added.contains("index.html") && !added.contains(".integration"));
     let mode = workspace.path(".integration/secrets.env").metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);
     let comparison =
@@ -150,6 +146,10 @@ fn a_stack_that_is_up_is_used_and_left_running() {
         .run("scenario run --lane controlplane --protocol-version legacy")
         .exits(0)
         .says("PASS 2025-11-25 scenario::built-in-data-plane::access/revoked-token");
+    workspace
+        .run("live --lane controlplane --group protocol")
+        .exits(0)
+        .says("PASS 2025-11-25 scenario");
     workspace.run("diff --lane controlplane --protocol-version legacy").exits(0).says("XFAIL");
     workspace.run("stack status").exits(0).says("gateway          running");
     workspace.run("stack logs gateway").exits(0).says("gateway | ");
@@ -222,4 +222,22 @@ fn an_attached_stack_loses_only_what_we_put_in_it() {
     assert_eq!(counts(), before);
     guest.assert_no_processes();
     guest.set("MCP_CLI_BASE_URL", "http://gateway.invalid").run(PROBE).exits(3).says("without TLS");
+}
+
+#[test]
+fn in_its_checkout_the_release_is_not_tested_unasked_and_edits_are_not_missed() {
+    let mut workspace = Workspace::new();
+    let project = "[project]\nname = 'mcp-contextforge-gateway'\nversion = '9'\nscripts = { mcpgateway = 'mine:main' }\n";
+    workspace.write("pyproject.toml", project);
+    workspace.run(PROBE).exits(2).says("CF_CONTROLPLANE_PACKAGE=. to test the checkout");
+
+    // This checkout stands for the real one, by starting the installed release.
+    Workspace::new().run(PROBE).exits(0);
+    let release = crate::support::installed("mcp-contextforge-gateway", "bin/mcpgateway").unwrap();
+    let start = format!("import os, sys\ndef main(): os.execv({release:?}, sys.argv)\n");
+    workspace.set("CF_CONTROLPLANE_PACKAGE", ".").write("mine.py", &start);
+    workspace.run("stack up --topology controlplane").exits(0);
+    workspace.run(PROBE).exits(0).never_says("Start the");
+    workspace.write("mine.py", "def main(): exit('the edit')\n");
+    workspace.run(PROBE).exits(3).says("older code").says("the edit");
 }

@@ -115,6 +115,16 @@ fn an_undeclared_capability_is_a_skip_and_a_declared_one_a_failure() {
             ))
             .exits(code)
             .says(row);
+        // With an entry it is the other way round, so that losing a capability is a change.
+        let workspace = Workspace::new();
+        workspace.write("known.yml", "server: ['prompts-list:prompts-list']");
+        let options = "--scenario tools-list,prompts-list --declared-only --spec-version modern";
+        workspace
+            .run(&format!(
+                "conformance run --url {} {options} --expected-failures known.yml",
+                mock.url
+            ))
+            .exits(1 - code);
     }
 }
 

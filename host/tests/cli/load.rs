@@ -315,6 +315,8 @@ fn saved_runs_are_audited_and_compared() {
         .run("load compare out slow --max-regression 50%")
         .exits(1)
         .says("FAIL compare throughput");
+    let with_slack = workspace.run("load compare out slow --latency-slack 1m").exits(1);
+    with_slack.says("FAIL compare throughput").says("PASS compare p99");
     workspace.run("load audit slow --min-rps 100").exits(1).says("FAIL audit throughput");
     workspace.write("mine/report.html", "my own");
     workspace
@@ -468,4 +470,25 @@ fn every_user_starts_or_the_run_is_refused() {
     );
     workspace.run(&format!("{line} --spawn-rate 10")).exits(2).says("cannot all start");
     assert_eq!(summary(&workspace.run(&line).exits(0))["run"]["setup_requests"], 3 * 40);
+}
+
+#[test]
+fn a_slow_target_is_not_limited_by_the_usual_number_of_users() {
+    let (_fixture, mock) = target(|_, request| {
+        std::thread::sleep(Duration::from_millis(500));
+        Act::Json(200, request.result(text("cf-integration")))
+    });
+    let workspace = Workspace::new();
+    let mut search =
+        workspace.start(&format!("load --url {} --find-capacity --run-time 200ms", mock.url));
+    search.wait_for_stderr("with 400 users");
+}
+
+#[test]
+fn a_misspelt_tool_is_named_at_the_start_and_in_the_servers_words() {
+    Workspace::new()
+        .run("load --lane fixture-direct --tool ecko --smoke --run-time 200ms")
+        .exits(1)
+        .says("lists no tool \"ecko\"")
+        .says("no tool is called `ecko`");
 }

@@ -66,9 +66,11 @@ fn without(header: &'static str, name: &'static str) -> Trigger {
 /// A scenario, a revision that it is for, the requests that go wrong, and the result that they get.
 fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
     let fine = || json!({ "content": [{ "type": "text", "text": "fine" }], "tools": [] });
-    let stranger: Trigger = Box::new(|request| {
-        request.header("authorization").is_some_and(|token| !token.contains("token-"))
-    });
+    let stranger = || -> Trigger {
+        Box::new(|request| {
+            request.header("authorization").is_some_and(|token| !token.contains("token-"))
+        })
+    };
     let made_up_session: Trigger =
         Box::new(|request| request.header("mcp-session-id").is_some_and(|id| id.len() == 16));
     let greetings = Mutex::new(0);
@@ -81,7 +83,8 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
     });
     vec![
         ("access/no-token", "modern", without("authorization", "tools/call"), fine()),
-        ("access/malformed-token", "modern", stranger, fine()),
+        ("access/malformed-token", "modern", stranger(), fine()),
+        ("auth/refuses-a-made-up-token", "modern", stranger(), fine()),
         ("access/revoked-token", "modern", holding("token-revoked"), fine()),
         ("access/token-for-another-server", "modern", holding("token-other-server"), fine()),
         (

@@ -279,3 +279,15 @@ fn in_a_session_only_the_notification_cancels() {
     );
     Workspace::new().run(&line).exits(1).says("not cancelled");
 }
+
+#[test]
+fn a_no_break_space_is_named() {
+    let pasted = file(&["op: ToolsList"]).replace("name: ", "name:\u{a0}");
+    run_text(&pasted, "", |_| Act::Pass).exits(2).says("no-break space");
+}
+
+#[test]
+fn a_misspelt_operation_is_refused_though_the_step_expects_an_error() {
+    run(&["op: ToolCall, expect: {status: error}"]).exits(2).says("did you mean `ToolsCall`?");
+    run(&["op: NoSuchThing, expect: {status: error}"]).exits(0);
+}

@@ -168,7 +168,7 @@ pub fn the_live_suites_find_both_sample_servers() {
     let gateway = format!("docker exec {}-gateway-1", project(&workspace, "controlplane"));
     let database = gateway.replace("gateway-1", "postgres-1");
     let checks = format!(
-        "{gateway} getent hosts fast_time_server && {database} psql -U postgres mcp -c 'select name from tools' | grep fast-test-echo"
+        "{gateway} getent hosts fast_time_server && {database} sh -c 'PGPASSWORD=$$POSTGRES_PASSWORD psql -h 127.0.0.1 -U postgres mcp -c \"select name from tools\"' | grep fast-test-echo"
     );
     let xml = r#"<testsuites><testsuite name="a" tests="1" errors="0" failures="0"><testcase name="b"/></testsuite></testsuites>"#;
     workspace.commit("Makefile", &format!("test-mcp-rbac:\n\t{checks}\n\teval file=$${{PYTEST_ADDOPTS#*=}}; echo '{xml}' > $$file\n"));
@@ -211,7 +211,8 @@ pub fn faults_give_their_cause_and_the_log() {
         .set("CF_CONTROLPLANE_IMAGE", "cf-test/absent")
         .run(PROBE)
         .exits(3)
-        .says("cf-test/absent for `gateway` is absent");
+        .says("cf-test/absent for `gateway` is absent")
+        .never_says("is down");
     assert_eq!(holdings(&workspace, &project(&workspace, "controlplane"))[..2], [0, 0]);
 }
 

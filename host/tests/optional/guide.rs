@@ -38,6 +38,14 @@ pub fn the_guide_ends_with_results_for_a_new_lane() {
     for command in ["scenario run --pack catalogs", "diff"] {
         workspace.run(&format!("{command} --lane my-gateway --bless")).exits(0).says("PASS");
     }
+    let (source, plan) =
+        (workspace.read("my-gateway/src/lib.rs"), guide.split("```rust\n").nth(1).unwrap());
+    let (before, rest) = source.split_once("-> Result<Plan> {").unwrap();
+    let (plan, after) =
+        (plan.split("```").next().unwrap(), rest.split_once("\n    }\n").unwrap().1);
+    workspace
+        .write("my-gateway/src/lib.rs", format!("{before}-> Result<Plan> {{{plan}}}\n{after}"));
+    follow(&workspace, "cd my-gateway; cargo build --release --target wasm32-wasip2");
     // Its services are stopped even if the plugin is gone.
     workspace.shell("rm -r my-gateway");
     workspace.run("stack down").exits(0);

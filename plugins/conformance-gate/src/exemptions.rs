@@ -17,29 +17,31 @@ pub fn judge(input: &Input, exemptions: &[Exemption]) -> Judgement {
     let failing = ids_with(&input.observed, is_finding);
     for entry in exemptions {
         let own: Vec<_> = input.observed.iter().filter(|check| covers(entry, &check.id)).collect();
-        // A check that was skipped, or never came, has not been seen to pass. But a whole scenario
-        // need only have run, which one that the host left out has not.
-        let counts = |check: &&&Check| {
-            check.status == Status::Success
-                || (entry.check.is_none()
-                    && check.id.check != "capability-declared"
-                    && check.id.check != "steps")
+        // Were this no change, a server could lose a whole capability and stay green.
+        let undeclared = input.observed.iter().find(|check| {
+            check.id.scenario == entry.scenario && check.id.check == "capability-declared"
+        });
+        // A check that was skipped, or never came, has not been seen to pass. Of a whole scenario
+        // of the runner's, it is enough that it ran.
+        let counts = |check: &&Check| {
+            check.status == Status::Success || (entry.check.is_none() && check.id.check != "steps")
         };
-        match own.iter().find(counts) {
-            Some(passed) if !own.iter().any(|check| failing.contains(&check.id)) => {
-                let name = entry
-                    .check
-                    .as_ref()
-                    .map_or(entry.scenario.clone(), |check| format!("{}:{check}", entry.scenario));
-                rows.raise(
-                    &passed.id,
-                    Verdict::Xpass,
-                    Some(format!("the entry `{name}` is stale: it passes")),
-                );
-                stale.push(finding(&passed.id, Status::Failure));
-            }
-            _ => kept.push(entry.clone()),
-        }
+        let passed = own
+            .iter()
+            .copied()
+            .find(counts)
+            .filter(|_| !own.iter().any(|check| failing.contains(&check.id)));
+        let Some(check) = undeclared.or(passed) else {
+            kept.push(entry.clone());
+            continue;
+        };
+        let name = entry
+            .check
+            .as_ref()
+            .map_or(entry.scenario.clone(), |check| format!("{}:{check}", entry.scenario));
+        let why = undeclared.map_or("it passes", |check| &check.detail);
+        rows.raise(&check.id, Verdict::Xpass, Some(format!("the entry `{name}` is stale: {why}")));
+        stale.push(finding(&check.id, Status::Failure));
     }
     for ((id, status), detail) in findings(&input.observed) {
         let what = describe(id, status);

@@ -55,10 +55,17 @@ fn evidence(figures: &Figures, run: &Value) -> Vec<Row> {
     }
     if let Some((rate, unsent)) = run["target_rate"].as_f64().zip(run["unsent"].as_f64()) {
         let held = unsent <= 1.0 + UNSENT_ALLOWANCE * figures.requests as f64;
+        let advice = if held {
+            ""
+        } else {
+            "\nevery user was waiting for a reply; if the latency is as expected, raise --users"
+        };
         rows.push(Row::new(
             "rate",
             held,
-            format!("at {rate:.1} a second, {unsent} requests fell due and were never sent"),
+            format!(
+                "at {rate:.1} a second, {unsent} requests fell due and were never sent{advice}"
+            ),
         ));
     }
     rows

@@ -37,7 +37,9 @@ fn handshake(context: &Context, client: &Client) -> Result<Option<Value>> {
     let Some(result) = agreed else {
         let spoken = spoken_revisions()?;
         let detail = if spoken.is_empty() || spoken.contains(&context.revision) {
-            format!("the handshake for {revision} failed: {}", reply.summary)
+            let hint =
+                if matches!(reply.http_status, 404 | 405) { "\ncheck the URL's path" } else { "" };
+            format!("the handshake for {revision} failed: {}{hint}", reply.summary)
         } else {
             format!(
                 "the server does not speak {revision}. It speaks {}: choose one with --protocol-version\n{}",

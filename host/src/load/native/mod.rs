@@ -60,9 +60,12 @@ pub async fn run(
         cut_short_at.map_or(shape.run_time, |cut| cut.duration_since(started).min(shape.run_time));
     // A slow answer that came after the end still took its time.
     let last_answer = workers.iter().filter_map(|worker| worker.tally().last_answer).max();
-    record.seconds = sending_time
-        .max(last_answer.map_or(Duration::ZERO, |last| last.duration_since(started)))
-        .as_secs_f64();
+    let answering_time = last_answer.map_or(Duration::ZERO, |last| last.duration_since(started));
+    // At a fixed rate, a target that keeps up is still one latency behind at the end.
+    let lag =
+        if shape.rate.is_some() { statistics.least_latency(&workers) } else { Duration::ZERO };
+    record.seconds = sending_time.max(answering_time.saturating_sub(lag)).as_secs_f64();
+    record.failed_reply = plan.failed_reply.get().cloned();
     record.generator_cpu_seconds =
         own.cpu_time().unwrap_or_default().saturating_sub(cpu_before).as_secs_f64();
     statistics.finish(&workers, record)?;

@@ -208,6 +208,11 @@ impl Statistics {
         ))
     }
 
+    pub fn least_latency(&mut self, workers: &[Worker]) -> Duration {
+        self.gather(workers);
+        Duration::from_micros(self.total.latencies.min())
+    }
+
     pub fn finish(mut self, workers: &[Worker], record: &mut RunRecord) -> Result<()> {
         self.gather(workers);
         record.successes = self.total.latencies.len();

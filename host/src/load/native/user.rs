@@ -94,10 +94,11 @@ impl User {
                 .await;
             let (answered, unreachable) = (Instant::now(), matches!(reply, Err("cannot connect")));
             self.in_flight = false;
-            match reply
-                .map_err(Cause::from)
-                .and_then(|reply| self.judge(index, &reply).map(|()| reply.size()))
-            {
+            let judged = |reply: Reply| {
+                let keep = |_: &Cause| _ = plan.failed_reply.get_or_init(|| reply.summary());
+                self.judge(index, &reply).inspect_err(keep).map(|()| reply.size())
+            };
+            match reply.map_err(Cause::from).and_then(judged) {
                 Ok(size) => self.tally().succeed(step.row, answered, answered - due, size),
                 Err(cause) => self.tally().fail(step.row, cause),
             }

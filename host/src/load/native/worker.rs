@@ -36,6 +36,7 @@ pub struct Plan {
     /// The last is for handshakes that fail.
     pub row_names: Vec<String>,
     pub started: OnceLock<Instant>,
+    pub failed_reply: OnceLock<String>,
     pub abandon: CancellationToken,
     all_ready: Barrier,
 }
@@ -65,6 +66,7 @@ impl Plan {
                 .opening()
                 .map(|messages| messages.map(|message| route.addressed(message))),
             started: OnceLock::new(),
+            failed_reply: OnceLock::new(),
             abandon: CancellationToken::new(),
             all_ready: Barrier::new(shape.workers),
             route,
