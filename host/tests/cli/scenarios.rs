@@ -71,7 +71,7 @@ fn what_the_go_runners_let_through_fails() {
     run(&[&format!("{ECHO}, stream_expect: {{events: [{{event: message}}, {{event: message}}]}}")])
         .exits(1)
         .says("expected 2 events");
-    run(&["op: ToolsCal, expect: {status: refused}"]).exits(1);
+    run(&["op: tools/cal, expect: {status: refused}"]).exits(1);
     answered("expect: {status: refused}", wrapped).exits(1);
     run(&["op: ToolsCall, input: {name: absent}, cancel_after_events: 1"])
         .exits(1)
