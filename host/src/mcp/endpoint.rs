@@ -1,5 +1,7 @@
 //! Where MCP traffic goes, with what credential, and how to tell an outage from an answer.
 
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -7,11 +9,16 @@ use http_body_util::Full;
 use hyper::body::Incoming;
 use url::Url;
 
+use super::SESSION_ID;
 use crate::error::{Error, Result, failure, usage, with_causes};
 use crate::http::{
     self, HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, header,
 };
 use crate::redact;
+
+/// How often, and at what pace, a session that is not yet usable is tried again.
+const RETRIES: usize = 10;
+const RETRY_PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Clone)]
 pub struct Endpoint {
@@ -23,6 +30,8 @@ pub struct Endpoint {
     /// Headers that every reply must carry exactly once, to prove who answered.
     pub identity: Vec<(String, String)>,
     client: http::Client,
+    /// Sessions that have been given out, and in which no request has been accepted yet.
+    new_sessions: Arc<Mutex<HashSet<HeaderValue>>>,
 }
 
 /// A request that got no HTTP answer.
@@ -35,7 +44,14 @@ pub struct Unanswered {
 impl Endpoint {
     pub fn new(url: Url, timeout: Duration) -> Result<Self> {
         let client = http::Client::for_url(&url)?;
-        Ok(Self { url, timeout, headers: HeaderMap::new(), identity: Vec::new(), client })
+        Ok(Self {
+            url,
+            timeout,
+            headers: HeaderMap::new(),
+            identity: Vec::new(),
+            client,
+            new_sessions: Arc::default(),
+        })
     }
 
     pub fn label(&self) -> &str {
@@ -85,7 +101,31 @@ impl Endpoint {
         http::Client::request(method, &self.url, headers, body)
     }
 
+    /// A gateway may answer `initialize` a moment before it has recorded who owns the session. A 403
+    /// in that moment would make an outage of one run in many, so it is waited out.
     pub async fn send(
+        &self,
+        request: Request<Full<Bytes>>,
+    ) -> Result<Response<Incoming>, Unanswered> {
+        let Some(session) = request.headers().get(SESSION_ID).cloned() else {
+            let response = self.send_once(request).await?;
+            self.new_sessions.lock().unwrap().extend(response.headers().get(SESSION_ID).cloned());
+            return Ok(response);
+        };
+        let is_new = self.new_sessions.lock().unwrap().contains(&session);
+        let mut response = self.send_once(request.clone()).await?;
+        for _ in 0..RETRIES {
+            if !is_new || response.status() != StatusCode::FORBIDDEN {
+                break;
+            }
+            tokio::time::sleep(RETRY_PAUSE).await;
+            response = self.send_once(request.clone()).await?;
+        }
+        self.new_sessions.lock().unwrap().remove(&session);
+        Ok(response)
+    }
+
+    async fn send_once(
         &self,
         request: Request<Full<Bytes>>,
     ) -> Result<Response<Incoming>, Unanswered> {

@@ -1,5 +1,7 @@
 //! An outage is not a finding: it is never judged and never blessed.
 
+use std::collections::HashMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::support::mock::{Act, Mock, STREAM, closed_port, silence};
@@ -119,5 +121,28 @@ fn a_killed_runner_or_fixture_is_named() {
         running.wait().exits(3).says(cause);
         assert!(workspace.files("tests").is_empty());
         workspace.assert_no_processes();
+    }
+}
+
+#[test]
+fn a_session_that_is_forbidden_only_at_first_is_no_outage() {
+    let fixture = Fixture::start("dual");
+    for (refusals, code) in [(2, 0), (usize::MAX, 3)] {
+        let counts = Mutex::new(HashMap::<String, usize>::new());
+        let mock = Mock::start(&fixture.url, move |request| {
+            let Some(session) = request.header("mcp-session-id") else { return Act::Pass };
+            let count = *counts
+                .lock()
+                .unwrap()
+                .entry(session.into())
+                .and_modify(|count| *count += 1)
+                .or_default();
+            if count < refusals { Act::Json(403, String::new()) } else { Act::Pass }
+        });
+        for command in
+            ["probe --protocol-version", "conformance run --scenario ping --spec-version"]
+        {
+            Workspace::new().run(&format!("{command} legacy --url {}", mock.url)).exits(code);
+        }
     }
 }
