@@ -1,7 +1,9 @@
 use serde_json::{Value, json};
 
+#[cfg(unix)]
+use crate::support::BINARY;
 use crate::support::mock::{Act, Mock};
-use crate::support::{BINARY, Fixture, Workspace};
+use crate::support::{Fixture, Workspace};
 
 const MATRIX: &str = "conformance run --lane fixture-direct --client-era dual --server-era legacy,modern,dual --format json";
 

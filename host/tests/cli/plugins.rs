@@ -3,7 +3,9 @@
 use std::fs;
 
 use crate::support::mock::{Act, Mock};
-use crate::support::{Fixture, REPOSITORY, Run, Workspace, component, wait_for};
+#[cfg(unix)]
+use crate::support::wait_for;
+use crate::support::{Fixture, REPOSITORY, Run, Workspace, component};
 
 fn faulty(fault: &str, argument: &str) -> (Workspace, String) {
     let mut workspace = Workspace::new();

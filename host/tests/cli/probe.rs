@@ -1,7 +1,9 @@
 use serde_json::json;
 
+#[cfg(unix)]
+use crate::support::BINARY;
 use crate::support::mock::{Act, Mock, Request, STREAM, closed_port};
-use crate::support::{BINARY, Fixture, Run, Workspace};
+use crate::support::{Fixture, Run, Workspace};
 
 /// Probes the real fixture through a mock that puts a fault in.
 fn probe_with(options: &str, fault: impl Fn(&Request) -> Act + Send + Sync + 'static) -> Run {
