@@ -50,10 +50,11 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) 
     }
     if is_wanted(PROTOCOL) && !matches!(report.exit(), Exit::Signal(_)) {
         // The packs call the fixture by its own names, which takes a stack set up for that.
-        let lane = Chosen::Lane(
-            plan_lanes(workspace, &lanes, Traffic::Fixture).await?.remove(0),
-            DEFAULT_TIMEOUT,
-        );
+        let blueprint = match traffic {
+            Traffic::Fixture => blueprint,
+            _ => plan_lanes(workspace, &lanes, Traffic::Fixture).await?.remove(0),
+        };
+        let lane = Chosen::Lane(blueprint, DEFAULT_TIMEOUT);
         let (packs, options) = (ScenarioRun::protocol_packs(revision)?, GateOptions::default());
         packs.against(lane, &Gate::new(&options, workspace, report)?).await?;
     }

@@ -41,7 +41,7 @@ pub fn load(engine: &Engine, digest: &str) -> Option<Component> {
     let path = entry(engine, digest)?;
     let file = File::open(&path).ok()?;
     let length = file.metadata().ok()?.len().checked_sub(CHECKSUM_LENGTH)?;
-    // Read in pieces and then mapped, since filling memory with it takes a tenth of a probe's time.
+    // Read in pieces and then mapped, which spares two copies of it in fresh memory.
     let (mut native, mut hasher) =
         (BufReader::with_capacity(1 << 15, &file).take(length), Sha256::new());
     while let piece @ [_, ..] = native.fill_buf().ok()? {

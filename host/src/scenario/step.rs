@@ -40,21 +40,20 @@ impl Sending<'_> {
             self.input["_meta"]["progressToken"] = "cf-integration".into();
         }
         let (mut reply, asked) = self.through_input_rounds(client).await?;
-        let mut seen = Observation::of(&reply, self.step);
-        if let Some(key) =
-            self.step.list_key().filter(|_| self.step.all_pages && reply.result().is_some())
-        {
-            let mut pages = Pages::default();
-            while let Some(cursor) =
-                pages.add(&reply, &key)?.map_err(|fault| failure!("{fault}"))?
-            {
+        let list_key =
+            self.step.list_key().filter(|_| self.step.all_pages && reply.result().is_some());
+        let mut pages = Pages::default();
+        if let Some(key) = &list_key {
+            while let Some(cursor) = pages.add(&reply, key)?.map_err(|fault| failure!("{fault}"))? {
                 self.input["cursor"] = cursor.into();
                 reply = self.exchange(client).await?;
                 if reply.result().is_none() {
                     return Ok((Observation::of(&reply, self.step), reply));
                 }
             }
-            seen = Observation::of(&reply, self.step);
+        }
+        let mut seen = Observation::of(&reply, self.step);
+        if let Some(key) = list_key {
             seen.parts["result"][key] = pages.items.into();
         }
         if !asked.is_empty() {

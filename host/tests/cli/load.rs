@@ -23,6 +23,11 @@ fn count(mock: &Mock, method: &str) -> usize {
     mock.seen().iter().filter(|request| request.is(method)).count()
 }
 
+/// How many tool calls got the answer `kind`, from a mock that gives `kinds` of them in turn.
+fn served_in_turn(mock: &Mock, kinds: usize, kind: usize) -> u64 {
+    (0..count(mock, "tools/call")).filter(|number| number % kinds == kind).count() as u64
+}
+
 fn summary(run: &Run) -> Value {
     run.json()["load"]["url"].clone()
 }
@@ -93,9 +98,7 @@ fn errors_inside_http_200_are_counted_by_cause_and_have_no_latency() {
             "wrong content",
             "no content",
         ];
-        let served = |kind| {
-            (0..count(&mock, "tools/call")).filter(|number| number % 6 == kind).count() as u64
-        };
+        let served = |kind| served_in_turn(&mock, 6, kind);
         assert_eq!(
             causes(&run),
             (1..).zip(words).map(|(kind, words)| (words.into(), served(kind))).collect(),
@@ -382,9 +385,7 @@ fn both_engines_read_a_reply_alike() {
             "a result that is not complete",
             "wrong content",
         ];
-        let served = |kind| {
-            (0..count(&mock, "tools/call")).filter(|number| number % 5 == kind).count() as u64
-        };
+        let served = |kind| served_in_turn(&mock, 5, kind);
         let expected = (1..).zip(words).map(|(kind, words)| (words.into(), served(kind)));
         assert_eq!(causes(&run.exits(1)), expected.collect(), "{engine}");
     }

@@ -74,8 +74,9 @@ impl User {
         let plan = self.plan.clone();
         sleep_until(start.min(schedule.end).into()).await;
         self.tally().users += usize::from(start < schedule.end);
+        // For a user who has been greeted, `turn` looks at the clock.
         while self.is_greeted || Instant::now() < schedule.end {
-            if !self.is_greeted && !self.greet().await {
+            if !self.greet().await {
                 sleep(BACK_OFF).await;
                 continue;
             }
