@@ -235,6 +235,9 @@ fn in_its_checkout_the_release_is_not_tested_unasked_and_edits_are_not_missed() 
     Workspace::new().run(PROBE).exits(0);
     let release = crate::support::installed("mcp-contextforge-gateway", "bin/mcpgateway").unwrap();
     let start = format!("import os, sys\ndef main(): os.execv({release:?}, sys.argv)\n");
+    // In the shared cache, other tests would take its environment for the release's.
+    let own_cache = workspace.path(".cache");
+    workspace.set("CF_CACHE_DIR", own_cache.display());
     workspace.set("CF_CONTROLPLANE_PACKAGE", ".").write("mine.py", &start);
     workspace.run("stack up --topology controlplane").exits(0);
     workspace.run(PROBE).exits(0).never_says("Start the");
