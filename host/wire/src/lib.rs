@@ -1,12 +1,15 @@
 //! How cf-integration speaks MCP. It knows nothing of plugins, arguments or the terminal.
 
 mod fault;
+pub mod http;
 pub mod json;
 pub mod redact;
 mod revision;
+pub mod transport;
 
 pub use fault::{Fault, FaultKind};
 pub use revision::Revision;
+pub use transport::{Features, Transport};
 
 /// A name that no server has for a tool, a prompt or a method.
 pub const ABSENT: &str = "cf_integration_absent";
