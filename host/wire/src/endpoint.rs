@@ -1,0 +1,160 @@
+//! Where MCP traffic goes, with which credential, and through which layers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use url::Url;
+
+use crate::http::{self, Body, HeaderMap, Method, Request, Response, StatusCode, header};
+use crate::layer::{Authenticated, EarlyForbidden};
+use crate::{Credential, Fault, FaultKind, Features, Transport, redact};
+
+/// Known faults of a gateway that are worked around, so that the rest can be tested.
+#[derive(Clone, Default)]
+pub struct Quirks {
+    /// Set where [`EarlyForbidden`] applies. It is called at each retry.
+    pub early_forbidden: Option<Arc<dyn Fn() + Send + Sync>>,
+}
+
+#[derive(Clone)]
+pub struct Endpoint {
+    /// Without the credential's query.
+    pub url: Url,
+    /// The deadline for one request, from connecting to the end of the response.
+    pub timeout: Duration,
+    /// Headers that every reply must carry exactly once, to prove which backend answered.
+    pub backend_headers: Vec<(String, String)>,
+    quirks: Quirks,
+    transport: Authenticated,
+}
+
+impl Endpoint {
+    /// An HTTP endpoint with no credential.
+    pub fn new(url: Url, timeout: Duration) -> Result<Self, Fault> {
+        let client = http::Client::for_url(&url)?;
+        Ok(Self::over(client, url, timeout))
+    }
+
+    pub fn over(transport: impl Transport + 'static, url: Url, timeout: Duration) -> Self {
+        let transport = Authenticated {
+            credential: Credential::default(),
+            path: url.path().into(),
+            inner: Arc::new(transport),
+        };
+        Self { url, timeout, backend_headers: Vec::new(), quirks: Quirks::default(), transport }
+    }
+
+    pub fn with_credential(mut self, credential: Credential) -> Self {
+        self.transport.credential = credential;
+        self
+    }
+
+    /// Puts a layer around the transport. It sees requests with their credential.
+    pub fn layered<Layer: Transport + 'static>(
+        mut self,
+        layer: impl FnOnce(Arc<dyn Transport>) -> Layer,
+    ) -> Self {
+        self.transport.inner = Arc::new(layer(self.transport.inner));
+        self
+    }
+
+    pub fn with_quirks(mut self, quirks: Quirks) -> Self {
+        if let Some(on_retry) = quirks.early_forbidden.clone() {
+            self = self.layered(|inner| EarlyForbidden::new(inner, move || on_retry()));
+        }
+        Self { quirks, ..self }
+    }
+
+    pub fn anonymous(&self) -> Self {
+        self.clone().with_credential(Credential::default())
+    }
+
+    pub fn credential(&self) -> &Credential {
+        &self.transport.credential
+    }
+
+    /// For load engines, which keep their own connections.
+    pub fn quirks(&self) -> &Quirks {
+        &self.quirks
+    }
+
+    /// The same, with the credential's query.
+    pub fn full_url(&self) -> Url {
+        let mut url = self.url.clone();
+        url.set_query(self.credential().query().or(self.url.query()));
+        url
+    }
+
+    pub fn features(&self) -> Features {
+        self.transport.features()
+    }
+
+    pub fn label(&self) -> &str {
+        http::label(&self.url)
+    }
+
+    pub fn request(&self, method: Method, headers: HeaderMap, body: Bytes) -> Request<Bytes> {
+        http::request(method, &self.url, headers, body)
+    }
+
+    /// See [`Transport::ready`].
+    pub async fn ready(&self) -> Result<(), Fault> {
+        self.transport.ready().await
+    }
+
+    /// See [`Transport::send`].
+    pub async fn send(&self, request: Request<Bytes>) -> Result<Response<Body>, Fault> {
+        self.transport.send(request).await
+    }
+
+    pub fn timed_out(&self, limit: Duration) -> Fault {
+        let limit = humantime::format_duration(limit);
+        let message = format!("{} timed out: no complete answer in {limit}", self.label());
+        Fault::new(FaultKind::TimedOut, message).hint("if it is slow and not hung, raise --timeout")
+    }
+
+    /// Fails unless the expected backend answered.
+    pub fn check_backend(&self, status: StatusCode, headers: &HeaderMap) -> Result<(), Fault> {
+        for (name, expected) in &self.backend_headers {
+            if !headers.get_all(name).iter().eq([expected]) {
+                let message = format!(
+                    "{}: HTTP {} did not come from `{expected}`, going by its {name} header",
+                    self.label(),
+                    status.as_u16()
+                );
+                return Err(Fault::new(FaultKind::WrongBackend, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if the status says that the request never reached an MCP server.
+    pub fn check_status(&self, status: StatusCode, headers: &HeaderMap) -> Result<(), Fault> {
+        let fault = |kind, what: &str| Fault::new(kind, format!("{} {what}", self.label()));
+        let denied = |kind| {
+            if self.credential().is_empty() {
+                fault(kind, "wants a credential").hint("give one with --bearer-env or --header")
+            } else {
+                fault(kind, "refused the credential")
+                    .hint("check that the token is current and meant for this server")
+            }
+        };
+        Err(match status.as_u16() {
+            300..=399 => {
+                let location = headers.get(header::LOCATION).map(redact::text).unwrap_or_default();
+                let location = location.split('?').next().unwrap_or_default();
+                fault(FaultKind::Redirected, &format!("redirects to `{location}`")).hint(
+                    "redirects are not followed, since they could take the credential elsewhere; \
+                     give the final URL",
+                )
+            }
+            401 => denied(FaultKind::Unauthorized),
+            403 => denied(FaultKind::Forbidden),
+            429 => fault(FaultKind::Throttled, "has locked this client out")
+                .hint("lift its rate limit for the test"),
+            502..=504 => fault(FaultKind::Unavailable, "is down behind a proxy, or unavailable"),
+            _ => return Ok(()),
+        })
+    }
+}
