@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::error::{Context, Result, failure, usage};
-use crate::files::{self, Lock};
+use crate::events;
+use crate::files::{self};
+use crate::lock::Lock;
 use crate::output::progress;
 use crate::plugin::wit::plans::Checkout;
 use crate::process::{self, Process};
@@ -130,7 +132,7 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
         let error = failure!("{} {why}, and is not at `{reference}`", folder.display());
         return Err(error.hint("check that out yourself, or name another folder"));
     }
-    progress::note(&format!("{} {why}, so it is used as it is, at {commit:.12}", folder.display()));
+    events::note(format!("{} {why}, so it is used as it is, at {commit:.12}", folder.display()));
     // Each state of the edits counts as a commit of its own, so that an image is built again.
     // A diff would need the old contents, which a partial clone has to download.
     let edited = git(&folder, &["diff", "--name-only", "--no-renames", "-z", "HEAD"]).await?;

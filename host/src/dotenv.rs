@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::error::{Result, usage};
+use crate::events;
 use crate::files::{self, MIB};
 
 /// The variables of a file. An absent file has none.
@@ -19,10 +20,7 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, String>> {
     }
     for line in bad_lines {
         // The line itself may be a secret.
-        crate::output::progress::note(&format!(
-            "{}:{line} is not NAME=value, and is ignored",
-            path.display()
-        ));
+        events::note(format!("{}:{line} is not NAME=value, and is ignored", path.display()));
     }
     Ok(variables)
 }

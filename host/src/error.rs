@@ -2,6 +2,9 @@
 
 use std::fmt::{self, Display};
 
+use wire::Fault;
+use wire::policy::{self, Blame};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The documented exit codes.
@@ -32,6 +35,8 @@ pub struct Error {
     pub message: String,
     /// The user's next step.
     pub hint: Option<String>,
+    /// The end of the log of the process that it is about.
+    pub log: Option<String>,
 }
 
 /// An error for wrong arguments, or an input file that cannot be used.
@@ -52,11 +57,15 @@ pub(crate) use {failure, usage};
 
 impl Error {
     pub fn new(exit: Exit, message: String) -> Self {
-        Self { exit, message, hint: None }
+        Self { exit, message, hint: None, log: None }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn log(self, log: String) -> Self {
+        Self { log: Some(log), ..self }
     }
 
     /// Says what was being done, or where.
@@ -84,11 +93,26 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.message)
+        formatter.write_str(&self.message)?;
+        match &self.log {
+            Some(log) => write!(formatter, "\n{log}"),
+            None => Ok(()),
+        }
     }
 }
 
 impl std::error::Error for Error {}
+
+/// For a fault that no check accounts for.
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        let exit = match policy::blame(fault.kind) {
+            Blame::User => Exit::Usage,
+            Blame::Outage | Blame::Finding | Blame::FindingIfUp => Exit::CouldNotRun,
+        };
+        Self { exit, message: fault.message, hint: fault.hint.map(String::from), log: fault.log }
+    }
+}
 
 /// An error with its causes, on one line.
 pub fn with_causes(error: &dyn std::error::Error) -> String {

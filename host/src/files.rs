@@ -1,18 +1,15 @@
-//! Bounded reads, all-or-nothing writes and locks.
+//! Bounded reads, all-or-nothing writes and digests.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Context, Result, failure};
-use crate::output::progress;
 use crate::redact;
-use crate::settings::Settings;
 
 pub const MIB: usize = 1 << 20;
 
@@ -65,12 +62,12 @@ pub fn tail(path: &Path) -> String {
     let cut = usize::from(read.is_ok_and(|length| length as u64 == BYTES));
     let lines: Vec<_> = text.lines().skip(cut).filter(|line| !line.trim().is_empty()).collect();
     if lines.is_empty() {
-        return "\n  (its log is empty)".into();
+        return "  (its log is empty)".into();
     }
-    lines[lines.len().saturating_sub(LINES)..]
-        .iter()
-        .map(|line| format!("\n  | {line:.400}"))
-        .collect()
+    let last_lines = lines[lines.len().saturating_sub(LINES)..].iter();
+    let quoted: Vec<_> =
+        last_lines.map(|line| format!("  | {}", redact::excerpt(line, 400))).collect();
+    quoted.join("\n")
 }
 
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
@@ -147,40 +144,4 @@ pub fn entries(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     entries.retain(|(name, _)| !name.starts_with('.'));
     entries.sort();
     Ok(entries)
-}
-
-/// An exclusive lock, which ends with this value or with the process.
-pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
-
-impl Lock {
-    pub fn try_take(path: &Path) -> Result<Option<Self>> {
-        make_parent(path)?;
-        let file = File::options().create(true).append(true).read(true).open(path).at(path)?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => Ok(None),
-            locked => locked.at(path).map(|()| Some(Self(file))),
-        }
-    }
-
-    /// A lock on something that is no place for a lock file, such as a folder of the user's.
-    pub async fn on(thing: impl AsRef<Path>) -> Result<Self> {
-        let thing = thing.as_ref().display().to_string();
-        Self::take(&Settings::cache_dir()?.join("locks").join(short_digest(&thing)), &thing).await
-    }
-
-    /// Waits for the holder to finish with `what`, and says so if that takes a while.
-    pub async fn take(path: &Path, what: &str) -> Result<Self> {
-        const POLL: Duration = Duration::from_millis(20);
-        const POLLS_IN_TWO_HOURS: u32 = 360_000;
-        for polls in 0..POLLS_IN_TWO_HOURS {
-            if let Some(lock) = Self::try_take(path)? {
-                return Ok(lock);
-            }
-            if polls == 50 {
-                progress::note(&format!("waiting for another command to finish with {what}"));
-            }
-            tokio::time::sleep(POLL).await;
-        }
-        Err(failure!("another command has held {what} for two hours"))
-    }
 }

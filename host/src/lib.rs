@@ -7,6 +7,7 @@ mod conformance;
 mod diff;
 mod dotenv;
 mod error;
+mod events;
 mod files;
 mod fixture;
 #[doc(hidden)]
@@ -16,11 +17,11 @@ mod http;
 mod interrupt;
 mod live;
 mod load;
+mod lock;
 mod mcp;
 mod output;
 mod plugin;
 mod process;
-mod redact;
 mod relay;
 mod scenario;
 mod settings;
@@ -34,15 +35,17 @@ mod yaml;
 use std::process::ExitCode;
 
 use clap::Parser;
+use wire::redact;
 
 pub fn main() -> ExitCode {
     output::text::choose_colour();
     // Each load user has a connection, and the usual soft limit is about a thousand.
     let _ = rlimit::increase_nofile_limit(1 << 17);
     let cli = commands::Cli::parse();
-    let mut runtime = match cli.is_brief() {
-        true => tokio::runtime::Builder::new_current_thread(),
-        false => tokio::runtime::Builder::new_multi_thread(),
+    let mut runtime = if cli.is_brief() {
+        tokio::runtime::Builder::new_current_thread()
+    } else {
+        tokio::runtime::Builder::new_multi_thread()
     };
     let runtime = runtime.enable_all().build().expect("the system can start threads");
     let exit = runtime.block_on(cli.run());

@@ -8,9 +8,11 @@ use quick_junit::{NonSuccessKind, TestCaseStatus};
 
 use crate::checkout::Held;
 use crate::error::{Context, Result, failure};
+use crate::events;
+use crate::events::{Row, Verdict};
 use crate::files::{self, MIB};
 use crate::mcp::Revision;
-use crate::output::{Report, Row, Verdict, progress};
+use crate::output::progress;
 use crate::plugin::wit::plans::LiveSuites;
 use crate::process::{self, Process};
 use crate::stack::Stack;
@@ -27,7 +29,7 @@ pub struct Live<'a> {
 
 impl Live<'_> {
     /// Reports each test of a group as a row. What is not a test's verdict is an error.
-    pub async fn run(&self, group: &str, target: &str, report: &Report) -> Result<()> {
+    pub async fn run(&self, group: &str, target: &str) -> Result<()> {
         let (folder, settings) = (&self.checkout.folder, &self.stack.blueprint.workspace.settings);
         let makefile = files::read_text(&folder.join("Makefile"), 16 * MIB)?;
         if !makefile
@@ -76,7 +78,7 @@ impl Live<'_> {
         let has = |verdict| rows.iter().any(|row| row.verdict == verdict);
         // Upstream's suites skip every test when they cannot reach the gateway.
         let unaccounted = !has(Verdict::Fail) && (!status.success() || !has(Verdict::Pass));
-        report.rows(rows);
+        events::rows(rows);
         if unaccounted {
             Err(process.failure(format!("failed or skipped everything ({status})")))
         } else {

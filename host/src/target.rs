@@ -9,9 +9,10 @@ use tempfile::TempDir;
 use tokio::sync::Mutex;
 
 use crate::error::{Context, Error, Result, usage};
-use crate::interrupt::Interrupts;
+use crate::events;
+use crate::interrupt::{CleanUp, interruptible};
 use crate::mcp::Endpoint;
-use crate::output::{Report, progress};
+use crate::output::progress;
 use crate::plugin::wit::lane::Traffic;
 use crate::plugin::{Kind, Plugin};
 use crate::process::{PORT_HOLE, Process, ServerCommand};
@@ -161,19 +162,17 @@ impl Chosen {
     }
 }
 
-/// Holds the targets for `work`, and cleans up after it however it ends. Failures go to `report`.
+/// Holds the targets for `work`, and cleans up after it however it ends. Failures are reported.
 pub async fn with_targets<T>(
     chosen: Vec<Chosen>,
-    report: &Report,
     work: impl AsyncFnOnce(&[Target]) -> Result<T>,
 ) -> Option<T> {
-    let mut interrupts = report.check(Interrupts::listen())?;
-    let targets = report.check(interrupts.guard(claim(chosen)).await)?;
-    let outcome = report.check(interrupts.guard(work(&targets)).await);
-    // Another signal cuts the clean-up short. Dropping the targets then kills their processes.
-    let closing = async { Ok(join_all(targets.iter().map(Target::close)).await) };
-    for error in report.check(interrupts.guard(closing).await).into_iter().flatten().flatten() {
-        report.error(error);
+    let targets = events::or_report(claim(chosen).await)?;
+    // A second signal cuts the clean-up short. Dropping the targets then kills their processes.
+    let _clean_up = CleanUp::begin();
+    let outcome = events::or_report(interruptible(work(&targets)).await);
+    for error in join_all(targets.iter().map(Target::close)).await.into_iter().flatten() {
+        events::error(error);
     }
     outcome
 }
@@ -229,14 +228,10 @@ impl Target {
     }
 
     /// Starts the target and runs `work` on its first seat.
-    pub async fn visit<T>(
-        &self,
-        report: &Report,
-        work: impl AsyncFnOnce(Endpoint) -> Result<T>,
-    ) -> Result<T> {
+    pub async fn visit<T>(&self, work: impl AsyncFnOnce(Endpoint) -> Result<T>) -> Result<T> {
         let visiting = async {
             self.start().await?;
-            report.tested(self.facts());
+            events::tested(self.facts());
             work(self.endpoint(0).await?).await
         };
         self.explained(visiting.await).await
@@ -279,7 +274,7 @@ impl Target {
         tokio::time::sleep(Duration::from_millis(if self.stack().is_some() { 100 } else { 10 }))
             .await;
         match self.check_services().await {
-            Err(down) if !error.message.contains("\n  ") => Err(down.within(&error)),
+            Err(down) if error.log.is_none() => Err(down.within(&error)),
             _ => Err(error),
         }
     }

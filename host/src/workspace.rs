@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use crate::error::{Result, usage};
 use crate::files;
 use crate::plugin::{Kind, Plugin, Plugins};
-use crate::settings::Settings;
+use crate::settings::{STATE_FOLDER, Settings};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
 pub enum RuntimeChoice {
@@ -51,6 +51,16 @@ pub struct Workspace {
     pub plugins: Plugins,
     pub runtime: RuntimeChoice,
     pub overlays: Vec<PathBuf>,
+}
+
+impl Drop for Workspace {
+    /// A courtesy, since whatever holds a secret is covered when it is written.
+    fn drop(&mut self) {
+        let state = self.settings.root.join(STATE_FOLDER);
+        if state.is_dir() {
+            let _ = files::keep_out_of_git(&state, "*\n");
+        }
+    }
 }
 
 impl Workspace {

@@ -3,18 +3,18 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{with_results, without_results};
 use crate::conformance::{
     self, Cell, DIRECT_LANE, MatrixArgs, Results, Run, Selection, Suite, write_reports,
 };
-use crate::error::{Exit, Result, failure};
+use crate::error::{Result, failure};
+use crate::events;
 use crate::gate::{Gate, GateOptions};
 use crate::mcp::Revision;
-use crate::output::{OutputArgs, Report, text};
+use crate::output::{OutputArgs, text};
 use crate::plugin::Kind;
 use crate::plugin::wit::lane::Traffic;
 use crate::target::{Chosen, TargetArgs, URL_LANE, with_targets};
-use crate::workspace::{Workspace, WorkspaceArgs};
+use crate::workspace::Workspace;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -88,40 +88,38 @@ impl Folders {
     }
 }
 
-pub async fn run(command: Command, workspace: &WorkspaceArgs) -> Exit {
-    match command {
-        Command::Run(args) => {
-            with_results(
-                "conformance run",
-                &args.judging.output,
-                workspace,
-                async |workspace, report| run_matrix(&args, workspace, report).await,
-            )
-            .await
-        }
-        Command::Gate(args) => {
-            with_results(
-                "conformance gate",
-                &args.judging.output,
-                workspace,
-                async |workspace, report| gate_saved(&args, workspace, report).await,
-            )
-            .await
-        }
-        Command::Report(folders) => {
-            without_results(workspace, async |workspace, _| {
-                let results =
-                    Results::open(&folders.results(workspace), &workspace.plugins).await?;
-                let page = write_reports(&results, &folders.output(workspace), |_| true)?;
-                text::print(&format!("{}\n", page.display()))?;
-                results.cells()?.iter().try_for_each(|cell| results.read(cell).map(drop))
-            })
-            .await
+impl Command {
+    pub fn results(&self) -> Option<(&'static str, OutputArgs)> {
+        match self {
+            Self::Run(args) => Some(("conformance run", args.judging.output())),
+            Self::Gate(args) => Some(("conformance gate", args.judging.output())),
+            Self::Report(_) => None,
         }
     }
 }
 
-async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
+impl Judging {
+    /// The official runner fails on a warning that its file does not list, and so do we.
+    fn output(&self) -> OutputArgs {
+        let strict = self.output.strict || self.gate.expected_failures.is_some();
+        OutputArgs { strict, ..self.output.clone() }
+    }
+}
+
+pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
+    match command {
+        Command::Run(args) => run_matrix(&args, workspace).await,
+        Command::Gate(args) => gate_saved(&args, workspace).await,
+        Command::Report(folders) => {
+            let results = Results::open(&folders.results(workspace), &workspace.plugins).await?;
+            let page = write_reports(&results, &folders.output(workspace), |_| true)?;
+            text::print(&format!("{}\n", page.display()))?;
+            results.cells()?.iter().try_for_each(|cell| results.read(cell).map(drop))
+        }
+    }
+}
+
+async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     let RunArgs { scenario, jobs, judging, .. } = args;
     // A file for the official runner is held to what that runner would run.
     let like_the_runner = judging.gate.expected_failures.is_some();
@@ -143,27 +141,31 @@ async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report)
     )
     .await?;
     let (gate, output_dir) =
-        (Gate::new(&judging.gate, workspace, report)?, judging.folders.output(workspace));
+        (Gate::new(&judging.gate, workspace)?, judging.folders.output(workspace));
     gate.check_files(cells.iter().map(Cell::baseline_file)).await?;
 
     let results = Results::create(&judging.folders.results(workspace), &workspace.plugins).await?;
     // A suite spends part of its time waiting.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let run = Run::new(&results, &selection, jobs.map_or(cores + 1, usize::from).min(1024), report);
+    let run = Run::new(&results, &selection, jobs.map_or(cores + 1, usize::from).min(1024));
     let lane_done = async |lane: &str| {
         if !judging.gate.bless {
             conformance::judge(&gate, &output_dir, &run.finished(), |cell| cell.lane == lane).await;
         }
     };
-    let ran =
-        with_targets(chosen, report, async |targets| run.all(targets, &cells, lane_done).await)
-            .await;
+    let ran = with_targets(chosen, async |targets| run.all(targets, &cells, lane_done).await).await;
     if judging.gate.bless {
-        conformance::bless_and_judge(&gate, &output_dir, &run.finished()).await;
+        conformance::bless_and_judge(
+            &gate,
+            &output_dir,
+            &run.finished(),
+            ran.is_some() && run.finished().len() == cells.len(),
+        )
+        .await;
     }
     if ran.is_some() {
         let page = write_reports(&results, &output_dir, |cell| cells.contains(cell))?;
-        report.note(format!("the lanes stand side by side in {}", page.display()));
+        events::note(format!("the lanes stand side by side in {}", page.display()));
     }
     Ok(())
 }
@@ -214,18 +216,14 @@ async fn select(
     Ok((chosen, cells))
 }
 
-async fn gate_saved(
-    GateArgs { lane, judging }: &GateArgs,
-    workspace: &Workspace,
-    report: &Report,
-) -> Result<()> {
+async fn gate_saved(GateArgs { lane, judging }: &GateArgs, workspace: &Workspace) -> Result<()> {
     let long_name = |name: &String| match name.as_str() {
         URL_LANE => Ok(name.clone()),
         _ => workspace.plugins.find(Kind::Lane, name).map(|lane| lane.manifest.long_name().into()),
     };
     let lanes = lane.iter().map(long_name).collect::<Result<Vec<String>>>()?;
     let (gate, output_dir) =
-        (Gate::new(&judging.gate, workspace, report)?, judging.folders.output(workspace));
+        (Gate::new(&judging.gate, workspace)?, judging.folders.output(workspace));
     let results = Results::open(&judging.folders.results(workspace), &workspace.plugins).await?;
 
     let mut cells = results.cells()?;
@@ -242,16 +240,24 @@ async fn gate_saved(
 
     let finished: BTreeMap<_, _> = cells
         .iter()
-        .filter_map(|cell| Some((cell.clone(), report.check(results.read(cell))?)))
+        .filter_map(|cell| Some((cell.clone(), events::or_report(results.read(cell))?)))
         .collect();
-    report.tested(
+    events::tested(
         finished
             .values()
             .flat_map(|saved| saved.evidence.clone())
             .flat_map(|evidence| evidence.tested.into_iter().chain(evidence.versions)),
     );
     match judging.gate.bless {
-        true => conformance::bless_and_judge(&gate, &output_dir, &finished).await,
+        true => {
+            conformance::bless_and_judge(
+                &gate,
+                &output_dir,
+                &finished,
+                cells.iter().all(|cell| finished.contains_key(cell)),
+            )
+            .await
+        }
         false => conformance::judge(&gate, &output_dir, &finished, |_| true).await,
     }
     Ok(())

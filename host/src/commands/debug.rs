@@ -4,7 +4,7 @@ use super::probe::RevisionArg;
 use super::stack::Topology;
 use crate::error::{Context, Error, Exit, Result, failure, usage};
 use crate::mcp::{Endpoint, Revision};
-use crate::output::{Report, text};
+use crate::output::text;
 use crate::plugin::wit::lane::Traffic;
 use crate::process::Process;
 use crate::relay::Relay;
@@ -57,7 +57,7 @@ pub struct InspectArgs {
     revision: RevisionArg,
 }
 
-pub async fn run(command: Command, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
+pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
     match command {
         Command::Token { kind: TokenKind::Admin, server_id: Some(_), .. } => {
             Err(usage!("--server-id is for --kind scoped"))
@@ -82,10 +82,10 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>, report: &Report) 
         Command::Inspect(args) => {
             let (revision, chosen) =
                 (args.revision.chosen(workspace)?, args.target.one(workspace, Traffic::Any).await?);
-            with_targets(vec![chosen], report, async |targets| {
+            with_targets(vec![chosen], async |targets| {
                 let (inspector, target) = (INSPECTOR.install().await?, &targets[0]);
                 target
-                    .visit(report, async |endpoint| {
+                    .visit(async |endpoint| {
                         inspect(&args, &inspector, target, endpoint, revision).await
                     })
                     .await

@@ -5,10 +5,12 @@ use serde_json::json;
 use super::probe::{RevisionArg, ToolArgs};
 use crate::diff::{self, Renaming};
 use crate::error::{Result, usage};
+use crate::events;
+use crate::events::{Row, Verdict};
 use crate::fixture::Era;
 use crate::gate::{Gate, GateOptions, Subject};
 use crate::mcp::{self, Endpoint};
-use crate::output::{OutputArgs, Report, Row, Verdict};
+use crate::output::OutputArgs;
 use crate::plugin::wit::audit::File;
 use crate::plugin::wit::lane::Traffic;
 use crate::plugin::wit::types::{Check, CheckId, Status};
@@ -43,7 +45,7 @@ pub struct Args {
     pub output: OutputArgs,
 }
 
-pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()> {
+pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     if args.target.url.is_some() && args.reference_url.is_none() {
         return Err(usage!("--url needs --reference-url, the server behind it"));
     }
@@ -62,15 +64,13 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) 
         .transpose()?;
     let (revision, differ) =
         (args.revision.get(workspace)?, workspace.plugins.find(Kind::Audit, "mcp-diff")?);
-    let (chosen, gate) = (
-        args.target.one(workspace, Traffic::Fixture).await?,
-        Gate::new(&args.gate, workspace, report)?,
-    );
+    let (chosen, gate) =
+        (args.target.one(workspace, Traffic::Fixture).await?, Gate::new(&args.gate, workspace)?);
     let subject = Subject::beside_conformance("diff", &revision, chosen.name());
     gate.check_files([subject.file.clone()]).await?;
-    report.tested([differ.fact()]);
+    events::tested([differ.fact()]);
 
-    let ran = with_targets(vec![chosen], report, async |targets| {
+    let ran = with_targets(vec![chosen], async |targets| {
         let target = &targets[0];
         let comparing = async |routed: Endpoint| {
             let fixture =
@@ -97,7 +97,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) 
                     .await?;
             Ok(rows.into_iter().map(as_check).collect())
         };
-        Ok((target.visit(report, comparing).await?, target.versions()))
+        Ok((target.visit(comparing).await?, target.versions()))
     });
     let Some((checks, versions)) = ran.await else { return Ok(()) };
     gate.conclude(Subject { checks, versions, ..subject }).await

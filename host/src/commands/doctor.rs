@@ -2,7 +2,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::output::{Report, Row, Verdict};
+use crate::events;
+use crate::events::{Row, Verdict};
 use crate::plugin::wit::lane::{Runtime, Traffic};
 use crate::plugin::wit::plans::{Executable, Program, PythonPackage};
 use crate::settings::Settings;
@@ -16,9 +17,9 @@ const ON_FIRST_USE: &str = "missing; it is installed on first use";
 /// and must be installed by hand.
 type Finding = (Verdict, String);
 
-pub async fn run(workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()> {
+pub async fn run(workspace: &Arc<Workspace>) -> Result<()> {
     let show = |name: &str, (verdict, note): Finding| {
-        report.rows([Row::new("doctor", name, verdict, note)])
+        events::rows([Row::new("doctor", name, verdict, note)])
     };
     show("cache", (Verdict::Pass, Settings::cache_dir()?.display().to_string()));
     show(

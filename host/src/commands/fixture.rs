@@ -1,9 +1,9 @@
 use std::net::{IpAddr, Ipv4Addr};
 
-use crate::error::{Exit, Result};
+use crate::error::Result;
 use crate::fixture::{self, Era};
 use crate::http;
-use crate::interrupt::Interrupts;
+use crate::interrupt;
 use crate::mcp::Endpoint;
 use crate::output::text;
 use crate::stack::UPSTREAM_VARIABLE;
@@ -28,16 +28,15 @@ pub enum Command {
     },
 }
 
-pub async fn run(Command::Serve { port, era, host, mut allow_host }: Command) -> Result<Exit> {
+pub async fn run(Command::Serve { port, era, host, mut allow_host }: Command) -> Result<()> {
     let replacement = std::env::var(UPSTREAM_VARIABLE)
         .ok()
         .map(|url| Endpoint::new(http::parse_url(&url)?, DEFAULT_TIMEOUT));
-    let mut interrupts = Interrupts::listen()?;
     // The URL that is printed must work.
     allow_host.push(if host.is_ipv6() { format!("[{host}]") } else { host.to_string() });
     let (address, server) = fixture::start(host, port, era, allow_host, replacement.transpose()?)?;
     text::print(&format!("http://{address}/mcp\n"))?;
     tokio::spawn(server);
     // This is its usual end, so it leaves no error in the log.
-    Ok(interrupts.next().await.exit)
+    std::process::exit(interrupt::signal().await.exit.code().into())
 }

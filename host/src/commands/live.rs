@@ -3,11 +3,13 @@ use std::sync::Arc;
 use super::probe::RevisionArg;
 use super::scenario::ScenarioRun;
 use crate::checkout;
-use crate::error::{Exit, Result, usage};
+use crate::error::{Result, usage};
+use crate::events;
 use crate::gate::{Gate, GateOptions};
+use crate::interrupt;
 use crate::live::Live;
 use crate::mcp::Revision;
-use crate::output::{OutputArgs, Report};
+use crate::output::OutputArgs;
 use crate::plugin::wit::lane::Traffic;
 use crate::stack::{Blueprint, plan_lanes};
 use crate::target::{Chosen, DEFAULT_TIMEOUT, with_targets};
@@ -30,7 +32,7 @@ pub struct Args {
     pub output: OutputArgs,
 }
 
-pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()> {
+pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let (lanes, revision) =
         ([workspace.lane(args.lane.as_deref())?], args.revision.chosen(workspace)?);
     let group = args.group.to_lowercase();
@@ -46,9 +48,9 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) 
         );
     }
     if !groups.is_empty() {
-        run_own_suites(&blueprint, &groups, revision.as_ref(), report).await;
+        run_own_suites(&blueprint, &groups, revision.as_ref()).await;
     }
-    if is_wanted(PROTOCOL) && !matches!(report.exit(), Exit::Signal(_)) {
+    if is_wanted(PROTOCOL) && interrupt::check().is_ok() {
         // The packs call the fixture by its own names, which takes a stack set up for that.
         let blueprint = match traffic {
             Traffic::Fixture => blueprint,
@@ -56,7 +58,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) 
         };
         let lane = Chosen::Lane(blueprint, DEFAULT_TIMEOUT);
         let (packs, options) = (ScenarioRun::protocol_packs(revision)?, GateOptions::default());
-        packs.against(lane, &Gate::new(&options, workspace, report)?).await?;
+        packs.against(lane, &Gate::new(&options, workspace)?).await?;
     }
     Ok(())
 }
@@ -65,12 +67,11 @@ async fn run_own_suites(
     blueprint: &Arc<Blueprint>,
     groups: &[&(String, String)],
     revision: Option<&Revision>,
-    report: &Report,
 ) {
     let suites = blueprint.plan.live.as_ref().expect("the groups come from there");
-    with_targets(vec![Chosen::Lane(blueprint.clone(), DEFAULT_TIMEOUT)], report, async |targets| {
+    with_targets(vec![Chosen::Lane(blueprint.clone(), DEFAULT_TIMEOUT)], async |targets| {
         let checkout = checkout::hold(&suites.checkout, &blueprint.workspace.settings).await?;
-        report.tested([(suites.checkout.name.clone(), checkout.commit.clone())]);
+        events::tested([(suites.checkout.name.clone(), checkout.commit.clone())]);
         let live = Live {
             suites,
             checkout: &checkout,
@@ -79,11 +80,11 @@ async fn run_own_suites(
         };
         let each_group = async |_| {
             for (group, target) in groups {
-                report.check(live.run(group, target, report).await);
+                events::or_report(live.run(group, target).await);
             }
             Ok(())
         };
-        targets[0].visit(report, each_group).await
+        targets[0].visit(each_group).await
     })
     .await;
 }

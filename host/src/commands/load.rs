@@ -4,18 +4,19 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::probe::{RevisionArg, ToolArgs};
-use super::{exit_of, with_results};
 use crate::conformance::DIRECT_LANE;
-use crate::error::{Exit, Result, usage};
+use crate::error::{Result, usage};
+use crate::events;
+use crate::events::{Event, Figures};
 use crate::interrupt::WindDown;
 use crate::load::{self, Audited, Load, ShapeArgs, Thresholds, Workload};
 use crate::mcp::Revision;
-use crate::output::{OutputArgs, Report, text};
+use crate::output::OutputArgs;
 use crate::plugin::Kind;
 use crate::plugin::wit::lane::Traffic;
 use crate::settings;
 use crate::target::{Target, TargetArgs, with_targets};
-use crate::workspace::{Workspace, WorkspaceArgs};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -96,66 +97,65 @@ struct RunArgs {
     output: OutputArgs,
 }
 
-pub async fn run(args: Args, workspace: &WorkspaceArgs) -> Exit {
-    match args.command.unwrap_or(Command::Run(Box::new(args.run))) {
-        Command::Run(args) => {
-            with_results("load", &args.output, workspace, async |workspace, report| {
-                measure(&args, workspace, report).await
-            })
-            .await
+impl Args {
+    pub fn results(&self) -> Option<(&'static str, OutputArgs)> {
+        match &self.command {
+            None => Some(("load", self.run.output.clone())),
+            Some(Command::Run(args)) => Some(("load", args.output.clone())),
+            Some(Command::Audit { output, .. }) => Some(("load audit", output.clone())),
+            Some(Command::Compare { output, .. }) => Some(("load compare", output.clone())),
+            Some(Command::Fyre { .. }) => None,
         }
-        Command::Audit { folder, thresholds, output } => {
-            with_results("load audit", &output, workspace, async |workspace, report| {
-                let audited =
-                    Audited::of("audit", &folder, &auditor(workspace, report)?, &thresholds)
-                        .await?;
-                report.rows(audited.rows.clone());
-                show(&[audited], report)
-            })
-            .await
-        }
-        Command::Compare { before, after, max_regression, latency_slack, output } => {
-            with_results("load compare", &output, workspace, async |workspace, report| {
-                let (auditor, thresholds) =
-                    (auditor(workspace, report)?, Thresholds::any_error_rate());
-                let runs = [
-                    Audited::of("before", &before, &auditor, &thresholds).await?,
-                    Audited::of("after", &after, &auditor, &thresholds).await?,
-                ];
-                report.rows(
-                    runs.iter()
-                        .flat_map(|run| run.rows.clone())
-                        .filter(|row| row.verdict.fails_the_run()),
-                );
-                report.rows(load::regressions(
-                    &runs[0],
-                    &runs[1],
-                    max_regression,
-                    latency_slack.unwrap_or(0.0),
-                ));
-                for key in ["engine", "revision", "users", "workers", "target_rate"] {
-                    let [old, new] = runs.each_ref().map(|run| &run.summary["run"][key]);
-                    (old != new).then(|| {
-                        report.note(format!("the runs differ in `{key}`: {old} and {new}"))
-                    });
-                }
-                show(&runs, report)
-            })
-            .await
-        }
-        Command::Fyre { .. } => exit_of(Err(usage!("this tool rents no machines")
-            .hint("use `--engine locust --expect-workers N` on your own"))),
     }
 }
 
-fn auditor(workspace: &Workspace, report: &Report) -> Result<Arc<crate::plugin::Plugin>> {
+pub async fn run(args: Args, workspace: &Arc<Workspace>) -> Result<()> {
+    match args.command.unwrap_or(Command::Run(Box::new(args.run))) {
+        Command::Run(args) => measure(&args, workspace).await,
+        Command::Audit { folder, thresholds, .. } => {
+            let audited = Audited::of("audit", &folder, &auditor(workspace)?, &thresholds).await?;
+            events::rows(audited.rows.clone());
+            show(&[audited]);
+            Ok(())
+        }
+        Command::Compare { before, after, max_regression, latency_slack, .. } => {
+            let auditor = auditor(workspace)?;
+            let thresholds = Thresholds::any_error_rate();
+            let runs = [
+                Audited::of("before", &before, &auditor, &thresholds).await?,
+                Audited::of("after", &after, &auditor, &thresholds).await?,
+            ];
+            events::rows(
+                runs.iter().flat_map(|run| run.rows.clone()).filter(|row| row.verdict.is_failure()),
+            );
+            events::rows(load::regressions(
+                &runs[0],
+                &runs[1],
+                max_regression,
+                latency_slack.unwrap_or(0.0),
+            ));
+            for key in ["engine", "revision", "users", "workers", "target_rate"] {
+                let [old, new] = runs.each_ref().map(|run| &run.summary["run"][key]);
+                if old != new {
+                    events::note(format!("the runs differ in `{key}`: {old} and {new}"));
+                }
+            }
+            show(&runs);
+            Ok(())
+        }
+        Command::Fyre { .. } => Err(usage!("this tool rents no machines")
+            .hint("use `--engine locust --expect-workers N` on your own")),
+    }
+}
+
+fn auditor(workspace: &Workspace) -> Result<Arc<crate::plugin::Plugin>> {
     workspace
         .plugins
         .find(Kind::Audit, "locust-audit")
-        .inspect(|auditor| report.tested([auditor.fact()]))
+        .inspect(|auditor| events::tested([auditor.fact()]))
 }
 
-async fn measure(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
+async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     let refused = [
         (args.observability, "--observability", "add a collector with --overlay"),
         (
@@ -193,7 +193,7 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) ->
         .several(workspace, if is_comparison { Traffic::Fixture } else { Traffic::Any })
         .await?;
 
-    let auditor = auditor(workspace, report)?;
+    let auditor = auditor(workspace)?;
     let load = Load {
         settings,
         shape: &shape,
@@ -211,11 +211,11 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) ->
             (None, _) => root.join(lane).join("locust"),
         }
     };
-    with_targets(chosen, report, async |targets| {
+    with_targets(chosen, async |targets| {
         let (mut runs, mut wind_down) = (Vec::new(), None);
         for target in targets {
             // Until there is something to save, Ctrl-C need not wait.
-            let measured = target.visit(report, async |endpoint| {
+            let measured = target.visit(async |endpoint| {
                 load.run(
                     target,
                     endpoint,
@@ -224,10 +224,10 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) ->
                 )
                 .await
             });
-            if let Some(audited) = report.check(measured.await) {
-                report.rows(audited.rows.clone());
+            if let Some(audited) = events::or_report(measured.await) {
+                events::rows(audited.rows.clone());
                 runs.push(audited);
-                report.check(target.check_services().await);
+                events::or_report(target.check_services().await);
             }
             if wind_down.as_ref().is_some_and(WindDown::is_asked) {
                 break;
@@ -238,10 +238,8 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) ->
                 &runs,
                 &if is_comparison { root.clone() } else { folder(&targets[0]) },
             );
-            report.check(
-                page.map(|page| report.note(format!("the plots are in {}", page.display())))
-                    .and(show(&runs, report)),
-            );
+            show(&runs);
+            events::note(format!("the plots are in {}", page?.display()));
         }
         Ok(())
     })
@@ -249,11 +247,10 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) ->
     Ok(())
 }
 
-fn show(runs: &[Audited], report: &Report) -> Result<()> {
-    report.extra(
-        "load",
-        Map::from_iter(runs.iter().map(|run| (run.name.clone(), run.summary.clone()))).into(),
-    );
-    report.extra("costs", Value::from(load::costs(runs)));
-    if report.is_human() { text::print(&text::printable(&load::table(runs))) } else { Ok(()) }
+fn show(runs: &[Audited]) {
+    let summaries = Map::from_iter(runs.iter().map(|run| (run.name.clone(), run.summary.clone())));
+    events::emit(Event::Figures(Figures {
+        table: load::table(runs),
+        fields: vec![("load", summaries.into()), ("costs", Value::from(load::costs(runs)))],
+    }));
 }

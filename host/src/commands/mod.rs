@@ -12,15 +12,14 @@ mod probe;
 mod scenario;
 mod stack;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Exit, Result, usage};
-use crate::files;
-use crate::output::{OutputArgs, Report, progress};
-use crate::settings::STATE_FOLDER;
+use crate::output::{OutputArgs, Reporter, text};
 use crate::workspace::{Workspace, WorkspaceArgs};
+use crate::{events, interrupt};
 
 /// Tests MCP gateways and servers.
 #[derive(Parser)]
@@ -83,83 +82,74 @@ impl Cli {
     }
 
     pub async fn run(self) -> Exit {
-        let Self { command, mut workspace } = self;
-        if let Command::Debug(debug::Command::Inspect(args)) = &command {
-            workspace.overrides.extend(args.server_id.clone().map(|id| ("MCP_SERVER_ID", id)));
+        let Self { command, workspace } = self;
+        let results = command.results();
+        let (name, options) = results.clone().unwrap_or_default();
+        let reporter = Arc::new(Mutex::new(Reporter::new(name, options)));
+        let consumer = reporter.clone();
+        events::subscribe(move |event| consumer.lock().unwrap().handle(event));
+
+        let begun = interrupt::listen().and_then(|()| reporter.lock().unwrap().begin());
+        if events::or_report(begun).is_some() {
+            events::or_report(interrupt::command(command.run(workspace)).await);
         }
-        match command {
-            Command::Probe(args) => {
-                with_results("probe", &args.output, &workspace, async |workspace, report| {
-                    probe::run(&args, workspace, report).await
-                })
-                .await
-            }
-            Command::Live(args) => with_results("live", &args.output, &workspace, async |workspace, report| live::run(&args, workspace, report).await).await,
-            Command::Ci { .. } => exit_of(Err(usage!("this tool has no release commands").hint("load the image with `docker load`, and set CF_DATAPLANE_IMAGE and CF_DATAPLANE_PULL_POLICY=never"))),
-            Command::Load(args) => load::run(*args, &workspace).await,
-            Command::Scenario(command) => scenario::run(command, &workspace).await,
-            Command::Diff(args) => with_results("diff", &args.output, &workspace, async |workspace, report| diff::run(&args, workspace, report).await).await,
-            Command::Plugin(command) => plugin::run(command, &workspace).await,
-            Command::Completions { shell } => {
+        let mut reporter = reporter.lock().unwrap();
+        if results.is_some() {
+            reporter.finish();
+        }
+        reporter.exit()
+    }
+}
+
+impl Command {
+    /// For a command that has rows: its name in reports, and how they are written.
+    fn results(&self) -> Option<(&'static str, OutputArgs)> {
+        match self {
+            Self::Probe(args) => Some(("probe", args.output.clone())),
+            Self::Scenario(command) => command.results(),
+            Self::Diff(args) => Some(("diff", args.output.clone())),
+            Self::Conformance(command) => command.results(),
+            Self::Load(args) => args.results(),
+            Self::Live(args) => Some(("live", args.output.clone())),
+            Self::Plugin(command) => command.results(),
+            Self::Doctor(output) => Some(("doctor", output.clone())),
+            _ => None,
+        }
+    }
+
+    async fn run(self, mut options: WorkspaceArgs) -> Result<()> {
+        if let Self::Debug(debug::Command::Inspect(args)) = &self {
+            options.overrides.extend(args.server_id.clone().map(|id| ("MCP_SERVER_ID", id)));
+        }
+        let workspace = || Workspace::open(&options);
+        match self {
+            Self::Probe(args) => probe::run(&args, &workspace()?).await,
+            Self::Scenario(command) => scenario::run(command, &workspace()?).await,
+            Self::Diff(args) => diff::run(&args, &workspace()?).await,
+            Self::Conformance(command) => conformance::run(command, &workspace()?).await,
+            Self::Load(args) => load::run(*args, &workspace()?).await,
+            Self::Live(args) => live::run(&args, &workspace()?).await,
+            Self::Stack(command) => stack::run(command, &workspace()?).await,
+            Self::Fixture(command) => fixture::run(command).await,
+            Self::Plugin(command) => plugin::run(command, &options).await,
+            Self::Debug(command) => debug::run(command, &workspace()?).await,
+            Self::Doctor(_) => doctor::run(&workspace()?).await,
+            Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "cf-integration", &mut script);
-                exit_of(crate::output::text::print(&String::from_utf8_lossy(&script)))
+                clap_complete::generate(shell, &mut Cli::command(), "cf-integration", &mut script);
+                text::print(&String::from_utf8_lossy(&script))
             }
-            Command::Conformance(command) => conformance::run(command, &workspace).await,
-            Command::Stack(command) => {
-                without_results(&workspace, async |workspace, report| {
-                    stack::run(command, workspace, report).await
-                })
-                .await
-            }
-            Command::Fixture(command) => fixture::run(command).await.unwrap_or_else(|error| exit_of(Err(error))),
-            Command::Debug(command) => {
-                without_results(&workspace, async |workspace, report| {
-                    debug::run(command, workspace, report).await
-                })
-                .await
-            }
-            Command::Doctor(output) => {
-                with_results("doctor", &output, &workspace, doctor::run).await
-            }
-            Command::Driver { url } => exit_of(crate::conformance::drive_from_runner(url)),
+            Self::Ci { .. } => Err(usage!("this tool has no release commands").hint(
+                "load the image with `docker load`, \
+                 and set CF_DATAPLANE_IMAGE and CF_DATAPLANE_PULL_POLICY=never",
+            )),
+            Self::Driver { url } => crate::conformance::drive_from_runner(url),
         }
     }
-}
-
-/// Runs a command whose rows, and whose failure too, go out in the chosen format.
-async fn with_results(
-    name: &'static str,
-    output: &OutputArgs,
-    workspace: &WorkspaceArgs,
-    command: impl AsyncFnOnce(&Arc<Workspace>, &Arc<Report>) -> Result<()>,
-) -> Exit {
-    let report = Arc::new(Report::new(name, output.clone()));
-    if let Some(workspace) = report.check(Workspace::open(workspace)) {
-        report.check(command(&workspace, &report).await);
-        let state = workspace.settings.root.join(STATE_FOLDER);
-        // A courtesy, since whatever holds a secret is covered when it is written.
-        let _ = state.is_dir().then(|| files::keep_out_of_git(&state, "*\n"));
-    }
-    report.finish()
-}
-
-/// Runs a command that has no rows. The report gathers its errors.
-async fn without_results(
-    workspace: &WorkspaceArgs,
-    command: impl AsyncFnOnce(&Arc<Workspace>, &Report) -> Result<()>,
-) -> Exit {
-    let report = Report::new("", OutputArgs::default());
-    report.check(async { command(&Workspace::open(workspace)?, &report).await }.await);
-    report.exit()
 }
 
 /// For flags that take `LEFT=RIGHT`.
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (left, right) = text.split_once('=').ok_or("expected two parts with = between them")?;
     Ok((left.into(), right.into()))
-}
-
-fn exit_of(outcome: Result<()>) -> Exit {
-    outcome.inspect_err(progress::error).map_or_else(|error| error.exit, |()| Exit::Passed)
 }

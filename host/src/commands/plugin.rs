@@ -3,11 +3,13 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{exit_of, with_results, without_results};
-use crate::error::{Exit, Result};
-use crate::files::{self, Lock};
+use crate::error::Result;
+use crate::events;
+use crate::events::{Row, Verdict};
+use crate::files::{self};
+use crate::lock::Lock;
 use crate::output::text::{print, printable};
-use crate::output::{Format, OutputArgs, Report, Row, Verdict, progress};
+use crate::output::{Format, OutputArgs};
 use crate::plugin::project::{BUNDLED_SOURCE, LOCK_FILE, PROJECT_FILE};
 use crate::plugin::wit::lane::{Runtime, Traffic};
 use crate::plugin::{Grants, Kind, Origin, Plugin, scaffold};
@@ -45,19 +47,31 @@ pub enum Command {
     Lock,
 }
 
-pub async fn run(command: Command, args: &WorkspaceArgs) -> Exit {
-    match command {
-        Command::List { format } => without_results(args, async |workspace, report| list(workspace, report, format)).await,
-        Command::New { name, kind } => exit_of(scaffold::write(&name, kind).and_then(|()| {
-            print(&format!("wrote {name}/. Build it there with `cargo build --release --target wasm32-wasip2`\n"))
-        })),
-        Command::Check { file, output } => with_results("plugin check", &output, args, async |workspace, report| check(&file, workspace, report).await).await,
-        Command::Add { source, allow } => without_results(args, async |workspace, _| add(&source, allow, workspace, args).await).await,
-        Command::Lock => without_results(args, async |workspace, _| lock(workspace, |_| true)).await,
+impl Command {
+    pub fn results(&self) -> Option<(&'static str, OutputArgs)> {
+        match self {
+            Self::Check { output, .. } => Some(("plugin check", output.clone())),
+            _ => None,
+        }
     }
 }
 
-fn list(workspace: &Workspace, report: &Report, format: Format) -> Result<()> {
+pub async fn run(command: Command, args: &WorkspaceArgs) -> Result<()> {
+    let workspace = || Workspace::open(args);
+    match command {
+        Command::List { format } => list(&*workspace()?, format),
+        Command::New { name, kind } => {
+            scaffold::write(&name, kind)?;
+            let build = "cargo build --release --target wasm32-wasip2";
+            print(&format!("wrote {name}/. Build it there with `{build}`\n"))
+        }
+        Command::Check { file, .. } => check(&file, &workspace()?).await,
+        Command::Add { source, allow } => add(&source, allow, &*workspace()?, args).await,
+        Command::Lock => lock(&*workspace()?, |_| true),
+    }
+}
+
+fn list(workspace: &Workspace, format: Format) -> Result<()> {
     let plugins = &workspace.plugins;
     let is_replaced =
         |name: &&str| plugins.overrides().iter().any(|plugin| plugin.manifest.name == *name);
@@ -65,7 +79,7 @@ fn list(workspace: &Workspace, report: &Report, format: Format) -> Result<()> {
         .names()
         .into_iter()
         .filter(|name| !is_replaced(name))
-        .filter_map(|name| report.check(plugins.read(name, false)));
+        .filter_map(|name| events::or_report(plugins.read(name, false)));
     let describe = |plugin: Arc<Plugin>| {
         let manifest = &plugin.manifest;
         let source = match &plugin.origin {
@@ -99,14 +113,14 @@ fn list(workspace: &Workspace, report: &Report, format: Format) -> Result<()> {
     }))
 }
 
-async fn check(file: &Path, workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()> {
+async fn check(file: &Path, workspace: &Arc<Workspace>) -> Result<()> {
     let plugin =
         Arc::new(workspace.plugins.read_file(file).map_err(|error| error.within(file.display()))?);
     let (manifest, asked) = (&plugin.manifest, Grants::asked_by(&plugin.manifest));
     let show = |name: &str, outcome: Result<String>| {
         let (verdict, note) = outcome
             .map_or_else(|error| (Verdict::Fail, error.message), |note| (Verdict::Pass, note));
-        report.rows([Row::new(&manifest.name, name, verdict, note)]);
+        events::rows([Row::new(&manifest.name, name, verdict, note)]);
     };
     let needs =
         if asked.is_empty() || plugin.is_trusted { "no grants".into() } else { asked.line() };
@@ -119,7 +133,7 @@ async fn check(file: &Path, workspace: &Arc<Workspace>, report: &Arc<Report>) ->
         )),
     );
     show("imports", plugin.check_imports().await.map(|()| String::new()));
-    report.tested([plugin.fact()]);
+    events::tested([plugin.fact()]);
     if manifest.kind != Kind::Lane {
         return Ok(());
     }
@@ -133,7 +147,7 @@ async fn check(file: &Path, workspace: &Arc<Workspace>, report: &Arc<Report>) ->
     show("plan::process", as_processes.map(summary));
     match has_images {
         true => show("plan::docker", plan(Runtime::Docker).await.map(summary)),
-        false => report.rows([Row::new(
+        false => events::rows([Row::new(
             &manifest.name,
             "plan::docker",
             Verdict::Skip,
@@ -166,7 +180,7 @@ async fn add(source: &str, allow: bool, workspace: &Workspace, args: &WorkspaceA
         } else {
             format!("runs only with this under its entry in {PROJECT_FILE}, or with --allow")
         };
-        progress::note(&format!("{name} {state}\n    {}", asked.line()));
+        events::note(format!("{name} {state}\n    {}", asked.line()));
     }
     Ok(())
 }

@@ -3,8 +3,10 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use crate::error::Result;
+use crate::events;
+use crate::events::{Row, Verdict};
 use crate::mcp::Revision;
-use crate::output::{OutputArgs, Report, Row, Verdict};
+use crate::output::OutputArgs;
 use crate::plugin::wit::lane::Traffic;
 use crate::plugin::wit::probe::ToolCall;
 use crate::plugin::wit::types::{Check, Status};
@@ -61,35 +63,33 @@ impl RevisionArg {
     }
 }
 
-pub async fn run(args: &Args, workspace: &Arc<Workspace>, report: &Arc<Report>) -> Result<()> {
+pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let revision = args.revision.get(workspace)?;
     let probe = workspace.plugins.find(Kind::Probe, &args.probe)?;
     let chosen = args.target.one(workspace, Traffic::Any).await?;
     let arguments = Value::from(args.tool.args.clone().unwrap_or_default()).to_string();
     let tool = args.tool.tool.clone().map(|name| ToolCall { name, arguments });
 
-    let (rows, suite, lane) = (report.clone(), revision.to_string(), chosen.name().to_owned());
+    let (suite, lane) = (revision.to_string(), chosen.name().to_owned());
     let emit = move |check: Check| {
         let verdict = match check.status {
             Status::Success => Verdict::Pass,
             Status::Failure | Status::Warning => Verdict::Fail,
             Status::Skipped | Status::Info => Verdict::Skip,
         };
-        rows.rows([Row::new(
+        events::rows([Row::new(
             &suite,
             &format!("probe::{lane}::{}", check.id.check),
             verdict,
             check.detail,
         )]);
     };
-    with_targets(vec![chosen], report, async |targets| {
+    with_targets(vec![chosen], async |targets| {
         targets[0]
-            .visit(report, async |endpoint| {
-                plugin::run_probe(&probe, endpoint, revision, tool, emit).await
-            })
+            .visit(async |endpoint| plugin::run_probe(&probe, endpoint, revision, tool, emit).await)
             .await
     })
     .await;
-    report.tested([probe.fact()]);
+    events::tested([probe.fact()]);
     Ok(())
 }

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::probe::RevisionArg;
-use super::{with_results, without_results};
-use crate::error::{Exit, Result, failure, usage};
+use crate::error::{Result, failure, usage};
+use crate::events;
+use crate::events::{Row, Verdict};
 use crate::gate::{Gate, GateOptions, Subject};
 use crate::mcp::{self, Health, Revision};
-use crate::output::{OutputArgs, Report, Row, Verdict, text};
+use crate::output::{OutputArgs, text};
 use crate::plugin::wit::lane::Traffic;
 use crate::scenario::{self, Loaded, Options, PROTOCOL_PACKS};
 use crate::target::{Chosen, TargetArgs, with_targets};
-use crate::workspace::{Workspace, WorkspaceArgs};
+use crate::workspace::Workspace;
 
 /// The packs' scenarios are known not to disturb each other.
 const JOBS_FOR_PACKS: usize = 16;
@@ -62,48 +63,41 @@ pub struct RunArgs {
     output: OutputArgs,
 }
 
-pub async fn run(command: Command, workspace: &WorkspaceArgs) -> Exit {
-    match command {
-        Command::Run(args) if args.list => {
-            let line = |loaded: &Loaded| {
-                format!(
-                    "{}\n",
-                    text::printable(
-                        format!("{}\t{}", loaded.name, loaded.scenario.description).trim()
-                    )
-                )
-            };
-            without_results(workspace, async |_, _| {
-                text::print(&select(&args)?.iter().map(line).collect::<String>())
-            })
-            .await
-        }
-        Command::Run(args) => {
-            with_results("scenario run", &args.output, workspace, async |workspace, report| {
-                run_selected(&args, workspace, report).await
-            })
-            .await
-        }
-        Command::Check { paths, output } => {
-            with_results("scenario check", &output, workspace, async |_, report| {
-                for path in scenario::scenario_files(&paths)? {
-                    let valid = |loaded: Vec<_>| {
-                        Row::new(
-                            "check",
-                            &path.display().to_string(),
-                            Verdict::Pass,
-                            format!("{} scenarios", loaded.len()),
-                        )
-                    };
-                    report.rows(
-                        report.check(scenario::from_files(std::slice::from_ref(&path))).map(valid),
-                    );
-                }
-                Ok(())
-            })
-            .await
+impl Command {
+    pub fn results(&self) -> Option<(&'static str, OutputArgs)> {
+        match self {
+            Self::Run(args) if args.list => None,
+            Self::Run(args) => Some(("scenario run", args.output.clone())),
+            Self::Check { output, .. } => Some(("scenario check", output.clone())),
         }
     }
+}
+
+pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
+    match command {
+        Command::Run(args) if args.list => list(&select(&args)?),
+        Command::Run(args) => run_selected(&args, workspace).await,
+        Command::Check { paths, .. } => check(&paths),
+    }
+}
+
+fn list(scenarios: &[Loaded]) -> Result<()> {
+    let mut lines = String::new();
+    for loaded in scenarios {
+        let line = format!("{}\t{}", loaded.name, loaded.scenario.description);
+        lines += &format!("{}\n", text::printable(line.trim()));
+    }
+    text::print(&lines)
+}
+
+fn check(paths: &[PathBuf]) -> Result<()> {
+    for path in scenario::scenario_files(paths)? {
+        if let Some(loaded) = events::or_report(scenario::from_files(std::slice::from_ref(&path))) {
+            let note = text::counted(loaded.len(), "scenario");
+            events::row(Row::new("check", &path.display().to_string(), Verdict::Pass, note));
+        }
+    }
+    Ok(())
 }
 
 fn select(args: &RunArgs) -> Result<Vec<Loaded>> {
@@ -133,7 +127,7 @@ fn select(args: &RunArgs) -> Result<Vec<Loaded>> {
     Ok(scenarios)
 }
 
-async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
+async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     let token = |(name, variable): &(String, String)| {
         let unset = || usage!("the variable for the identity `{name}` is empty or not set");
         Ok((name.clone(), workspace.settings.get(variable).ok_or_else(unset)?.into()))
@@ -148,7 +142,7 @@ async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>, report: &Repor
     };
     run.against(
         args.target.one(workspace, Traffic::Fixture).await?,
-        &Gate::new(&args.gate, workspace, report)?,
+        &Gate::new(&args.gate, workspace)?,
     )
     .await
 }
@@ -181,7 +175,7 @@ impl ScenarioRun {
         let subject_at =
             |revision: &Revision| Subject::beside_conformance("scenario", revision, &lane);
         gate.check_files([subject_at(&revision).file]).await?;
-        let ran = with_targets(vec![chosen], gate.report, async |targets| {
+        let ran = with_targets(vec![chosen], async |targets| {
             let target = &targets[0];
             let running = async |endpoint| {
                 if falls_back
@@ -204,7 +198,7 @@ impl ScenarioRun {
                     ..subject_at(&options.revision)
                 })
             };
-            target.visit(gate.report, running).await
+            target.visit(running).await
         });
         let Some(subject) = ran.await else { return Ok(()) };
         gate.conclude(subject).await

@@ -6,9 +6,10 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::error::{Context, Error, Exit, Result, failure, usage};
-use crate::interrupt::Interrupts;
+use crate::events;
+use crate::interrupt::{CleanUp, interruptible};
 use crate::output::text::{print, printable};
-use crate::output::{Format, Report, progress};
+use crate::output::{Format, progress};
 use crate::plugin::wit::lane::{Runtime, Traffic};
 use crate::plugin::{Kind, Plugin};
 use crate::stack::{Blueprint, Inspection, Stack, plan_lanes};
@@ -107,7 +108,7 @@ async fn blueprint(workspace: &Arc<Workspace>, lane: Arc<Plugin>) -> Result<Arc<
     Blueprint::new(workspace, lane, runtime, Traffic::Any).await.map(Arc::new)
 }
 
-pub async fn run(command: Command, workspace: &Arc<Workspace>, report: &Report) -> Result<()> {
+pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
     if workspace.runtime == RuntimeChoice::Attach && !matches!(command, Command::Down { .. }) {
         return Err(usage!("an attached stack is someone else's to start and to look at"));
     }
@@ -117,15 +118,15 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>, report: &Report) 
                 .hint("give --protocol-version to the command that sends traffic"))
         }
         Command::Up { topology, fresh, .. } => {
-            up(&topology.to_start(workspace).await?, fresh, report).await
+            up(&topology.to_start(workspace).await?, fresh).await
         }
-        Command::Down { topology, volumes } => down(workspace, &topology, volumes, report).await,
+        Command::Down { topology, volumes } => down(workspace, &topology, volumes).await,
         Command::Status { topology, format } => {
             status(&*topology.running(workspace).await?, format).await
         }
         Command::Logs { topology, follow, services } => {
             let blueprint = topology.running(workspace).await?;
-            Interrupts::listen()?.guard(logs(&blueprint, &services, follow)).await
+            logs(&blueprint, &services, follow).await
         }
         Command::Config(topology) => {
             print(&printable(&topology.to_start(workspace).await?.config().await?))
@@ -133,9 +134,9 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>, report: &Report) 
     }
 }
 
-async fn up(blueprint: &Arc<Blueprint>, fresh: bool, report: &Report) -> Result<()> {
-    let mut interrupts = Interrupts::listen()?;
-    let stack = interrupts.guard(Stack::claim(blueprint, DEFAULT_TIMEOUT)).await?;
+async fn up(blueprint: &Arc<Blueprint>, fresh: bool) -> Result<()> {
+    let stack = Stack::claim(blueprint, DEFAULT_TIMEOUT).await?;
+    let _clean_up = CleanUp::begin();
     let starting = async {
         let restart = blueprint.workspace.settings.flag("CF_FORCE_STACK_RESTART")?;
         if fresh
@@ -160,24 +161,19 @@ async fn up(blueprint: &Arc<Blueprint>, fresh: bool, report: &Report) -> Result<
             http::label(&fixture)
         ))
     };
-    if report.check(interrupts.guard(starting).await).is_none() {
-        let errors = interrupts.guard(async { Ok(stack.release().await) }).await?;
-        errors.into_iter().for_each(|error| report.error(error));
+    if events::or_report(interruptible(starting).await).is_none() {
+        stack.release().await.into_iter().for_each(events::error);
     }
     Ok(())
 }
 
-async fn down(
-    workspace: &Arc<Workspace>,
-    topology: &str,
-    volumes: bool,
-    report: &Report,
-) -> Result<()> {
+async fn down(workspace: &Arc<Workspace>, topology: &str, volumes: bool) -> Result<()> {
     let lanes = match topology.eq_ignore_ascii_case("all") {
         true => workspace.started_lanes()?,
         false => vec![workspace.plugins.find(Kind::Lane, topology)?.manifest.name.clone()],
     };
-    report.check(crate::process::stop_orphans().await);
+    let _clean_up = CleanUp::begin();
+    events::or_report(crate::process::stop_orphans().await);
     for lane in lanes {
         let stopping = async {
             // A plugin that is gone, changed or refused must not keep its services alive.
@@ -187,7 +183,7 @@ async fn down(
             let blueprint = match planned {
                 Ok(blueprint) => blueprint,
                 Err(error) => {
-                    progress::note(&format!(
+                    events::note(format!(
                         "{lane} is stopped without its plugin's own clean-up: {error}"
                     ));
                     Arc::new(Blueprint::stand_in(workspace, &lane).await?)
@@ -198,16 +194,16 @@ async fn down(
                     let mut errors = stack.tear_down().await.into_iter();
                     let deleted = if volumes { stack.delete_data().await } else { Ok(()) };
                     let first = errors.next();
-                    errors.for_each(|error| report.error(error));
+                    errors.for_each(events::error);
                     first.map_or(deleted, Err)
                 };
-                report.check(
+                events::or_report(
                     progress::step(&format!("Stop the {} lane", blueprint.name()), stop).await,
                 );
             }
             Ok(())
         };
-        report.check(stopping.await);
+        events::or_report(stopping.await);
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::matrix::Cell;
 use super::saved::Saved;
 use crate::error::{Result, failure};
+use crate::events;
 use crate::gate::{Entry, Gate, Subject};
 use crate::plugin::wit::comparator::Finding;
 use crate::target::URL_LANE;
@@ -79,11 +80,16 @@ pub async fn judge(
                 output_dir.join("conformance").join(cell.path()).join("baseline-comparison.yml");
             files::write(&path, redact::text(yaml::render(&comparison)?))
         };
-        gate.report.check(judging.await);
+        events::or_report(judging.await);
     }
 }
 
-pub async fn bless_and_judge(gate: &Gate<'_>, output_dir: &Path, finished: &Finished) {
+pub async fn bless_and_judge(
+    gate: &Gate<'_>,
+    output_dir: &Path,
+    finished: &Finished,
+    mut is_complete: bool,
+) {
     let blessable = |saved: &Saved| match saved.evidence {
         Some(_) => subject(saved, finished),
         None => {
@@ -100,10 +106,11 @@ pub async fn bless_and_judge(gate: &Gate<'_>, output_dir: &Path, finished: &Fini
     {
         let error =
             failure!("the target refuses every revision of this run, so there is nothing to bless");
-        gate.report.error(error.hint("choose a revision with --spec-version"));
+        events::error(error.hint("choose a revision with --spec-version"));
+        is_complete = false;
     }
     let subjects: Vec<_> =
-        finished.values().filter_map(|saved| gate.report.check(blessable(saved))).collect();
-    gate.bless(&subjects).await;
+        finished.values().filter_map(|saved| events::or_report(blessable(saved))).collect();
+    gate.bless(&subjects, is_complete && subjects.len() == finished.len()).await;
     judge(gate, output_dir, finished, |_| true).await;
 }

@@ -13,9 +13,10 @@ use super::runner::Runner;
 use super::saved::{Evidence, Saved};
 use super::{client_suite, server_suite};
 use crate::error::Result;
+use crate::events;
+use crate::events::{Row, Verdict};
 use crate::fixture::Era;
 use crate::mcp::{Endpoint, Revision};
-use crate::output::{Report, Row, Verdict};
 use crate::target::Target;
 use crate::tools::RUNNER;
 
@@ -32,7 +33,6 @@ pub struct Run<'a> {
     pub(super) results: &'a Results<'a>,
     pub(super) selection: &'a Selection,
     pub(super) runner: Runner,
-    report: &'a Report,
     finished: RefCell<BTreeMap<Cell, Saved>>,
     setup_logs: RefCell<BTreeMap<String, String>>,
 }
@@ -44,14 +44,9 @@ struct Seat {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(
-        results: &'a Results<'a>,
-        selection: &'a Selection,
-        jobs: usize,
-        report: &'a Report,
-    ) -> Self {
+    pub fn new(results: &'a Results<'a>, selection: &'a Selection, jobs: usize) -> Self {
         let (finished, setup_logs) = Default::default();
-        Self { results, selection, runner: Runner::new(jobs), report, finished, setup_logs }
+        Self { results, selection, runner: Runner::new(jobs), finished, setup_logs }
     }
 
     /// The suites that ran to their end. The failure of any other has gone to the report.
@@ -67,7 +62,7 @@ impl<'a> Run<'a> {
         lane_done: impl AsyncFn(&str),
     ) -> Result<()> {
         cells.iter().try_for_each(|cell| self.results.begin(cell))?;
-        self.report.tested([("runner".into(), RUNNER.pin())]);
+        events::tested([("runner".into(), RUNNER.pin())]);
         let lane = |target| self.lane(target, cells).shared();
         let lanes: Vec<_> = targets.iter().map(|target| (target.name(), lane(target))).collect();
         let direct =
@@ -96,8 +91,8 @@ impl<'a> Run<'a> {
         for position in BTreeSet::from_iter(cells.iter().map(|cell| cell.position())) {
             *self.setup_logs.borrow_mut().entry(position).or_default() += &log;
         }
-        let Some(seats) = self.report.check(seats) else { return };
-        self.report.tested(target.facts());
+        let Some(seats) = events::or_report(seats) else { return };
+        events::tested(target.facts());
         let client_suites =
             join_all(as_client.into_iter().map(|cell| self.client_cell(target, cell)));
         join(self.server_cells(target, &as_server, &seats), client_suites).await;
@@ -168,9 +163,9 @@ impl<'a> Run<'a> {
         {
             Some(stack) => self.conclude(target, cell, client_suite::run(self, cell, stack)).await,
             None => {
-                self.report.check(crate::files::remove(&self.results.folder(cell)));
+                events::or_report(crate::files::remove(&self.results.folder(cell)));
                 let reason = "this stack cannot be pointed at the scenario servers";
-                self.report.rows([Row::new(
+                events::rows([Row::new(
                     &cell.position(),
                     &cell.row_name("*"),
                     Verdict::Skip,
@@ -206,7 +201,7 @@ impl<'a> Run<'a> {
                 },
             )
         };
-        if let Some(saved) = self.report.check(target.explained(concluding.await).await) {
+        if let Some(saved) = events::or_report(target.explained(concluding.await).await) {
             self.finished.borrow_mut().insert(cell.clone(), saved);
         }
     }

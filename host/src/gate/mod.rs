@@ -13,8 +13,10 @@ use expected_failures::ExpectedFailures;
 use store::Baselines;
 
 use crate::error::{Result, usage};
+use crate::events;
+use crate::events::{Row, Verdict};
+use crate::interrupt;
 use crate::mcp::Revision;
-use crate::output::{Report, Row, Verdict};
 use crate::plugin::wit::comparator::{self, Finding, Input, Judgement};
 use crate::plugin::wit::types::{Check, CheckId, Status};
 use crate::plugin::{self, Kind, Plugin};
@@ -93,21 +95,16 @@ pub struct Gate<'a> {
     options: &'a GateOptions,
     comparator: Arc<Plugin>,
     baselines: Baselines,
-    pub report: &'a Report,
 }
 
 impl<'a> Gate<'a> {
-    pub fn new(
-        options: &'a GateOptions,
-        workspace: &Workspace,
-        report: &'a Report,
-    ) -> Result<Self> {
+    pub fn new(options: &'a GateOptions, workspace: &Workspace) -> Result<Self> {
         let comparator = workspace
             .plugins
             .find(Kind::Comparator, options.comparator.as_deref().unwrap_or("conformance-gate"))?;
         let baselines =
             Baselines::new(options.baseline_dir.as_deref(), &workspace.settings, options.bless)?;
-        Ok(Self { options, comparator, baselines, report })
+        Ok(Self { options, comparator, baselines })
     }
 
     fn expected_failures(&self) -> Result<Option<ExpectedFailures>> {
@@ -135,7 +132,7 @@ impl<'a> Gate<'a> {
 
     /// Reports the rows. Gives the judgement, and the entries that it was held to.
     pub async fn judge(&self, subject: &Subject) -> Result<(Judgement, Vec<Finding>)> {
-        self.report.tested([self.comparator.fact()]);
+        events::tested([self.comparator.fact()]);
         let (listed, file) = (self.expected_failures()?, self.baselines.destination(&subject.file));
         let found = match listed {
             Some(_) => None,
@@ -147,11 +144,12 @@ impl<'a> Gate<'a> {
         let judgement = plugin::compare(&self.comparator, &input).await?;
         let row = |name: &str, verdict, notes| Row {
             suite: subject.suite.clone(),
+            lane: None,
             name: format!("{}{name}", subject.row_prefix),
             verdict,
             notes,
         };
-        self.report.rows(
+        events::rows(
             judgement
                 .rows
                 .iter()
@@ -159,23 +157,22 @@ impl<'a> Gate<'a> {
         );
 
         match (listed, found) {
-            (Some(listed), _) => listed
-                .unmatched(&subject.checks)
-                .into_iter()
-                .for_each(|note| self.report.note(note)),
+            (Some(listed), _) => {
+                listed.unmatched(&subject.checks).into_iter().for_each(|note| events::note(note))
+            }
             (None, Some(found)) => {
                 for (part, tested) in &subject.versions {
                     if let Some(blessed) =
                         found.versions.get(part).filter(|blessed| *blessed != tested)
                     {
-                        self.report.note(format!(
+                        events::note(format!(
                             "{part} is {tested}, but the baselines were blessed with {blessed}"
                         ));
                     }
                 }
             }
             (None, None) if !subject.file_is_optional || self.baselines.named_by_flag => {
-                self.report.rows([row(
+                events::rows([row(
                     "baseline",
                     Verdict::Fail,
                     vec![format!("the baseline {} is missing; --bless writes it", file.display())],
@@ -183,9 +180,9 @@ impl<'a> Gate<'a> {
             }
             (None, None) if judgement.unexpected.is_empty() => {}
             (None, None) if input.refused => {
-                self.report.note("--spec-version chooses another revision".into())
+                events::note("--spec-version chooses another revision")
             }
-            (None, None) => self.report.note(format!(
+            (None, None) => events::note(format!(
                 "to accept these findings, --bless writes them to {}",
                 file.display()
             )),
@@ -218,7 +215,7 @@ impl<'a> Gate<'a> {
     }
 
     /// With `--bless`, and only if nothing at all has gone wrong, replaces all their files or none.
-    pub async fn bless(&self, subjects: &[Subject]) {
+    pub async fn bless(&self, subjects: &[Subject], is_complete: bool) {
         let was_checked = |subject: &Subject| {
             subject
                 .checks
@@ -227,13 +224,14 @@ impl<'a> Gate<'a> {
         };
         match (
             self.options.bless,
-            self.report.has_errors() || subjects.is_empty() || !subjects.iter().all(was_checked),
+            !is_complete
+                || interrupt::check().is_err()
+                || subjects.is_empty()
+                || !subjects.iter().all(was_checked),
         ) {
             (false, _) => {}
-            (true, true) => {
-                self.report.note("nothing was blessed, because not everything ran".into())
-            }
-            (true, false) => drop(self.report.check(self.replace_files(subjects).await)),
+            (true, true) => events::note("nothing was blessed, because not everything ran"),
+            (true, false) => drop(events::or_report(self.replace_files(subjects).await)),
         }
     }
 
@@ -254,7 +252,7 @@ impl<'a> Gate<'a> {
             .await?;
             return listed
                 .replace(&judgement.proposed_exemptions)
-                .map(|()| self.report.note(note(&listed.path, &judgement)));
+                .map(|()| events::note(note(&listed.path, &judgement)));
         }
         let held = self.baselines.hold(true).await?;
         let (mut texts, mut notes) = (Vec::new(), Vec::new());
@@ -275,13 +273,13 @@ impl<'a> Gate<'a> {
             texts.push((subject.file.as_path(), new.render(&old_text)?));
         }
         held.replace(&texts)?;
-        notes.into_iter().for_each(|note| self.report.note(note));
+        notes.into_iter().for_each(|note| events::note(note));
         Ok(())
     }
 
     /// Blesses if that was asked for, and judges as the next run would.
     pub async fn conclude(&self, subject: Subject) -> Result<()> {
-        self.bless(std::slice::from_ref(&subject)).await;
+        self.bless(std::slice::from_ref(&subject), true).await;
         self.judge(&subject).await.map(drop)
     }
 }

@@ -11,7 +11,8 @@ use include_dir::{Dir, include_dir};
 
 use super::baseline::Baseline;
 use crate::error::{Context, Result, usage};
-use crate::files::{self, Lock, MIB};
+use crate::files::{self, MIB};
+use crate::lock::Lock;
 use crate::settings::{self, Settings};
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/baselines");

@@ -4,8 +4,8 @@ use super::folder::Folder;
 use super::workload::Script;
 use super::{Audited, Load, Shape};
 use crate::error::{Context, Result};
+use crate::events::{Row, Verdict};
 use crate::interrupt::WindDown;
-use crate::output::{Row, Verdict};
 use crate::target::Target;
 
 const STEP_LIMIT: usize = 12;

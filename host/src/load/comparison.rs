@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Audited;
 use crate::conformance::DIRECT_LANE;
-use crate::output::{Row, Verdict};
+use crate::events::{Row, Verdict};
 
 /// Above this, a worker had so little time to spare that requests queued inside it.
 const SATURATED: f64 = 0.85;

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::{Engine, Shape};
 use crate::error::{Result, failure, usage};
-use crate::files::{self, Lock, MIB};
+use crate::files::{self, MIB};
+use crate::lock::Lock;
 use crate::mcp::Revision;
 use crate::plugin::wit::audit::File;
 use crate::redact;

@@ -11,10 +11,10 @@ use super::Shape;
 use super::folder::{LOCUST_LOG, LOCUST_PAGE, RunRecord};
 use super::workload::Script;
 use crate::error::{Context, Result, failure, usage};
+use crate::events;
 use crate::files::{self, MIB};
 use crate::interrupt::WindDown;
 use crate::mcp::Message;
-use crate::output::progress;
 use crate::plugin::wit::plans::PythonPackage;
 use crate::process::{self, Port, Process};
 use crate::settings::Settings;
@@ -139,7 +139,7 @@ pub async fn run(
             let command = format!(
                 "{variables}uvx locust@{VERSION} -f - --worker --master-host {host} --master-port {port}"
             );
-            progress::note(&format!(
+            events::note(format!(
                 "waiting for {} workers. Start each with:\n  {command}",
                 shape.remote_workers
             ));

@@ -21,9 +21,10 @@ use workload::Script;
 pub use workload::Workload;
 
 use crate::error::{Result, failure};
+use crate::events::Row;
 use crate::interrupt::WindDown;
 use crate::mcp::{Endpoint, Revision};
-use crate::output::{Row, progress};
+use crate::output::progress;
 use crate::plugin::{self, Plugin};
 use crate::settings::Settings;
 use crate::target::Target;
@@ -49,7 +50,7 @@ impl Audited {
     }
 
     pub fn passed(&self) -> bool {
-        !self.rows.iter().any(|row| row.verdict.fails_the_run())
+        !self.rows.iter().any(|row| row.verdict.is_failure())
     }
 
     fn figure(&self, key: &str) -> Option<f64> {

@@ -8,9 +8,9 @@ use serde_json::{Map, Value, json};
 use serde_saphyr::Spanned;
 
 use crate::error::{Result, failure, usage};
+use crate::events;
 use crate::files::{self, MIB};
 use crate::mcp::{self, Answer, Conversation, Endpoint, Message, Revision, SafeTool};
-use crate::output::progress;
 use crate::settings::{self, Settings};
 use crate::yaml;
 
@@ -151,7 +151,7 @@ impl Workload {
             calls.iter().filter(|call| call.method == TOOLS_CALL).map(|call| &call.params["name"])
         {
             if listed.as_ref().is_ok_and(|tools| !tools.iter().any(|tool| tool["name"] == *name)) {
-                progress::note(&format!("the target lists no tool {name}"));
+                events::note(format!("the target lists no tool {name}"));
             }
         }
         if calls.is_empty() {

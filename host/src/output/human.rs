@@ -1,58 +1,119 @@
 //! Rows aligned as nextest's are.
 
-use std::time::Duration;
+use std::collections::HashMap;
 
-use super::text::{GREEN, RED, YELLOW, printable};
-use super::{Events, Row, Verdict};
+use anstyle::Style;
+
+use super::record::Record;
+use super::text::{GREEN, RED, YELLOW, one_line, printable};
 use crate::error::Exit;
+use crate::events::{Row, Verdict};
+use crate::redact;
 
-const INDENT: &str = "             ";
+const INDENT: &str = "               ";
+/// A note that this many rows share is printed once, under a number.
+const GROUP_SIZE: usize = 4;
+/// With more rows than this, the failed ones are repeated at the end.
+const SCREENFUL: usize = 20;
 
-pub fn row(row: &Row) -> String {
-    // What went wrong is shown at length. What was expected gets a line; the JSON has it all.
-    let (style, lines_of_a_note, width) = match row.verdict {
-        Verdict::Pass => (GREEN, 1, 160),
-        Verdict::Xfail | Verdict::Skip => (YELLOW, 1, 240),
-        Verdict::Xpass | Verdict::Fail => (RED, 40, 1000),
-    };
-    let title = printable(&format!("{} {}", row.suite, row.name)).replace('\n', " ");
-    let mut text = format!("{style}{:>12}{style:#} {title}\n", row.verdict.label());
-    for note in &row.notes {
-        for line in printable(note).lines().take(lines_of_a_note) {
-            let more = if line.chars().nth(width).is_some() { "…" } else { "" };
-            text += &format!("{INDENT}  {line:.width$}{more}\n");
+#[derive(Default)]
+pub struct Terminal {
+    /// The number of each note that has been printed for a group.
+    shared_notes: HashMap<String, usize>,
+}
+
+impl Terminal {
+    pub fn rows(&mut self, rows: &[Row]) -> String {
+        let mut repeats = HashMap::<&str, usize>::new();
+        for note in rows.iter().flat_map(|row| &row.notes) {
+            *repeats.entry(note).or_default() += 1;
         }
+        let mut text = String::new();
+        let mut footnotes = String::new();
+        for row in rows {
+            let mut marks = String::new();
+            let mut own_notes = String::new();
+            for note in &row.notes {
+                if repeats[note.as_str()] >= GROUP_SIZE && !self.shared_notes.contains_key(note) {
+                    let number = self.shared_notes.len() + 1;
+                    self.shared_notes.insert(note.clone(), number);
+                    let lines = note_lines(note, row.verdict);
+                    footnotes += &format!("{:>12}   {}", format!("[{number}]"), lines.trim_start());
+                }
+                match self.shared_notes.get(note) {
+                    Some(number) => marks += &format!(" [{number}]"),
+                    None => own_notes += &note_lines(note, row.verdict),
+                }
+            }
+            text += &format!("{}{marks}\n{own_notes}", title(row));
+        }
+        text + &footnotes
+    }
+}
+
+fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Pass => GREEN,
+        Verdict::Xfail | Verdict::Skip | Verdict::Warn => YELLOW,
+        Verdict::Xpass | Verdict::Fail => RED,
+    }
+}
+
+fn title(row: &Row) -> String {
+    let style = style(row.verdict);
+    let name = one_line(&format!("{} {}", row.suite, row.name));
+    format!("{style}{:>12}{style:#} {name}", row.verdict.label())
+}
+
+/// What went wrong is shown at length, and what was expected in short. The JSON has it all.
+fn note_lines(note: &str, verdict: Verdict) -> String {
+    let (line_limit, width) = match verdict {
+        Verdict::Pass | Verdict::Skip => (1, 240),
+        Verdict::Xfail => (6, 240),
+        Verdict::Warn | Verdict::Xpass | Verdict::Fail => (40, 1000),
+    };
+    let note = printable(note);
+    let mut lines = note.lines();
+    let mut text = String::new();
+    for line in lines.by_ref().take(line_limit) {
+        text += &format!("{INDENT}{}\n", redact::excerpt(line, width));
+    }
+    if lines.next().is_some() {
+        text += &format!("{INDENT}…\n");
     }
     text
 }
 
-pub fn summary(events: &Events, elapsed: Duration) -> String {
-    if events.rows.is_empty() {
+pub fn summary(record: &Record) -> String {
+    if record.rows.is_empty() {
         return String::new();
     }
     let mut text = "────────────\n".to_owned();
-    for (part, version) in &events.tested {
-        text += &format!("{:>12} {}\n", "Tested", printable(&format!("{part} {version}")));
+    for (part, version) in &record.tested {
+        text += &format!("{:>12} {}\n", "Tested", one_line(&format!("{part} {version}")));
     }
-    let words = ["passed", "failed as expected", "skipped", "passed unexpectedly", "failed"];
-    let counts = Verdict::ALL.into_iter().map(|verdict| events.count(verdict)).zip(words);
-    let counts = counts.chain([(events.errors.len(), "could not run")]);
-    let counts: Vec<_> = counts
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, word)| format!("{count} {word}"))
-        .collect();
-    let style = if events.exit() == Exit::Passed { GREEN } else { RED };
-    text += &format!(
-        "{style}{:>12}{style:#} [{:>8.3}s] {}\n",
-        "Summary",
-        elapsed.as_secs_f64(),
-        counts.join(", ")
-    );
-    // The reason for a red run should not have scrolled away.
-    for failed in
-        events.rows.iter().filter(|row| row.verdict.fails_the_run() && events.rows.len() > 20)
-    {
-        text += &row(&Row { notes: Vec::new(), ..failed.clone() });
+    // A total would let the fixture's passes stand in for a gateway's.
+    let lanes = record.counts_by_lane();
+    let mut parts = if lanes.len() > 1 {
+        vec![format!("{} lanes", lanes.len())]
+    } else {
+        record.counts().in_words()
+    };
+    if !record.errors.is_empty() {
+        parts.push(format!("{} could not run", record.errors.len()));
+    }
+    let style = if record.exit() == Exit::Passed { GREEN } else { RED };
+    let seconds = record.elapsed.as_secs_f64();
+    text += &format!("{style}{:>12}{style:#} [{seconds:>8.3}s] {}\n", "Summary", parts.join(", "));
+    if lanes.len() > 1 {
+        for (lane, counts) in lanes {
+            text += &format!("{:>12} {}: {}\n", "", one_line(lane), counts.in_words().join(", "));
+        }
+    }
+    if record.rows.len() > SCREENFUL {
+        for row in record.rows.iter().filter(|row| record.fails(row)) {
+            text += &format!("{}\n", title(row));
+        }
     }
     text
 }

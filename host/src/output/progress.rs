@@ -21,12 +21,12 @@ fn line(text: std::fmt::Arguments) {
     let _ = paused(|| writeln!(anstream::stderr().lock(), "{text}"));
 }
 
-pub fn note(text: &str) {
+pub(super) fn note(text: &str) {
     line(format_args!("{YELLOW}note:{YELLOW:#} {}", printable(text)));
 }
 
-pub fn error(error: &Error) {
-    line(format_args!("{RED}error:{RED:#} {}", printable(&error.message)));
+pub(super) fn error(error: &Error) {
+    line(format_args!("{RED}error:{RED:#} {}", printable(&error.to_string())));
     if let Some(hint) = &error.hint {
         line(format_args!("{YELLOW} hint:{YELLOW:#} {}", printable(hint)));
     }
@@ -72,7 +72,8 @@ pub async fn live_step<T>(
     description: &str,
     work: impl AsyncFnOnce(&Spinner) -> Result<T>,
 ) -> Result<T> {
-    let (spinner, started) = (Spinner::start(description), Instant::now());
+    let spinner = Spinner::start(description);
+    let started = Instant::now();
     let outcome = work(&spinner).await;
     drop(spinner);
     let (style, mark) = if outcome.is_ok() { (GREEN, '✓') } else { (RED, '✗') };

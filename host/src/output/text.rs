@@ -32,26 +32,43 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+/// A character that a terminal acts on, that reorders text, or that XML cannot hold.
+pub fn is_unprintable(letter: char) -> bool {
+    match letter {
+        '\n' | '\t' => false,
+        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => true,
+        _ => letter.is_control(),
+    }
+}
+
 /// Without secrets, and without characters that a terminal or CI log would act on.
 pub fn printable(text: &str) -> String {
-    let reorders = |letter| matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut printable = String::new();
     for letter in redact::text(text).replace("\r\n", "\n").chars() {
-        match letter {
-            '\n' | '\t' => printable.push(letter),
-            _ if letter.is_control() || reorders(letter) => {
-                printable.extend(letter.escape_default())
-            }
-            _ => printable.push(letter),
+        if is_unprintable(letter) {
+            printable.extend(letter.escape_default());
+        } else {
+            printable.push(letter);
         }
     }
     // GitHub Actions takes `##[` anywhere, and `::` at the start of a line, for a command.
-    let printable = printable.replace("##[", "##\\[");
-    let defuse = |line: &str| match line.trim_start().starts_with("::") {
-        true => line.replacen("::", "\\::", 1),
-        false => line.into(),
+    let defuse = |line: &str| {
+        if line.trim_start().starts_with("::") {
+            line.replacen("::", "\\::", 1)
+        } else {
+            line.into()
+        }
     };
-    printable.split('\n').map(defuse).collect::<Vec<String>>().join("\n")
+    printable.replace("##[", "##\\[").split('\n').map(defuse).collect::<Vec<String>>().join("\n")
+}
+
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', " ")
+}
+
+/// As in "1 user" and "2 users".
+pub fn counted(count: usize, noun: &str) -> String {
+    if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") }
 }
 
 /// For one cell of a Markdown table.

@@ -11,7 +11,7 @@ use super::wit::audit_world::AuditPlugin;
 use super::wit::comparator::{Input, Judgement};
 use super::wit::comparator_world::ComparatorPlugin;
 use crate::error::Result;
-use crate::output::{Row, Verdict};
+use crate::events::{Row, Verdict};
 
 pub async fn compare(plugin: &Arc<Plugin>, input: &Input) -> Result<Judgement> {
     let calling = plugin.call(

@@ -8,8 +8,8 @@ use url::Url;
 
 use super::{Port, Process};
 use crate::error::{Result, failure};
+use crate::events;
 use crate::http;
-use crate::output::progress;
 
 pub const PORT_HOLE: &str = "{port}";
 
@@ -51,9 +51,8 @@ impl ServerCommand {
         {
             return outcome;
         }
-        progress::note(
-            &process.failure(format!("does not answer yet at {}", http::label(&self.url))).message,
-        );
+        let waiting = process.failure(format!("does not answer yet at {}", http::label(&self.url)));
+        events::note(waiting.to_string());
         process.wait_until(answers).await
     }
 }

@@ -116,8 +116,8 @@ impl Process {
         let program = command.as_std().get_program().display().to_string();
         let mut child = command.spawn().context(format!("cannot start {name} ({program})"))?;
         let group = Group::of(child.id().expect("the child has not been waited for"));
-        let (report, exit) = watch::channel(None);
-        tokio::spawn(async move { report.send(child.wait().await.ok()) });
+        let (sender, exit) = watch::channel(None);
+        tokio::spawn(async move { sender.send(child.wait().await.ok()) });
         Ok(Self {
             name: name.into(),
             log: PathBuf::new(),
@@ -141,7 +141,7 @@ impl Process {
 
     /// An error about this process, with the end of its log.
     pub fn failure(&self, what: impl std::fmt::Display) -> Error {
-        failure!("{} {what}{}", self.name, files::tail(&self.log))
+        failure!("{} {what}", self.name).log(files::tail(&self.log))
     }
 
     pub async fn finish(&self, limit: Duration) -> Result<ExitStatus> {

@@ -93,10 +93,8 @@ impl Inspection {
         if in_container {
             engine::copy_log(&id, &self.0.log(&name), false).await?;
         }
-        let error = failure!(
-            "the service `{name}` of the {lane} lane is down{}",
-            files::tail(&self.0.log(&name))
-        );
+        let error = failure!("the service `{name}` of the {lane} lane is down")
+            .log(files::tail(&self.0.log(&name)));
         Err(match self.is_kept() {
             true => error.hint(format!("`stack up --topology {lane}` starts it again")),
             false => {

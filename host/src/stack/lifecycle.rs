@@ -6,6 +6,7 @@ use super::docker::{self, engine};
 use super::journal::Live;
 use super::{FIXTURE, Stack, processes, runtime};
 use crate::error::{Error, Result};
+use crate::events;
 use crate::fixture::Era;
 use crate::output::progress;
 use crate::plugin::wit::lane::Runtime;
@@ -133,7 +134,7 @@ impl Stack {
         let mut errors = if can_undo { self.undo().await } else { Vec::new() };
         // A service that is down cannot be asked. Its notes stay in the journal.
         if !attached && running < services.len() && !std::mem::take(&mut errors).is_empty() {
-            progress::note(
+            events::note(
                 "what this stack was given is removed at its next start, as a service is down",
             );
         }

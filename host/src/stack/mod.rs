@@ -30,11 +30,12 @@ use site::{Site, fixture_address};
 use url::Url;
 
 use crate::error::{Result, failure};
-use crate::files::{self, Lock};
+use crate::events;
+use crate::files::{self};
 use crate::fixture::{ERA_PATH, Era};
 use crate::http::{HeaderMap, Method};
+use crate::lock::Lock;
 use crate::mcp::Endpoint;
-use crate::output::progress;
 use crate::plugin::Plugin;
 use crate::plugin::wit::lane::{Backend, Provisioned, Traffic};
 use crate::plugin::wit::plans::{Piece, Target};
@@ -68,7 +69,7 @@ impl Stack {
             return Ok(stack);
         }
         drop(stack);
-        progress::note(&format!(
+        events::note(format!(
             "the {} stack that is up has other settings or older code, so this run starts its own",
             blueprint.name()
         ));

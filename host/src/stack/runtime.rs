@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::journal::Journal;
 use super::{Blueprint, docker};
 use crate::error::{Result, usage};
-use crate::output::progress;
+use crate::events;
 use crate::plugin::Plugin;
 use crate::plugin::wit::lane::{Runtime, Traffic};
 use crate::workspace::{RuntimeChoice, Workspace};
@@ -75,11 +75,7 @@ pub async fn plan_lanes(
     idle.sort();
     idle.dedup();
     if !idle.is_empty() {
-        progress::note(&format!(
-            "the {} runtime has no use for {}",
-            name(runtime),
-            idle.join(", ")
-        ));
+        events::note(format!("the {} runtime has no use for {}", name(runtime), idle.join(", ")));
     }
     if runtime == Runtime::Docker {
         assets::checkout(settings)?;

@@ -10,7 +10,8 @@ use rsa::pkcs8::{DecodePrivateKey, EncodePrivateKey, EncodePublicKey, LineEnding
 use serde_json::Value;
 
 use crate::error::{Context, Result, failure};
-use crate::files::{self, Lock, MIB};
+use crate::files::{self, MIB};
+use crate::lock::Lock;
 use crate::plugin::wit::plans::{Generated, SecretKind};
 use crate::settings::STATE_FOLDER;
 use crate::{dotenv, redact};

@@ -14,7 +14,8 @@ pub use python::{UV_HINT, python_package, python_package_is_installed, uv};
 use tokio::process::Command;
 
 use crate::error::{Result, failure};
-use crate::files::{self, Lock};
+use crate::files::{self};
+use crate::lock::Lock;
 use crate::output::progress;
 use crate::plugin::wit::plans::Executable;
 use crate::process::Process;

@@ -123,7 +123,7 @@ pub async fn start(
         };
         if must_build {
             // Lanes side by side would build one image twice, and under the same name.
-            let _lock = files::Lock::on(&reference).await?;
+            let _lock = crate::lock::Lock::on(&reference).await?;
             if name != FIXTURE || engine::image(&reference).await?.is_none() {
                 (name == FIXTURE)
                     .then(|| fixture_image::write_context(site, settings))
@@ -190,7 +190,7 @@ async fn broken_container(
 async fn log_of(site: &Site, container: &engine::Container, what: &str) -> Error {
     let log = site.log(&container.service);
     let _ = engine::copy_log(&container.id, &log, false).await;
-    failure!("the container of `{}` {what}{}", container.service, files::tail(&log))
+    failure!("the container of `{}` {what}", container.service).log(files::tail(&log))
 }
 
 async fn wait_ready(site: &Site, project: &str, services: &[Service]) -> Result<()> {
