@@ -15,9 +15,8 @@ impl Comparator for Strict {
             rows: rows(&input.observed),
             unexpected: Vec::new(),
             stale: Vec::new(),
-            // With these, --bless changes nothing.
+            // With this, --bless changes nothing.
             proposed: input.baseline.clone(),
-            proposed_exemptions: input.exemptions.clone().unwrap_or_default(),
         })
     }
 }
@@ -46,18 +45,11 @@ fn rows(checks: &[Check]) -> Vec<Row> {
 
 #[cfg(test)]
 mod tests {
-    use cf_integration_sdk::CheckId;
-
     use super::*;
 
     #[test]
     fn one_failure_fails_its_scenario() {
-        let id = CheckId { scenario: "ping".into(), check: "answers".into(), name: String::new() };
-        let checks = [Status::Failure, Status::Success].map(|status| Check {
-            id: id.clone(),
-            status,
-            detail: String::new(),
-        });
+        let checks = [Status::Failure, Status::Success].map(|status| Check::new("ping", "answers", status, ""));
         assert_eq!(rows(&checks)[0].verdict, Verdict::Fail);
         assert_eq!(rows(&checks[1..])[0].verdict, Verdict::Pass);
     }

@@ -1,35 +1,24 @@
-//! Audits are comparators that judge files, such as those of a load run.
+//! Audits judge a load run by its statistics.
 
 use std::marker::PhantomData;
 
-use serde_json::Value;
-
 use crate::Result;
 use crate::bindings::audit::exports::cf::integration::audit::Guest;
-pub use crate::bindings::audit::exports::cf::integration::audit::{Audited, File, Outcome, Row};
+pub use crate::bindings::audit::exports::cf::integration::audit::{
+    Audited, Cause, Figures, File, Input, Latencies, Moment, Run, Statistics, Thresholds,
+};
 
-/// Judges a set of files.
+/// Judges one load run.
 pub trait Audit {
-    /// `options` holds what the command line asked for. An audit with no rows has not passed.
-    fn run(files: &[File], options: &Value, settings: &[(String, String)]) -> Result<Audited>;
-}
-
-impl Row {
-    /// A row that passes if `met`.
-    pub fn new(name: &str, met: bool, note: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            outcome: if met { Outcome::Pass } else { Outcome::Fail },
-            note: note.into(),
-        }
-    }
+    /// An audit with no checks has not passed.
+    fn judge(input: &Input) -> Result<Audited>;
 }
 
 #[doc(hidden)]
 pub struct Exported<T>(PhantomData<T>);
 
 impl<T: Audit> Guest for Exported<T> {
-    fn run(files: Vec<File>, options: String, settings: Vec<(String, String)>) -> Result<Audited> {
-        T::run(&files, &options.parse()?, &settings)
+    fn judge(input: Input) -> Result<Audited> {
+        T::judge(&input)
     }
 }

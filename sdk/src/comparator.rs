@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 use crate::Result;
 use crate::bindings::comparator::exports::cf::integration::comparator::Guest;
 pub use crate::bindings::comparator::exports::cf::integration::comparator::{
-    Baseline, Exemption, Finding, Input, Judgement, Row, Verdict,
+    Baseline, Entry, Input, Judgement, Reporting, Row, Verdict,
 };
 
-/// Judges the results of one lane in one cell.
+/// Judges the results of one target.
 pub trait Comparator {
     /// Gives a row for each scenario, and proposes the baseline that these results would meet.
     fn compare(input: &Input) -> Result<Judgement>;

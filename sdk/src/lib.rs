@@ -29,6 +29,7 @@
 
 pub mod audit;
 pub mod comparator;
+pub mod differ;
 pub mod lane;
 pub mod probe;
 #[cfg(not(target_arch = "wasm32"))]
@@ -36,7 +37,9 @@ pub mod testing;
 mod types;
 
 pub use serde_json::{self, Value, json};
-pub use types::{Check, CheckId, Exchange, Problem, Result, Status, setting};
+pub use types::{
+    Check, CheckId, Exchange, Flaw, Outcome, Problem, Result, RpcError, Status, setting,
+};
 
 /// The host's functions: the real ones in a component, and fakes anywhere else.
 mod host {
@@ -61,7 +64,16 @@ pub mod bindings {
             world: "audit-plugin",
             pub_export_macro: true,
             export_macro_name: "export_audit_world",
-            with: { "cf:integration/types@0.1.0": crate::bindings::lane::cf::integration::types },
+            with: { "cf:integration/types@0.2.0": crate::bindings::lane::cf::integration::types },
+        });
+    }
+    pub mod differ {
+        wit_bindgen::generate!({
+            path: "wit",
+            world: "differ-plugin",
+            pub_export_macro: true,
+            export_macro_name: "export_differ_world",
+            with: { "cf:integration/types@0.2.0": crate::bindings::lane::cf::integration::types },
         });
     }
     pub mod lane {
@@ -79,7 +91,7 @@ pub mod bindings {
             world: "probe-plugin",
             pub_export_macro: true,
             export_macro_name: "export_probe_world",
-            with: { "cf:integration/types@0.1.0": crate::bindings::lane::cf::integration::types },
+            with: { "cf:integration/types@0.2.0": crate::bindings::lane::cf::integration::types },
         });
     }
     pub mod comparator {
@@ -89,7 +101,7 @@ pub mod bindings {
             pub_export_macro: true,
             export_macro_name: "export_comparator_world",
             additional_derives: [PartialEq, Eq],
-            with: { "cf:integration/types@0.1.0": crate::bindings::lane::cf::integration::types },
+            with: { "cf:integration/types@0.2.0": crate::bindings::lane::cf::integration::types },
         });
     }
 }
@@ -144,5 +156,13 @@ macro_rules! export_comparator {
 macro_rules! export_audit {
     ($plugin:ty) => {
         $crate::export_plugin!($plugin, audit, export_audit_world);
+    };
+}
+
+/// Makes a public type that implements [`differ::Differ`] the component's export.
+#[macro_export]
+macro_rules! export_differ {
+    ($plugin:ty) => {
+        $crate::export_plugin!($plugin, differ, export_differ_world);
     };
 }

@@ -2,23 +2,22 @@
 
 use std::marker::PhantomData;
 
-pub use crate::bindings::probe::cf::integration::mcp::Listing;
+pub use crate::bindings::probe::cf::integration::mcp::{Listing, ToolCall};
 use crate::bindings::probe::exports::cf::integration::probe::Guest;
-pub use crate::bindings::probe::exports::cf::integration::probe::{Context, ToolCall};
-use crate::host::emit;
-pub use crate::host::{Client, spoken_revisions};
-use crate::{Check, CheckId, Result, Status};
+pub use crate::bindings::probe::exports::cf::integration::probe::{Context, Credential};
+pub use crate::host::{Client, emit, spoken_revisions};
+use crate::{Check, Result, Status};
 
 /// A series of checks against one target.
 pub trait Probe {
-    /// Runs the checks, and calls [`report`] for each. A probe that reports none has not passed.
+    /// Runs the checks, and calls [`report`] or [`emit`] for each. A probe that reports none has
+    /// not passed.
     fn run(context: &Context) -> Result<()>;
 }
 
-/// Shows one row.
+/// Reports a check that has a row of its own.
 pub fn report(name: &str, status: Status, detail: impl Into<String>) {
-    let id = CheckId { scenario: name.into(), check: name.into(), name: String::new() };
-    emit(&Check { id, status, detail: detail.into() });
+    emit(&Check::new(name, name, status, detail));
 }
 
 #[doc(hidden)]

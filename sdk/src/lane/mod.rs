@@ -10,11 +10,11 @@ use serde_json::Value;
 pub use crate::bindings::lane::cf::integration::admin::{Reply, Request};
 pub use crate::bindings::lane::cf::integration::plans::{
     Address, Build, Checkout, Executable, Generated, Image, LiveSuites, Origin, Piece, Plan,
-    Program, Pull, PythonPackage, Ready, Rebuild, SecretKind, Service, Target, Template,
+    Program, Pull, PythonPackage, Quirk, Ready, Rebuild, SecretKind, Service, Target, Template,
 };
 use crate::bindings::lane::exports::cf::integration::lane::Guest;
 pub use crate::bindings::lane::exports::cf::integration::lane::{
-    Backend, Context, Provisioned, Runtime, Traffic,
+    Backend, Context, Identity, Provisioned, Runtime, Traffic,
 };
 pub use crate::host::{converse, remember, render, sign_jwt, sleep, try_mcp};
 use crate::{Problem, Result};
@@ -29,15 +29,19 @@ pub trait Lane {
         Ok(Provisioned::new(&Value::Null))
     }
 
-    /// A working way in. `state` is what [`Lane::provision`] gave.
+    /// The URL and credential with which a client reaches the gateway. `state` is what [`Lane::provision`] gave.
     fn connect(context: &Context, state: &Value, seat: u32) -> Result<Target>;
 
-    /// A way in with another kind of credential, such as `revoked`, for scenarios that name it.
-    fn connect_as(_context: &Context, _state: &Value, _identity: &str) -> Result<Option<Target>> {
+    /// The same with another kind of credential, for scenarios that name it.
+    fn connect_as(
+        _context: &Context,
+        _state: &Value,
+        _identity: &Identity,
+    ) -> Result<Option<Target>> {
         Ok(None)
     }
 
-    /// A way through the gateway to another server, to test the gateway as a client.
+    /// The same with another server behind the gateway, to test the gateway as a client.
     fn route_to(_context: &Context, _backend: &Backend) -> Result<Target> {
         Err(Problem::new("this lane reaches no server but the fixture"))
     }
@@ -98,7 +102,7 @@ impl<T: Lane> Guest for Exported<T> {
         T::connect(&context, &state.parse()?, seat)
     }
 
-    fn connect_as(context: Context, state: String, identity: String) -> Result<Option<Target>> {
+    fn connect_as(context: Context, state: String, identity: Identity) -> Result<Option<Target>> {
         T::connect_as(&context, &state.parse()?, &identity)
     }
 

@@ -2,7 +2,7 @@
 
 use super::{
     Address, Executable, Generated, Image, Origin, Piece, Plan, Program, Pull, PythonPackage,
-    Ready, SecretKind, Service, Target, Template,
+    Quirk, Ready, SecretKind, Service, Target, Template,
 };
 
 /// Joins text and holes into a [`Template`](crate::lane::Template).
@@ -205,12 +205,31 @@ impl Service {
 impl Target {
     /// An endpoint that needs no credential.
     pub fn new(at: Address, path: impl Into<String>) -> Self {
-        Self { at, path: path.into(), bearer: None, identity: Vec::new() }
+        Self {
+            at,
+            path: path.into(),
+            bearer: None,
+            secret_headers: Vec::new(),
+            identity: Vec::new(),
+            quirks: Vec::new(),
+        }
     }
 
     /// Sends this secret as the bearer token.
     pub fn bearer(self, secret: &str) -> Self {
         Self { bearer: Some(secret.into()), ..self }
+    }
+
+    /// Sends this secret as the value of a header, such as an API key.
+    pub fn secret_header(mut self, header: &str, secret: &str) -> Self {
+        self.secret_headers.push((header.into(), secret.into()));
+        self
+    }
+
+    /// Has the host work around a known fault of the gateway.
+    pub fn quirk(mut self, quirk: Quirk) -> Self {
+        self.quirks.push(quirk);
+        self
     }
 
     /// Demands this header on every reply.

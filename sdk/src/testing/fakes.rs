@@ -1,11 +1,11 @@
 //! The host's functions, with the signatures of the real ones.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{HOST, show};
+use super::{HOST, exchange, show};
 use crate::lane::{Address, Reply, Request, Target, Template};
 use crate::probe::Listing;
-use crate::{Check, Exchange, Problem, Result};
+use crate::{Check, Exchange, Outcome, Problem, Result};
 
 pub fn send(request: &Request) -> Result<Reply> {
     let answer = HOST.with_borrow_mut(|host| host.http.as_mut().map(|answer| answer(request)));
@@ -29,20 +29,8 @@ pub fn try_mcp(_target: &Target, _revision: &str, method: &str, params: &str) ->
     let params = params.parse()?;
     let answer =
         HOST.with_borrow_mut(|host| host.mcp.as_mut().map(|answer| answer(method, &params)));
-    let response = match answer
-        .ok_or_else(|| Problem::new("the test has not called `answer_mcp`"))?
-    {
-        Ok(result) => json!({ "jsonrpc": "2.0", "id": 1, "result": result }),
-        Err(code) => json!({ "jsonrpc": "2.0", "id": 1, "error": { "code": code, "message": "" } }),
-    };
-    let summary = format!("HTTP 200: {response}");
-    Ok(Exchange {
-        http_status: 200,
-        headers: Vec::new(),
-        response: Some(response.to_string()),
-        summary,
-        empty_body: false,
-    })
+    let answer = answer.ok_or_else(|| Problem::new("the test has not called `answer_mcp`"))?;
+    Ok(exchange(answer))
 }
 
 /// The text of a template that holds no secret.
@@ -65,6 +53,7 @@ pub fn remember(note: &str) -> Result<()> {
 /// Waits. The fake does not.
 pub fn sleep(_millis: u32) {}
 
+/// Reports a check.
 pub fn emit(check: &Check) {
     HOST.with_borrow_mut(|host| host.checks.push(check.clone()));
 }
@@ -97,6 +86,7 @@ impl Client {
     /// Sends a notification.
     pub fn notify(&self, method: &str, params: &str) -> Result<Exchange> {
         Ok(Exchange {
+            outcome: Outcome::Accepted,
             http_status: 202,
             response: None,
             empty_body: true,
@@ -104,13 +94,17 @@ impl Client {
         })
     }
 
-    /// The array under `key`, from every page.
-    pub fn list_all(&self, method: &str, key: &str) -> Result<Listing> {
-        let reply = self.request(method, "{}")?;
-        let items = reply.result().and_then(|result| {
-            Some(result[key].as_array()?.iter().map(Value::to_string).collect())
-        });
-        Ok(items.map_or(Listing::Broken(reply.summary), Listing::Items))
+    /// Sets a header for all later requests, or takes it out. The fake has no headers.
+    pub fn set_header(&self, _name: &str, _value: Option<&str>) {}
+
+    /// The items of every page of a method such as `tools/list`. The fake has one page, and
+    /// knows no harmless call.
+    pub fn list_all(&self, method: &str) -> Result<Listing> {
+        let exchange = self.request(method, "{}")?;
+        let result = exchange.result().unwrap_or_default();
+        let list = result.as_object().and_then(|result| result.values().find_map(Value::as_array));
+        let items = list.into_iter().flatten().map(Value::to_string).collect();
+        Ok(Listing { items, exchange, harmless_call: None })
     }
 
     /// Deletes the session, if there is one.

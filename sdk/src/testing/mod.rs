@@ -4,10 +4,10 @@ pub(crate) mod fakes;
 
 use std::cell::RefCell;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::lane::{self, Piece, Request, Runtime, Traffic};
-use crate::{Check, probe};
+use crate::{Check, Exchange, Outcome, RpcError, probe};
 
 type Http = Box<dyn FnMut(&Request) -> (u16, Value)>;
 type Mcp = Box<dyn FnMut(&str, &Value) -> Result<Value, i64>>;
@@ -32,6 +32,32 @@ pub fn answer_requests(answer: impl FnMut(&Request) -> (u16, Value) + 'static) {
 /// Has each MCP request, given as its method and parameters, answered with a result or an error code.
 pub fn answer_mcp(answer: impl FnMut(&str, &Value) -> Result<Value, i64> + 'static) {
     HOST.with_borrow_mut(|host| host.mcp = Some(Box::new(answer)));
+}
+
+/// The exchange for a result or an error code. Unlike the real host, it takes any result for good.
+pub fn exchange(answer: Result<Value, i64>) -> Exchange {
+    let mut response = json!({ "jsonrpc": "2.0", "id": 1 });
+    let (outcome, label) = match answer {
+        Ok(result) => {
+            response["result"] = result;
+            (Outcome::Success(response["result"].to_string()), "a result".into())
+        }
+        Err(code) => {
+            response["error"] = json!({ "code": code, "message": "" });
+            let error = RpcError { code, message: String::new(), data: None };
+            (Outcome::Error(error), format!("JSON-RPC error {code}"))
+        }
+    };
+    Exchange {
+        outcome,
+        http_status: 200,
+        headers: Vec::new(),
+        response: Some(response.to_string()),
+        messages: Vec::new(),
+        summary: format!("HTTP 200: {response}"),
+        label,
+        empty_body: false,
+    }
 }
 
 /// What a lane has asked the host to remember.
@@ -61,8 +87,10 @@ pub fn probe_context() -> probe::Context {
         settings: Vec::new(),
         revision: "2026-07-28".into(),
         stateless: true,
-        has_credential: false,
+        is_http: true,
+        credential: probe::Credential::None,
         tool: None,
+        known_tool: None,
     }
 }
 
