@@ -1,15 +1,20 @@
-//! Holds conformance results to a baseline: no new finding, no stale entry, no lost pass.
+//! Holds checks to a baseline: no new finding, no stale entry, no lost pass.
 
-mod exemptions;
+mod entries;
+mod observed;
+mod rows;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use cf_integration_sdk::comparator::{
-    Baseline, Comparator, Finding, Input, Judgement, Row, Verdict,
+    Baseline, Comparator, Entry, Input, Judgement, Reporting, Verdict,
 };
 use cf_integration_sdk::{Check, CheckId, Result, Status, export_comparator};
+use entries::{Entries, Tracked, covers, fault_of};
+use observed::Observed;
+use rows::Rows;
 
 pub struct Gate;
 
@@ -17,165 +22,204 @@ export_comparator!(Gate);
 
 impl Comparator for Gate {
     fn compare(input: &Input) -> Result<Judgement> {
-        if let Some(exemptions) = &input.exemptions {
-            return Ok(exemptions::judge(input, exemptions));
-        }
-        let observed = findings(&input.observed);
-        // A refusal is the gateway's own answer, whatever the fixture would have said.
-        let subtracted = if input.refused { BTreeMap::new() } else { findings(&input.reference) };
-        let expected: BTreeMap<_, _> = input
-            .baseline
-            .findings
-            .iter()
-            .map(|entry| ((&entry.id, entry.status), entry))
-            .collect();
-
-        let mut rows = Rows::of(&input.observed);
-        let (mut unexpected, mut stale, mut proposed) = (Vec::new(), Vec::new(), Vec::new());
-
-        for (key @ &(id, status), &detail) in &observed {
-            let what = describe(id, status);
-            if let Some(&direct) = subtracted.get(key) {
-                let note = if direct == detail {
-                    format!("{what} is subtracted, as the fixture has it too: {detail}")
-                } else {
-                    format!(
-                        "{what} is subtracted, but says `{detail}` where the fixture says `{direct}`"
-                    )
-                };
-                rows.raise(id, Verdict::Xfail, Some(note));
-            } else if let Some(&entry) = expected.get(key) {
-                let why = entry.reason.as_deref().unwrap_or(detail);
-                let note = if input.refused { detail.into() } else { format!("{what}: {why}") };
-                rows.raise(id, Verdict::Xfail, Some(note));
-                proposed.push(entry.clone());
-            } else {
-                rows.raise(id, Verdict::Fail, Some(format!("unexpected {what}: {detail}")));
-                // What someone wrote about a check outlives a change of its status.
-                let earlier = input.baseline.findings.iter().find(|entry| entry.id == *id);
-                let reason = earlier.and_then(|entry| entry.reason.clone());
-                let finding = Finding { id: id.clone(), status, reason, flaky: false };
-                unexpected.push(finding.clone());
-                proposed.push(finding);
-            }
-        }
-
-        let passing = ids_with(&input.observed, |status| status == Status::Success);
-        let failing = ids_with(&input.observed, is_finding);
-        let skipped = ids_with(&input.observed, |status| status == Status::Skipped);
-        let fate = |id| if skipped.contains(id) { "skipped" } else { "absent" };
-
-        // A refused cell is one row: every other entry is missing for that same reason.
+        let mut comparison = Comparison::new(input);
+        comparison.judge_findings();
+        // In a refused revision, all else is missing for that one reason.
         if !input.refused {
-            for (key @ &(id, status), &entry) in &expected {
-                if observed.contains_key(key) && !subtracted.contains_key(key) {
-                    continue;
-                }
-                if entry.flaky && (passing.contains(id) || failing.contains(id)) {
-                    proposed.push(entry.clone());
-                    continue;
-                }
-                let now = match (passing.contains(id), failing.contains(id)) {
-                    (_, true) if observed.contains_key(key) => "subtracted",
-                    (_, true) => "of another status",
-                    (true, false) => "passing",
-                    (false, false) => fate(id),
-                };
-                let note =
-                    format!("the baseline expects {}, which is now {now}", describe(id, status));
-                rows.raise(id, Verdict::Xpass, Some(note));
-                stale.push(entry.clone());
+            comparison.find_stale_entries();
+            comparison.find_lost_passes();
+        }
+        Ok(comparison.finish())
+    }
+}
+
+struct Comparison<'a> {
+    input: &'a Input,
+    observed: Observed<'a>,
+    entries: Entries<'a>,
+    rows: Rows,
+    unexpected: Vec<Entry>,
+    stale: Vec<Entry>,
+}
+
+impl<'a> Comparison<'a> {
+    fn new(input: &'a Input) -> Self {
+        Self {
+            input,
+            observed: Observed::new(&input.observed, input.reporting),
+            entries: Entries::new(&input.baseline.entries, input.reporting),
+            rows: Rows::of(&input.observed),
+            unexpected: Vec::new(),
+            stale: Vec::new(),
+        }
+    }
+
+    fn judge_findings(&mut self) {
+        let input = self.input;
+        // A refusal is the gateway's own answer, whatever the fixture would have said.
+        let reference = if input.refused { &[][..] } else { &input.reference };
+        let subtracted: BTreeMap<_, _> =
+            reference.iter().map(|check| ((&check.id, check.status), check)).collect();
+        let mut seen = BTreeSet::new();
+        for check in input.observed.iter().filter(|check| check.is_finding()) {
+            if !seen.insert((&check.id, check.status, fault_of(check))) {
+                continue;
             }
-            for id in &input.baseline.passing {
-                if !passing.contains(id) && !failing.contains(id) {
-                    let note = format!("{} used to pass, and is now {}", label(id), fate(id));
-                    rows.raise(id, Verdict::Fail, Some(note));
-                }
+            match subtracted.get(&(&check.id, check.status)) {
+                Some(direct) => self.subtract(check, direct),
+                None => self.judge_finding(check),
             }
         }
+    }
 
-        let unsteady: BTreeSet<_> =
-            proposed.iter().filter(|entry| entry.flaky).map(|entry| &entry.id).collect();
-        let passing =
-            passing.into_iter().filter(|id| !failing.contains(id) && !unsteady.contains(id));
-        let passing = passing.cloned().collect();
-        let proposed = Baseline { findings: proposed, passing };
-        Ok(Judgement {
-            rows: rows.finish(&input.observed),
-            unexpected,
-            stale,
-            proposed,
-            proposed_exemptions: Vec::new(),
+    fn subtract(&mut self, check: &Check, direct: &Check) {
+        let what = describe(check);
+        let detail = &check.detail;
+        let note = if direct.detail == *detail {
+            format!("{what} is subtracted, as the fixture has it too: {detail}")
+        } else {
+            format!(
+                "{what} is subtracted, but says `{detail}` where the fixture says `{}`",
+                direct.detail
+            )
+        };
+        self.rows.raise(&check.id.scenario, Verdict::Xfail, note);
+    }
+
+    fn judge_finding(&mut self, check: &'a Check) {
+        let scenario = &check.id.scenario;
+        let is_labelled = self.input.reporting == Reporting::ByCheck && !self.input.refused;
+        let label = if is_labelled { format!("{}: ", describe(check)) } else { String::new() };
+        let link = check.rule.as_ref().map(|url| format!("\nsee {url}")).unwrap_or_default();
+        let entry = self.entries.account_for(check);
+        if let Some(entry) = entry.filter(|entry| entries::excuses(entry, check)) {
+            let why = entry.reason.as_ref().unwrap_or(&check.detail);
+            // A label names the rule well enough for a fault that is known.
+            let link = if is_labelled { "" } else { &link };
+            self.rows.raise(scenario, Verdict::Xfail, format!("{label}{why}{link}"));
+            return;
+        }
+        let mut note = format!(
+            "{}{label}{}{link}",
+            if is_labelled { "unexpected " } else { "" },
+            check.detail
+        );
+        if let Some(entry) = entry {
+            note +=
+                &format!("\nthe baseline excuses another fault here: {}", entry.faults.join("; "));
+        }
+        let verdict = if check.status == Status::Warning { Verdict::Warn } else { Verdict::Fail };
+        self.rows.raise(scenario, verdict, note);
+        self.unexpected.push(entries::entry_for(check));
+    }
+
+    fn find_stale_entries(&mut self) {
+        for tracked in self.entries.accepted() {
+            let entry = tracked.entry;
+            let Some(why) = self.why_stale(tracked) else { continue };
+            // Where another fault has taken its place, that fault's note says all.
+            if tracked.findings.is_empty() || tracked.excuses_all() {
+                self.rows.raise(&entry.scenario, Verdict::Xpass, why);
+            }
+            self.stale.push(entry.clone());
+        }
+        for entry in &self.input.baseline.entries {
+            if entry.flaky && self.has_run(entry) {
+                self.entries.keep(entry);
+            }
+        }
+    }
+
+    fn why_stale(&self, tracked: &Tracked) -> Option<String> {
+        let entry = tracked.entry;
+        if entry.flaky && self.has_run(entry) {
+            return None;
+        }
+        let what = entries::describe(entry);
+        if tracked.findings.is_empty() {
+            return Some(format!("the baseline expects {what}, which is now {}", self.fate(entry)));
+        }
+        let gone = tracked.gone_faults();
+        (!gone.is_empty()).then(|| {
+            format!("the baseline expects a fault of {what} that is gone: {}", gone.join("; "))
         })
     }
-}
 
-/// A scenario's row shows the gravest thing that happened in it.
-struct Rows(BTreeMap<String, Row>);
-
-impl Rows {
-    fn of(checks: &[Check]) -> Self {
-        let mut rows = Self(BTreeMap::new());
-        for check in checks {
-            rows.raise(
-                &check.id,
-                if check.status == Status::Success { Verdict::Pass } else { Verdict::Skip },
-                None,
-            );
-        }
-        rows
+    fn has_run(&self, entry: &Entry) -> bool {
+        self.observed
+            .for_entry(entry)
+            .iter()
+            .any(|check| check.status == Status::Success || check.is_finding())
     }
 
-    /// A scenario that was skipped as a whole says why.
-    fn finish(mut self, checks: &[Check]) -> Vec<Row> {
-        for check in checks.iter().filter(|check| check.status == Status::Skipped) {
-            if let Some(row) = self
-                .0
-                .get_mut(&check.id.scenario)
-                .filter(|row| row.notes.is_empty() && row.verdict == Verdict::Skip)
-            {
-                row.notes.push(check.detail.clone());
+    fn fate(&self, entry: &Entry) -> &'static str {
+        let checks = self.observed.for_entry(entry);
+        let has = |status| checks.iter().any(|check| check.status == status);
+        match [Status::Failure, Status::Warning].into_iter().find(|status| has(*status)) {
+            Some(status) if entry.status.is_none_or(|own| own == status) => "subtracted",
+            Some(_) => "of another status",
+            None if has(Status::Success) => "passing",
+            None if has(Status::Skipped) => "skipped",
+            None => "absent",
+        }
+    }
+
+    fn find_lost_passes(&mut self) {
+        for id in &self.input.baseline.passing {
+            if let Some(note) = self.why_lost(id) {
+                self.rows.raise(&id.scenario, Verdict::Fail, note);
             }
         }
-        self.0.into_values().collect()
     }
 
-    fn raise(&mut self, id: &CheckId, verdict: Verdict, note: Option<String>) {
-        const MILDEST_FIRST: [Verdict; 5] =
-            [Verdict::Skip, Verdict::Pass, Verdict::Xfail, Verdict::Xpass, Verdict::Fail];
-        let gravity = |verdict| MILDEST_FIRST.iter().position(|&known| known == verdict);
+    /// A pass that has become a failure, or an accepted warning, is judged as that finding.
+    fn why_lost(&self, id: &CheckId) -> Option<String> {
+        let is_by_scenario = self.input.reporting == Reporting::ByScenario;
+        let own = self.observed.for_pass(id);
+        let has = |status| own.iter().any(|check| check.status == status);
+        let is_new_warning =
+            |check: &&Check| check.status == Status::Warning && !self.entries.is_excused(check);
+        let now = if has(Status::Failure) {
+            return None;
+        } else if own.iter().any(is_new_warning) {
+            "a warning"
+        } else if has(Status::Success) || has(Status::Warning) {
+            return None;
+        } else if has(Status::Skipped) {
+            "skipped"
+        } else {
+            "absent"
+        };
+        let what = if is_by_scenario { "it".into() } else { entries::label(&id.check, &id.name) };
+        Some(format!("{what} used to pass, and is now {now}"))
+    }
 
-        let blank = || Row { scenario: id.scenario.clone(), verdict, notes: Vec::new() };
-        let row = self.0.entry(id.scenario.clone()).or_insert_with(blank);
-        if gravity(verdict) > gravity(row.verdict) {
-            row.verdict = verdict;
+    fn finish(self) -> Judgement {
+        let observed = &self.input.observed;
+        let entries = self.entries.proposed();
+        let failing: BTreeSet<_> =
+            observed.iter().filter(|check| check.is_finding()).map(|check| &check.id).collect();
+        let flaky: Vec<_> = entries.iter().filter(|entry| entry.flaky).collect();
+        let is_steady_pass = |check: &&Check| {
+            check.status == Status::Success
+                && !failing.contains(&check.id)
+                && !flaky.iter().any(|entry| covers(entry, &check.id))
+        };
+        let passing: BTreeSet<_> =
+            observed.iter().filter(is_steady_pass).map(|check| check.id.clone()).collect();
+        Judgement {
+            rows: self.rows.finish(observed, self.input.reporting),
+            unexpected: self.unexpected,
+            stale: self.stale,
+            proposed: Baseline { entries, passing: passing.into_iter().collect() },
         }
-        row.notes.extend(note);
     }
 }
 
-fn is_finding(status: Status) -> bool {
-    matches!(status, Status::Failure | Status::Warning)
-}
-
-/// Repeats collapse, and the first one's message stands for them all.
-fn findings(checks: &[Check]) -> BTreeMap<(&CheckId, Status), &str> {
-    let found = checks.iter().rev().filter(|check| is_finding(check.status));
-    found.map(|check| ((&check.id, check.status), check.detail.as_str())).collect()
-}
-
-fn ids_with(checks: &[Check], wanted: impl Fn(Status) -> bool) -> BTreeSet<&CheckId> {
-    checks.iter().filter(|check| wanted(check.status)).map(|check| &check.id).collect()
-}
-
-fn label(id: &CheckId) -> String {
-    match id.name.as_str() {
-        "" => id.check.clone(),
-        name => format!("{} ({name})", id.check),
-    }
-}
-
-fn describe(id: &CheckId, status: Status) -> String {
-    let word = if status == Status::Warning { "WARNING" } else { "FAILURE" };
-    format!("{word} {}", label(id))
+fn describe(check: &Check) -> String {
+    format!(
+        "{} {}",
+        entries::status_word(check.status),
+        entries::label(&check.id.check, &check.id.name)
+    )
 }
