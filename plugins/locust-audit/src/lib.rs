@@ -1,11 +1,13 @@
 //! Judges a load run by the files that it left, whichever engine made them.
 
-mod figures;
+mod continuity;
+mod files;
+mod history;
 mod table;
 
-use cf_integration_sdk::audit::{Audit, Audited, File, Row};
-use cf_integration_sdk::{Result, Value, export_audit};
-use figures::Figures;
+use cf_integration_sdk::audit::{Audit, Audited, Figures, Input, Run};
+use cf_integration_sdk::{Check, Result, Status, export_audit};
+use files::Contents;
 
 /// The share of a fixed rate that may go unsent: the last requests fall due as the run ends.
 const UNSENT_ALLOWANCE: f64 = 0.01;
@@ -15,105 +17,120 @@ pub struct LocustAudit;
 export_audit!(LocustAudit);
 
 impl Audit for LocustAudit {
-    fn run(files: &[File], thresholds: &Value, _: &[(String, String)]) -> Result<Audited> {
-        // Only runs of ours have this file. One that cannot be read was not finished.
-        let run = files
-            .iter()
-            .find(|file| file.name == "run.json")
-            .map(|file| file.content.parse::<Value>().unwrap_or_default());
-        let mut rows = Vec::from_iter(run.as_ref().map(|run| match run["complete"] == true {
-            true => Row::new("complete", true, ""),
-            false => Row::new("complete", false, "the run was cut short"),
-        }));
-        let run = run.unwrap_or_default();
-        let mut figures = match Figures::read(files, run["seconds"].as_f64()) {
-            Ok(figures) => figures,
+    fn judge(input: &Input) -> Result<Audited> {
+        let mut checks = Vec::new();
+        if let Some(run) = &input.run {
+            let detail = if run.complete { "" } else { "the run was cut short" };
+            checks.push(check("complete", run.complete, detail));
+        }
+        let contents = match Contents::read(&input.files, input.run.map(|run| run.seconds)) {
+            Ok(contents) => contents,
             Err(fault) => {
-                rows.push(Row::new("files", false, fault));
-                return Ok(Audited { rows, summary: Value::Null.to_string() });
+                checks.push(check("files", false, fault));
+                return Ok(Audited { checks, figures: None });
             }
         };
-        rows.push(Row::new("files", true, ""));
-        rows.extend(evidence(&figures, &run));
-        rows.extend(limits(&figures, thresholds, run.is_null()));
-        figures.summary["run"] = run;
-        Ok(Audited { rows, summary: figures.summary.to_string() })
+        let figures = &contents.figures;
+        checks.push(check("files", true, ""));
+        checks.extend(evidence(&contents));
+        checks.extend(input.run.as_ref().and_then(|run| rate(run, figures)));
+        checks.push(failures(figures, input.thresholds.max_error_rate));
+        checks.extend(continuity::availability(&contents.history, input));
+        checks.extend(latencies(figures, input));
+        checks.extend(continuity::stall(&contents, input));
+        checks.extend(input.thresholds.min_rps.map(|least| throughput(figures, least)));
+        Ok(Audited { checks, figures: Some(contents.figures) })
     }
 }
 
-fn evidence(figures: &Figures, run: &Value) -> Vec<Row> {
-    let mut rows = vec![
-        Row::new("requests", figures.requests > 0, format!("{} were made", figures.requests)),
-        Row::new(
-            "tool_calls",
-            figures.good_tool_calls > 0,
-            format!("{} succeeded", figures.good_tool_calls),
-        ),
+fn check(name: &str, is_met: bool, detail: impl Into<String>) -> Check {
+    Check::new(name, name, if is_met { Status::Success } else { Status::Failure }, detail)
+}
+
+fn evidence(contents: &Contents) -> Vec<Check> {
+    let requests = contents.figures.total.requests;
+    let tool_calls = contents.good_tool_calls;
+    let mut checks = vec![
+        check("requests", requests > 0, format!("{requests} were made")),
+        check("tool_calls", tool_calls > 0, format!("{tool_calls} succeeded")),
     ];
-    if let Some(first) = figures.exceptions.first() {
-        rows.push(Row::new("exceptions", false, format!("the load script itself failed: {first}")));
+    if let Some(first) = contents.exceptions.first() {
+        checks.push(check("exceptions", false, format!("the load generator recorded: {first}")));
     }
-    if let Some((rate, unsent)) = run["target_rate"].as_f64().zip(run["unsent"].as_f64()) {
-        let held = unsent <= 1.0 + UNSENT_ALLOWANCE * figures.requests as f64;
-        let advice = if held {
-            ""
-        } else {
-            "\nevery user was waiting for a reply; if the latency is as expected, raise --users"
-        };
-        rows.push(Row::new(
-            "rate",
-            held,
-            format!(
-                "at {rate:.1} a second, {unsent} requests fell due and were never sent{advice}"
-            ),
-        ));
-    }
-    rows
+    checks
 }
 
-fn limits(figures: &Figures, thresholds: &Value, is_rounded: bool) -> Vec<Row> {
-    let summary = &figures.summary;
-    let (share, allowed) = (
-        figures.failures as f64 / figures.requests.max(1) as f64,
-        thresholds["max_error_rate"].as_f64().unwrap_or(0.0),
-    );
-    let mut note = format!(
-        "{} failed, which is {:.3}% where {}% is allowed",
-        figures.failures,
-        share * 100.0,
-        (allowed * 1e8).round() / 1e6
-    );
-    for cause in summary["causes"].as_array().into_iter().flatten() {
-        let text = |key: &str| cause[key].as_str().unwrap_or_default();
-        note += &format!("\n{} × {}: {}", cause["count"], text("name"), text("error"));
+fn rate(run: &Run, figures: &Figures) -> Option<Check> {
+    let rate = run.target_rate?;
+    let is_held = run.unsent as f64 <= 1.0 + UNSENT_ALLOWANCE * figures.total.requests as f64;
+    let mut detail =
+        format!("at {rate:.1} a second, {} requests fell due and were never sent", run.unsent);
+    if !is_held {
+        detail +=
+            "\nevery user was waiting for a reply; if the latency is as expected, raise --users";
     }
-    let mut rows = vec![Row::new("failures", share <= allowed, note)];
-    for name in ["p95", "p99"] {
-        let Some(limit) = thresholds[format!("max_{name}_ms")].as_f64() else { continue };
-        rows.push(match summary[format!("{name}_ms")].as_f64() {
-            Some(millis) if is_rounded => {
-                let most = most_behind(millis).min(summary["max_ms"].as_f64().unwrap_or(f64::MAX));
-                Row::new(name, most <= limit, format!("up to {most} ms, which Locust rounds to {millis}, and the limit is {limit} ms"))
+    Some(check("rate", is_held, detail))
+}
+
+fn failures(figures: &Figures, allowed: f64) -> Check {
+    let total = &figures.total;
+    if total.requests == 0 {
+        return Check::new("failures", "failures", Status::Skipped, "no request was made");
+    }
+    let share = total.failures as f64 / total.requests as f64;
+    let mut detail = format!(
+        "{} failed, which is {:.3}% where {}% is allowed",
+        total.failures,
+        share * 100.0,
+        percent(allowed)
+    );
+    for cause in &figures.causes {
+        detail += &format!("\n{} × {}: {}", cause.count, cause.name, cause.error);
+    }
+    check("failures", share <= allowed, detail)
+}
+
+/// Without the noise of binary fractions.
+fn percent(share: f64) -> f64 {
+    (share * 1e8).round() / 1e6
+}
+
+fn latencies(figures: &Figures, input: &Input) -> Vec<Check> {
+    let total = &figures.total;
+    let percentiles = [
+        ("p95", total.latencies.p95_ms, input.thresholds.max_p95_ms),
+        ("p99", total.latencies.p99_ms, input.thresholds.max_p99_ms),
+    ];
+    let mut checks = Vec::new();
+    for (name, millis, limit) in percentiles {
+        let Some(limit) = limit else { continue };
+        checks.push(match millis {
+            Some(millis) if input.run.is_none() => {
+                let most = most_before_rounding(millis).min(total.max_ms.unwrap_or(f64::MAX));
+                let detail = format!(
+                    "up to {most} ms, which Locust rounds to {millis}, and the limit is {limit} ms"
+                );
+                check(name, most <= limit, detail)
             }
             Some(millis) => {
-                Row::new(name, millis <= limit, format!("{millis} ms, and the limit is {limit} ms"))
+                check(name, millis <= limit, format!("{millis} ms, and the limit is {limit} ms"))
             }
-            None => Row::new(name, false, "absent, as no request succeeded"),
+            None => check(name, false, "absent, as no request succeeded"),
         });
     }
-    if let Some((least, rate)) =
-        thresholds["min_rps"].as_f64().zip(summary["successes_per_second"].as_f64())
-    {
-        rows.push(Row::new(
-            "throughput",
-            rate >= least,
-            format!("{rate:.1} successes a second, and the least is {least}"),
-        ));
-    }
-    rows
+    checks
 }
 
 /// Left to itself, Locust keeps whole milliseconds up to 100, and then two digits.
-fn most_behind(rounded: f64) -> f64 {
+fn most_before_rounding(rounded: f64) -> f64 {
     rounded + 0.5 * 10f64.powf(rounded.log10().floor() - 1.0).clamp(1.0, 1000.0)
+}
+
+fn throughput(figures: &Figures, least: f64) -> Check {
+    let rate = figures.total.successes_per_second;
+    check(
+        "throughput",
+        rate >= least,
+        format!("{rate:.1} successes a second, and the least is {least}"),
+    )
 }

@@ -1,6 +1,6 @@
 //! One of Locust's CSV files.
 
-use cf_integration_sdk::audit::File;
+use cf_integration_sdk::audit::{File, Latencies};
 
 pub type Fault = String;
 
@@ -68,6 +68,14 @@ impl Record<'_> {
                 .map(Some)
                 .ok_or_else(|| self.unreadable(heading)),
         }
+    }
+
+    pub fn latencies(&self) -> Result<Latencies, Fault> {
+        Ok(Latencies {
+            p50_ms: self.number("50%")?,
+            p95_ms: self.number("95%")?,
+            p99_ms: self.number("99%")?,
+        })
     }
 
     pub fn is_total(&self) -> bool {
