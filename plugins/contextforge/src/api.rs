@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use cf_integration_sdk::lane::{
-    Address, Context, Piece, Reply, Request, Runtime, Template, Traffic, remember, render,
+    Address, Context, Identity, Piece, Reply, Request, Runtime, Template, Traffic, remember, render,
 };
 use cf_integration_sdk::{Problem, Result, Value, json, text};
 
@@ -118,16 +118,16 @@ impl<'a> ControlPlane<'a> {
     }
 
     /// A token that has one thing wrong with it, or is another user's.
-    pub fn issue_as(&self, identity: &str, server: &str) -> Result<Option<String>> {
+    pub fn issue_as(&self, identity: &Identity, server: &str) -> Result<Option<String>> {
         let issue =
             |server: &str, user: Option<&str>| self.issue_token(server, user, Issued::ForThisRun);
         Ok(Some(match identity {
-            "revoked" => {
+            Identity::Revoked => {
                 let name = issue(server, None)?;
                 self.revoke(&json!(name))?;
                 name
             }
-            "other-server" => {
+            Identity::OtherServer => {
                 let mark = unique_name();
                 remember(&json!({ "registration": mark }).to_string())?;
                 let empty = json!({ "server": { "name": mark, "description": mark } });
@@ -136,12 +136,12 @@ impl<'a> ControlPlane<'a> {
                     None,
                 )?
             }
-            "no-execute" => {
+            Identity::NoExecute => {
                 let scope =
                     json!({ "server_id": server, "permissions": ["servers.use", "tools.read"] });
                 self.issue_scoped(&scope, None, Issued::ForThisRun)?
             }
-            "other-user" => issue(server, Some(&self.add_user()?))?,
+            Identity::OtherUser => issue(server, Some(&self.add_user()?))?,
             _ => return Ok(None),
         }))
     }

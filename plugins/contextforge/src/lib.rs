@@ -11,7 +11,7 @@ use std::time::UNIX_EPOCH;
 
 pub use api::{ControlPlane, Issued};
 pub use backend::{Behind, backend_url, prepare_server, server_id};
-use cf_integration_sdk::lane::{Context, Provisioned, sign_jwt};
+use cf_integration_sdk::lane::{Context, Identity, Provisioned, sign_jwt};
 use cf_integration_sdk::{Result, Value, json};
 pub use service::{JWT_SECRET, companions, control_plane, plan};
 pub use settings::{checkout, invalid, pull_policy};
@@ -74,9 +74,9 @@ pub fn sign_token(key: &str, subject: &str, audience: &str) -> Result<String> {
 }
 
 /// The secret of a token of the named kind, if this stack can make one. `key` signs its tokens.
-pub fn token_as(context: &Context, identity: &str, key: &str) -> Result<Option<String>> {
+pub fn token_as(context: &Context, identity: &Identity, key: &str) -> Result<Option<String>> {
     match identity {
-        "other-audience" if context.has_secret(key) => {
+        Identity::OtherAudience if context.has_secret(key) => {
             sign_token(key, service::admin_email(context), "someone-else").map(Some)
         }
         _ if !context.has_secret(service::ADMIN_PASSWORD) => Ok(None),

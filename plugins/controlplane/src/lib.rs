@@ -1,7 +1,7 @@
 //! The lane through ContextForge's built-in Python data plane.
 
 use cf_integration_sdk::lane::{
-    Address, Context, Lane, Plan, Provisioned, Runtime, Target, try_mcp,
+    Address, Context, Identity, Lane, Plan, Provisioned, Quirk, Runtime, Target, try_mcp,
 };
 use cf_integration_sdk::{Problem, Result, Value, export_lane};
 use contextforge::{Behind, ControlPlane, GATEWAY, Issued, SUPPLIED_TOKEN};
@@ -39,7 +39,7 @@ impl Lane for BuiltIn {
         Ok(target)
     }
 
-    fn connect_as(context: &Context, _: &Value, identity: &str) -> Result<Option<Target>> {
+    fn connect_as(context: &Context, _: &Value, identity: &Identity) -> Result<Option<Target>> {
         let token = contextforge::token_as(context, identity, contextforge::JWT_SECRET)?;
         Ok(token.map(|token| route(context, &token)))
     }
@@ -65,7 +65,8 @@ fn route(context: &Context, token: &str) -> Target {
         Behind::OwnServer(id) => format!("/servers/{id}/mcp"),
         _ => "/mcp".into(),
     };
-    Target::new(Address::of(GATEWAY), path).bearer(token)
+    // It answers `initialize` a moment before it has recorded who owns the session.
+    Target::new(Address::of(GATEWAY), path).bearer(token).quirk(Quirk::EarlyForbidden)
 }
 
 fn refuse_external(target: &Target) -> Result<()> {

@@ -7,7 +7,7 @@ mod routes;
 mod services;
 
 use cf_integration_sdk::lane::{
-    Address, Backend, Context, Lane, Plan, Provisioned, Runtime, Target, render,
+    Address, Backend, Context, Identity, Lane, Plan, Provisioned, Runtime, Target, render,
 };
 use cf_integration_sdk::{Problem, Result, Value, export_lane};
 use contextforge::{ControlPlane, Issued, SUPPLIED_TOKEN, TOKEN_LIFE_SECONDS};
@@ -56,15 +56,15 @@ impl Lane for External {
         Ok(target)
     }
 
-    fn connect_as(context: &Context, state: &Value, identity: &str) -> Result<Option<Target>> {
+    fn connect_as(context: &Context, state: &Value, identity: &Identity) -> Result<Option<Target>> {
         let options = Options::read(context)?;
         match identity {
             // Any seat but the first is another user's, and is ready once it is published.
-            "other-user" if !context.has_secret(SUPPLIED_TOKEN) => {
+            Identity::OtherUser if !context.has_secret(SUPPLIED_TOKEN) => {
                 Self::connect(context, state, 1).map(Some)
             }
-            "other-user" => Ok(None),
-            _ if options.standalone && identity != "other-audience" => Ok(None),
+            Identity::OtherUser => Ok(None),
+            _ if options.standalone && !matches!(identity, Identity::OtherAudience) => Ok(None),
             _ => Ok(contextforge::token_as(context, identity, options.signing.key())?
                 .map(|token| route(contextforge::server_id(context), &token))),
         }

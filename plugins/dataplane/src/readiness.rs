@@ -23,7 +23,7 @@ pub fn wait_for_call(context: &Context, options: &Options, target: &Target) -> R
     let deadline = Instant::now() + Duration::from_secs(options.publisher_wait);
     loop {
         let reply = try_mcp(target, revision, method, &params.to_string())?;
-        if reply.result().is_some_and(|result| result["isError"] != true) {
+        if reply.any_result().is_some_and(|result| result["isError"] != true) {
             return Ok(());
         }
         let unpublished = matches!(reply.http_status, 400 | 404) && reply.response.is_none();

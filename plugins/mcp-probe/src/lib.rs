@@ -1,9 +1,11 @@
 //! Does the target work at all? A handshake, a tool list and one harmless call.
 
+mod rule;
 mod tools;
 
-use cf_integration_sdk::probe::{Client, Context, Probe, report, spoken_revisions};
-use cf_integration_sdk::{Exchange, Result, Status, Value, export_probe};
+use cf_integration_sdk::probe::{Client, Context, Credential, Probe, spoken_revisions};
+use cf_integration_sdk::{Exchange, Outcome, Result, Status, Value, export_probe};
+use rule::Rule;
 
 pub struct McpProbe;
 
@@ -14,104 +16,116 @@ impl Probe for McpProbe {
         let client = Client::new(false);
         let Some(greeting) = handshake(context, &client)? else { return Ok(()) };
         if !context.stateless {
-            let reply = client.notify("notifications/initialized", "null")?;
-            let accepted = reply.http_status == 202 && reply.empty_body;
-            expect("initialized", accepted, "an empty HTTP 202", &reply);
+            initialized(context, &client)?;
         }
-        tools::check(context, &client, greeting["capabilities"].get("tools").is_some())?;
-        end_session(&client)?;
+        let declares_tools = greeting["capabilities"].get("tools").is_some();
+        let listing = tools::list(context, &client, declares_tools)?;
+        let call = tools::call(context, &client, &listing)?;
+        let was_answered = call.as_ref().is_none_or(is_answered) && is_answered(&listing.exchange);
+        end_session(context, &client, was_answered)?;
         // Last, because some gateways end all of a user's sessions together.
         refuses_strangers(context)
     }
 }
 
+fn is_answered(reply: &Exchange) -> bool {
+    !matches!(reply.outcome, Outcome::Unanswered)
+}
+
 /// The handshake's result, if later checks can build on it.
 fn handshake(context: &Context, client: &Client) -> Result<Option<Value>> {
-    let name = if context.stateless { "server_discover" } else { "initialize" };
-    let revision = context.revision.as_str();
+    let rule = if context.stateless {
+        Rule::new(context, "server_discover", "server/discover")
+    } else {
+        Rule::new(context, "initialize", "basic/lifecycle")
+    };
     let reply = client.handshake()?;
-    let agreed = reply.result().filter(|result| match result["supportedVersions"].as_array() {
-        Some(supported) if context.stateless => supported.iter().any(|known| known == revision),
-        _ => !context.stateless && result["protocolVersion"] == revision,
-    });
-    let Some(result) = agreed else {
-        let spoken = spoken_revisions()?;
-        let detail = if spoken.is_empty() || spoken.contains(&context.revision) {
-            let hint =
-                if matches!(reply.http_status, 404 | 405) { "\ncheck the URL's path" } else { "" };
-            format!("the handshake for {revision} failed: {}{hint}", reply.summary)
-        } else {
-            format!(
-                "the server does not speak {revision}. It speaks {}: choose one with --protocol-version\n{}",
-                spoken.join(", "),
-                reply.summary
-            )
-        };
-        report(name, Status::Failure, detail);
+    let Some(result) = reply.any_result().filter(|result| agrees(context, result)) else {
+        rule.report(Status::Failure, why_not_agreed(context, &reply)?, &reply.label);
         return Ok(None);
     };
-
-    let mut required = vec![("capabilities", result["capabilities"].is_object())];
-    if context.stateless {
-        required.push(("resultType", result["resultType"].is_string()));
-        required.push(("cacheScope", result["cacheScope"].is_string()));
-        required.push(("ttlMs", result["ttlMs"].is_u64()));
-    } else {
-        required.push(("serverInfo.name", result["serverInfo"]["name"].is_string()));
-    }
-    let lacking: Vec<_> =
-        required.iter().filter(|(_, valid)| !valid).map(|(key, _)| *key).collect();
-    expect(name, lacking.is_empty(), &format!("a valid {}", lacking.join(", ")), &reply);
+    rule.expect(reply.result().is_some(), "a sound result", &reply);
     Ok(Some(result))
 }
 
-fn end_session(client: &Client) -> Result<()> {
-    const NAME: &str = "session_end";
+fn agrees(context: &Context, result: &Value) -> bool {
+    let revision = context.revision.as_str();
+    if !context.stateless {
+        return result["protocolVersion"] == revision;
+    }
+    let supported = result["supportedVersions"].as_array();
+    supported.is_some_and(|supported| supported.iter().any(|known| known == revision))
+}
+
+fn why_not_agreed(context: &Context, reply: &Exchange) -> Result<String> {
+    let revision = &context.revision;
+    let spoken = if is_answered(reply) { spoken_revisions()? } else { Vec::new() };
+    if spoken.is_empty() || spoken.contains(revision) {
+        let hint =
+            if matches!(reply.http_status, 404 | 405) { "\ncheck the URL's path" } else { "" };
+        return Ok(format!("the handshake for {revision} failed: {}{hint}", reply.summary));
+    }
+    Ok(format!(
+        "the server does not speak {revision}. It speaks {}: choose one with --protocol-version\n{}",
+        spoken.join(", "),
+        reply.summary
+    ))
+}
+
+fn initialized(context: &Context, client: &Client) -> Result<()> {
+    let reply = client.notify("notifications/initialized", "null")?;
+    if context.is_http {
+        let is_accepted = reply.http_status == 202 && reply.empty_body;
+        Rule::new(context, "initialized", "basic/transports").expect(
+            is_accepted,
+            "an empty HTTP 202",
+            &reply,
+        );
+    }
+    Ok(())
+}
+
+fn end_session(context: &Context, client: &Client, was_answered: bool) -> Result<()> {
+    let rule = Rule::new(context, "session_end", "basic/transports");
     let Some(reply) = client.end_session()? else { return Ok(()) };
     match reply.http_status {
-        405 => report(NAME, Status::Skipped, "the server does not let clients end sessions"),
+        405 => rule.skip("the server does not let clients end sessions"),
+        404 if !was_answered => rule.skip("the session was lost with an earlier request"),
         200..300 => {
             let after = client.request("ping", "null")?;
-            if after.result().is_some() {
+            if after.any_result().is_some() {
                 // No client is stranded by that. Any error but 404 keeps one from starting anew.
-                report(
-                    NAME,
-                    Status::Skipped,
-                    "the session still answers after DELETE, so its end cannot be checked",
-                );
+                rule.skip("the session still answers after DELETE, so its end cannot be checked");
             } else {
-                expect(
-                    NAME,
+                rule.expect(
                     after.http_status == 404,
                     "HTTP 404 for a session that has ended",
                     &after,
                 );
             }
         }
-        _ => expect(NAME, false, "DELETE to succeed or give HTTP 405", &reply),
+        _ => rule.expect(false, "DELETE to succeed or give HTTP 405", &reply),
     }
     Ok(())
 }
 
 fn refuses_strangers(context: &Context) -> Result<()> {
-    const NAME: &str = "auth_negative";
-    if !context.has_credential {
-        report(NAME, Status::Skipped, "the target has no credential");
+    let rule = Rule::new(context, "auth_negative", "basic/authorization");
+    if context.credential == Credential::None {
+        rule.skip("the target has no credential");
         return Ok(());
     }
     let reply = Client::new(true).handshake()?;
-    let (refused, status) = match context.stateless {
-        true => (reply.http_status == 401, "401"),
-        false => (matches!(reply.http_status, 401 | 403), "401 or 403"),
-    };
-    expect(NAME, refused, &format!("HTTP {status} for a request without the credential"), &reply);
-    Ok(())
-}
-
-fn expect(name: &str, met: bool, expectation: &str, reply: &Exchange) {
-    if met {
-        report(name, Status::Success, "");
-    } else {
-        report(name, Status::Failure, format!("expected {expectation}, but got {}", reply.summary));
+    let expected = "HTTP 401 for a request without the credential";
+    match (reply.http_status, context.credential) {
+        (401, _) => rule.pass(""),
+        (403, _) if !context.stateless => rule.pass(""),
+        (300..500, _) => rule.advise(expected, &reply),
+        (200..300, Credential::Other) => {
+            let detail = "a request without your headers and query is served. If they hold a credential, the server does not ask for it";
+            rule.report(Status::Warning, detail, &reply.label);
+        }
+        _ => rule.expect(false, expected, &reply),
     }
+    Ok(())
 }

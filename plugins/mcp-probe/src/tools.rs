@@ -1,85 +1,71 @@
 //! The tool list, and one call.
 
-use cf_integration_sdk::probe::{Client, Context, Listing, report};
-use cf_integration_sdk::{Result, Status, Value, json, serde_json};
+use cf_integration_sdk::probe::{Client, Context, Listing, ToolCall};
+use cf_integration_sdk::{Exchange, Outcome, Result, Status, Value, json};
 
-use crate::expect;
+use crate::rule::Rule;
 
-const LIST: &str = "tools_list";
-const CALL: &str = "tool_call";
+const PAGE: &str = "server/tools";
 
-// Names are matched whole: a tool that only resembles these could do anything.
-const SAFE_TOOLS: &str = include_str!("../../safe-tools.json");
-
-pub fn check(context: &Context, client: &Client, declared: bool) -> Result<()> {
-    let names = match names(client)? {
-        Ok(names) => names,
-        Err(_) if !declared && context.tool.is_none() => {
-            for name in [LIST, CALL] {
-                report(name, Status::Skipped, "the server does not declare the tools capability");
-            }
-            return Ok(());
+pub fn list(context: &Context, client: &Client, is_declared: bool) -> Result<Listing> {
+    let rule = Rule::new(context, "tools_list", PAGE);
+    let listing = client.list_all("tools/list")?;
+    let count = listing.items.len();
+    let fail = |detail| rule.report(Status::Failure, detail, detail);
+    match &listing.exchange.outcome {
+        Outcome::Success(_) if count > 0 && !is_declared => {
+            fail("the server lists tools, but does not declare the tools capability");
         }
-        Err(fault) => {
-            report(LIST, Status::Failure, fault);
-            Vec::new()
+        Outcome::Success(_) if count == 0 && context.known_tool.is_some() => {
+            fail("the list of tools is empty, though the server behind the gateway has some");
         }
-    };
-    if !names.is_empty() && !declared {
-        report(
-            LIST,
-            Status::Failure,
-            "the server lists tools, but does not declare the tools capability",
-        );
-    } else if !names.is_empty() {
-        report(LIST, Status::Success, format!("{} listed", names.len()));
-    }
-
-    if let Some(tool) = &context.tool {
-        return call(client, &tool.name, tool.arguments.parse()?, None);
-    }
-    let kinds: Vec<Value> = serde_json::from_str(SAFE_TOOLS)?;
-    for name in &names {
-        if let Some(kind) = kinds
-            .iter()
-            .find(|kind| kind["names"].as_array().is_some_and(|names| names.contains(&json!(name))))
+        Outcome::Success(_) => rule.pass(format!("{count} listed")),
+        Outcome::Error(_) | Outcome::HttpError(400..500)
+            if !is_declared && context.tool.is_none() =>
         {
-            let echo =
-                kind["repeats"].as_str().and_then(|argument| kind["arguments"][argument].as_str());
-            return call(client, name, kind["arguments"].clone(), echo);
+            rule.skip("the server does not declare the tools capability");
         }
+        _ => rule.expect(false, "a sound list of tools", &listing.exchange),
     }
-    report(CALL, Status::Skipped, "no listed tool is known to be harmless; name one with --tool");
-    Ok(())
+    Ok(listing)
 }
 
-/// The tools' names, or what is wrong with the list.
-fn names(client: &Client) -> Result<std::result::Result<Vec<String>, String>> {
-    let name = |tool: &String| {
-        let parsed: Value = tool.parse().unwrap_or_default();
-        let name = parsed["name"].as_str().filter(|name| !name.trim().is_empty());
-        name.map(String::from).ok_or_else(|| format!("a tool has no name: {tool:.300}"))
+/// Gives the reply, if a tool was called.
+pub fn call(context: &Context, client: &Client, listing: &Listing) -> Result<Option<Exchange>> {
+    let rule = Rule::new(context, "tool_call", PAGE);
+    let listed_call = context.tool.as_ref().or(listing.harmless_call.as_ref());
+    let Some(tool) = listed_call.or(context.known_tool.as_ref()) else {
+        rule.skip(if listing.items.is_empty() {
+            "no tool is listed"
+        } else {
+            "no listed tool is known to be harmless; name one with --tool"
+        });
+        return Ok(None);
     };
-    Ok(match client.list_all("tools/list", "tools")? {
-        Listing::Broken(fault) => Err(fault),
-        Listing::Items(tools) if tools.is_empty() => Err("the list of tools is empty".into()),
-        Listing::Items(tools) => tools.iter().map(name).collect(),
-    })
+    let name = &tool.name;
+    let params = json!({ "name": name, "arguments": tool.arguments.parse::<Value>()? });
+    let reply = client.request("tools/call", &params.to_string())?;
+    // A gateway may rename the tools, or have the user's own server behind it.
+    let may_lack_it = listed_call.is_none() && !listing.items.is_empty();
+    match (reply.result(), &reply.outcome) {
+        (Some(result), _) => check_echo(&rule, tool, &result, &reply),
+        (None, Outcome::Error(_) | Outcome::ToolError(_)) if may_lack_it => {
+            rule.advise(
+                &format!("the lane to have `{name}`, or --tool to name another tool"),
+                &reply,
+            );
+        }
+        (None, _) => rule.expect(false, &format!("`{name}` to give a good result"), &reply),
+    }
+    Ok(Some(reply))
 }
 
-fn call(client: &Client, tool: &str, arguments: Value, echo: Option<&str>) -> Result<()> {
-    let params = json!({ "name": tool, "arguments": arguments });
-    let reply = client.request("tools/call", &params.to_string())?;
-    let result = reply.result().unwrap_or_default();
-    let content = &result["content"];
-    if !content.is_array() || !matches!(result.get("isError"), None | Some(Value::Bool(false))) {
-        expect(CALL, false, &format!("`{tool}` to give content and no error"), &reply);
-    } else if result.get("resultType").is_some_and(|kind| kind != "complete") {
-        expect(CALL, false, &format!("`{tool}` to give a complete result"), &reply);
-    } else if let Some(message) = echo.filter(|message| !content.to_string().contains(message)) {
-        expect(CALL, false, &format!("`{tool}` to repeat `{message}`"), &reply);
-    } else {
-        report(CALL, Status::Success, tool);
+fn check_echo(rule: &Rule, tool: &ToolCall, result: &Value, reply: &Exchange) {
+    let said = json!([result["content"], result["structuredContent"]]).to_string();
+    match &tool.echo {
+        Some(message) if !said.contains(message) => {
+            rule.expect(false, &format!("`{}` to repeat `{message}`", tool.name), reply);
+        }
+        _ => rule.pass(&tool.name),
     }
-    Ok(())
 }

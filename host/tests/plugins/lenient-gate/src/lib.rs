@@ -20,7 +20,6 @@ impl Comparator for Lenient {
             unexpected: Vec::new(),
             stale: Vec::new(),
             proposed: input.baseline.clone(),
-            proposed_exemptions: Vec::new(),
         })
     }
 }
