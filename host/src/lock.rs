@@ -30,6 +30,18 @@ impl Lock {
         })
     }
 
+    /// A lock on a file of the user's, by whichever path it is named. It need not exist yet.
+    pub async fn on_file(path: &Path) -> Result<Self> {
+        let resolved = match path.canonicalize() {
+            Ok(resolved) => resolved,
+            Err(_) => files::make_parent(path)?
+                .canonicalize()
+                .at(path)?
+                .join(path.file_name().unwrap_or_default()),
+        };
+        Self::on(resolved).await
+    }
+
     /// Waits for the holder to finish with `what`, and says so if that takes a while.
     pub async fn take(path: &Path, what: &str) -> Result<Self> {
         const POLL: Duration = Duration::from_millis(20);

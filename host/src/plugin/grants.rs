@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::project::PROJECT_FILE;
-use super::wit::lane::Runtime;
-use super::wit::plans::{Origin, Plan, Program};
 use super::{Manifest, Plugin};
 use crate::error::{Result, usage};
+use crate::lane::Runtime;
+use crate::lane::{Origin, Plan, Program};
 
 /// The address of a stack that someone else runs.
 const ATTACHED: &str = "attached";
@@ -129,7 +129,7 @@ impl Grants {
                     );
                     needed.addresses.extend(match &image.origin {
                         Origin::Pulled(_) => Vec::new(),
-                        Origin::LatestCommit((source, _)) => vec![source.repository.clone()],
+                        Origin::LatestCommit(source, _) => vec![source.repository.clone()],
                         Origin::Built(build) => [build.from.repository.clone()]
                             .into_iter()
                             .chain(build.from.folder.clone())

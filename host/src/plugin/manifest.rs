@@ -9,7 +9,10 @@ use crate::error::{Result, usage};
 
 const SECTION: &str = "cf-integration-manifest";
 /// Components for any patch release of this version of the WIT work.
-const INTERFACE: &str = "0.1";
+const INTERFACE: &str = "0.2";
+
+const REBUILD: &str = "get a newer release of the plugin, or build it again with the `sdk` folder that \
+    `cf-integration plugin new` writes; then run `cf-integration plugin lock`";
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -17,14 +20,21 @@ pub enum Kind {
     Lane,
     Probe,
     Comparator,
-    /// A comparator that judges files.
     #[value(skip)]
     Audit,
+    #[value(skip)]
+    Differ,
 }
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        ["lane", "probe", "comparator", "audit"][self as usize]
+        match self {
+            Self::Lane => "lane",
+            Self::Probe => "probe",
+            Self::Comparator => "comparator",
+            Self::Audit => "audit",
+            Self::Differ => "differ",
+        }
     }
 }
 
@@ -108,7 +118,7 @@ impl Manifest {
                 let error = usage!(
                     "it was built for version {version} of the plugin interface, and this program has {INTERFACE}"
                 );
-                Err(error.hint("build it with the SDK that `plugin new` writes"))
+                Err(error.hint(REBUILD))
             }
             None => Err(usage!(
                 "its manifest says that it is a {kind}, but it does not export that interface"

@@ -1,7 +1,10 @@
 //! WebAssembly plugins: finding them, compiling them, and calling them within limits.
 
+mod audit;
 mod cache;
 mod comparator;
+mod convert;
+mod differ;
 mod grants;
 mod lane;
 mod manifest;
@@ -10,11 +13,13 @@ pub mod project;
 mod registry;
 mod sandbox;
 pub mod scaffold;
-pub mod wit;
+mod wit;
 
-pub use comparator::{audit, compare};
+pub use audit::audit;
+pub use comparator::{Comparison, compare};
+pub use differ::{Observation, Pair, RequestKind, diff};
 pub use grants::Grants;
-pub use lane::Lane;
+pub use lane::{Lane, LaneHost};
 pub use manifest::{Kind, Manifest, is_plain_name};
-pub use probe::run_probe;
+pub use probe::{ProbeResults, ProbeTarget, run_probe};
 pub use registry::{Origin, Plugin, Plugins};

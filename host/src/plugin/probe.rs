@@ -1,56 +1,69 @@
-//! Calls into a probe plugin, and the MCP client that it is lent.
+//! Calls into a probe plugin, and the MCP client that it is given.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use wasmtime::component::{HasSelf, Resource};
+use wire::{
+    Endpoint, Exchange, Fault, FaultKind, HarmlessCall, List, Revision, Session, policy, survey,
+};
 
-use super::Plugin;
-use super::wit::probe::{Context, ToolCall};
+use super::wit::probe::{Context, Credential};
 use super::wit::probe_world::ProbePlugin;
-use super::wit::types::{Check, Exchange, Problem};
+use super::wit::types::Problem;
 use super::wit::{mcp, report, types};
+use super::{Plugin, convert};
+use crate::check::{Check, Status};
 use crate::error::{Context as _, Error, Result};
-use crate::mcp::{Client, Endpoint, Revision, spoken_revisions};
-use crate::redact;
 
 const CLIENT_LIMIT: usize = 10_000;
 
 type Handle = Resource<mcp::Client>;
-type Outcome<T> = wasmtime::Result<Result<T, Problem>>;
+/// The outer error stops the plugin. The inner one is handed to it.
+type Answer<T> = wasmtime::Result<Result<T, Problem>>;
+
+pub struct ProbeTarget {
+    pub endpoint: Endpoint,
+    pub revision: Revision,
+    /// The name and arguments that the user gave.
+    pub named_call: Option<(String, Value)>,
+    pub known_call: Option<HarmlessCall>,
+}
+
+/// What a probe found. It is kept even if the probe could not finish.
+#[derive(Default)]
+pub struct ProbeResults {
+    pub checks: Vec<Check>,
+    /// How often the probe was told that the server had died.
+    pub deaths: usize,
+}
 
 #[derive(Clone)]
 struct Imports {
     endpoint: Endpoint,
     revision: Revision,
-    /// A handle is an index here. They outlive the instance, so that a trap leaves no session.
-    clients: Arc<Mutex<Vec<Client>>>,
-    outage: Arc<OnceLock<Error>>,
-    emit: Arc<dyn Fn(Check) + Send + Sync>,
+    /// It outlives the instance, so that a trap loses no check and leaves no session.
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    /// A handle is an index here.
+    sessions: Vec<Session>,
+    results: ProbeResults,
+    has_evidence: bool,
+    outage: Option<Error>,
 }
 
 pub async fn run_probe(
     plugin: &Arc<Plugin>,
-    endpoint: Endpoint,
-    revision: Revision,
-    tool: Option<ToolCall>,
-    emit: impl Fn(Check) + Send + Sync + 'static,
+    target: ProbeTarget,
+    results: &mut ProbeResults,
 ) -> Result<()> {
-    let context = Context {
-        settings: plugin.settings.clone(),
-        revision: revision.to_string(),
-        stateless: revision.is_stateless(),
-        has_credential: endpoint.has_credential(),
-        tool,
-    };
-    let imports = Imports {
-        endpoint,
-        revision,
-        clients: Arc::default(),
-        outage: Arc::default(),
-        emit: Arc::new(emit),
-    };
+    let context = context(plugin, &target);
+    let imports =
+        Imports { endpoint: target.endpoint, revision: target.revision, state: Arc::default() };
     let calling = plugin.call(
         imports.clone(),
         |linker| {
@@ -62,18 +75,45 @@ pub async fn run_probe(
         },
     );
     let outcome = calling.await;
-    for client in imports.clients.lock().await.drain(..) {
-        client.close().await;
+    let state = std::mem::take(&mut *imports.state.lock().await);
+    for session in state.sessions {
+        session.close().await;
     }
+    *results = state.results;
     // Whatever the probe made of an outage, it is one.
-    imports.outage.get().cloned().map_or(outcome.flatten(), Err)
+    match state.outage {
+        Some(outage) => Err(outage),
+        None => Ok(outcome??),
+    }
 }
 
-impl Imports {
-    fn lend<T, U: Into<T>>(&self, outcome: Result<U>) -> Outcome<T> {
-        Ok(outcome
-            .map(Into::into)
-            .map_err(|error| self.outage.get_or_init(|| error).clone().into()))
+fn context(plugin: &Plugin, target: &ProbeTarget) -> Context {
+    let credential = match target.endpoint.credential() {
+        credential if credential.is_empty() => Credential::None,
+        credential if credential.has_authorization() => Credential::Authorization,
+        _ => Credential::Other,
+    };
+    let named_call = |(name, arguments): &(String, Value)| mcp::ToolCall {
+        name: name.clone(),
+        arguments: arguments.to_string(),
+        echo: None,
+    };
+    Context {
+        settings: plugin.settings.clone(),
+        revision: target.revision.to_string(),
+        stateless: target.revision.is_stateless(),
+        is_http: target.endpoint.features().http,
+        credential,
+        tool: target.named_call.as_ref().map(named_call),
+        known_tool: target.known_call.as_ref().map(tool_call),
+    }
+}
+
+fn tool_call(call: &HarmlessCall) -> mcp::ToolCall {
+    mcp::ToolCall {
+        name: call.tool.clone(),
+        arguments: json!(call.arguments).to_string(),
+        echo: call.echo().map(String::from),
     }
 }
 
@@ -81,37 +121,97 @@ fn parse(params: &str) -> wasmtime::Result<Value> {
     Ok(params.parse::<Value>().context("its parameters are not JSON")?)
 }
 
+impl State {
+    fn session(&mut self, handle: &Handle) -> &mut Session {
+        &mut self.sessions[handle.rep() as usize]
+    }
+
+    fn note_outage(&mut self, fault: Fault) -> Problem {
+        self.outage.get_or_insert(fault.into()).clone().into()
+    }
+}
+
+impl Imports {
+    /// A fault that is the target's becomes an exchange, and any other a problem.
+    async fn hand_over(&self, sent: Result<Exchange, Fault>) -> Result<types::Exchange, Problem> {
+        let mut state = self.state.lock().await;
+        let fault = match sent {
+            Ok(exchange) => {
+                state.has_evidence = true;
+                return Ok((&exchange).into());
+            }
+            Err(fault) => fault,
+        };
+        match policy::as_finding(fault, &self.endpoint, &self.revision).await {
+            Ok(finding) => {
+                state.results.deaths += usize::from(finding.kind == FaultKind::Died);
+                Ok((&finding).into())
+            }
+            Err(outage) => Err(state.note_outage(outage)),
+        }
+    }
+}
+
 impl types::Host for Imports {}
 
 impl report::Host for Imports {
-    async fn emit(&mut self, check: Check) -> wasmtime::Result<()> {
-        (self.emit)(check);
+    async fn emit(&mut self, check: types::Check) -> wasmtime::Result<()> {
+        let mut state = self.state.lock().await;
+        let mut check = Check::from(check);
+        if check.status == Status::Success && !state.has_evidence {
+            check.status = Status::Skipped;
+            check.detail = "the probe reported a success before any request was answered".into();
+        }
+        state.results.checks.push(check);
         Ok(())
     }
 }
 
 impl mcp::Host for Imports {
-    async fn spoken_revisions(&mut self) -> Outcome<Vec<String>> {
-        let spoken = spoken_revisions(&self.endpoint).await;
-        self.lend(spoken.map(|spoken| spoken.iter().map(Revision::to_string).collect::<Vec<_>>()))
+    async fn spoken_revisions(&mut self) -> Answer<Vec<String>> {
+        let spoken = survey::spoken_revisions(&self.endpoint).await;
+        let mut state = self.state.lock().await;
+        Ok(match spoken {
+            Ok(spoken) => {
+                state.has_evidence = true;
+                Ok(spoken.iter().map(Revision::to_string).collect())
+            }
+            Err(fault) => Err(state.note_outage(fault)),
+        })
     }
 }
 
 impl mcp::HostClient for Imports {
     async fn new(&mut self, anonymous: bool) -> wasmtime::Result<Handle> {
-        let mut clients = self.clients.lock().await;
-        wasmtime::ensure!(clients.len() < CLIENT_LIMIT, "it made more than {CLIENT_LIMIT} clients");
-        clients.push(match anonymous {
-            true => {
-                Client::new(self.endpoint.anonymous(), self.revision.clone()).accepting_any_status()
-            }
-            false => Client::new(self.endpoint.clone(), self.revision.clone()),
-        });
-        Ok(Resource::new_own(clients.len() as u32 - 1))
+        let sessions = &mut self.state.lock().await.sessions;
+        wasmtime::ensure!(
+            sessions.len() < CLIENT_LIMIT,
+            "it made more than {CLIENT_LIMIT} clients"
+        );
+        let endpoint = if anonymous { self.endpoint.anonymous() } else { self.endpoint.clone() };
+        let mut session = Session::new(endpoint, self.revision.clone());
+        session.options.any_status = anonymous;
+        sessions.push(session);
+        Ok(Resource::new_own(sessions.len() as u32 - 1))
     }
 
-    async fn handshake(&mut self, client: Handle) -> Outcome<Exchange> {
-        self.lend(self.clients.lock().await[client.rep() as usize].handshake().await)
+    async fn set_header(
+        &mut self,
+        client: Handle,
+        name: String,
+        value: Option<String>,
+    ) -> wasmtime::Result<()> {
+        let header = (name.parse()?, value.map(|value| value.parse()).transpose()?);
+        let mut state = self.state.lock().await;
+        let options = &mut state.session(&client).options;
+        options.headers.push(header);
+        options.any_status = true;
+        Ok(())
+    }
+
+    async fn handshake(&mut self, client: Handle) -> Answer<types::Exchange> {
+        let sent = self.state.lock().await.session(&client).handshake().await;
+        Ok(self.hand_over(sent).await)
     }
 
     async fn request(
@@ -119,9 +219,10 @@ impl mcp::HostClient for Imports {
         client: Handle,
         method: String,
         params: String,
-    ) -> Outcome<Exchange> {
+    ) -> Answer<types::Exchange> {
         let params = parse(&params)?;
-        self.lend(self.clients.lock().await[client.rep() as usize].request(&method, params).await)
+        let sent = self.state.lock().await.session(&client).request(&method, params).await;
+        Ok(self.hand_over(sent).await)
     }
 
     async fn notify(
@@ -129,29 +230,33 @@ impl mcp::HostClient for Imports {
         client: Handle,
         method: String,
         params: String,
-    ) -> Outcome<Exchange> {
+    ) -> Answer<types::Exchange> {
         let params = parse(&params)?;
-        self.lend(self.clients.lock().await[client.rep() as usize].notify(&method, params).await)
+        let sent = self.state.lock().await.session(&client).notify(&method, params).await;
+        Ok(self.hand_over(sent).await)
     }
 
-    async fn list_all(
-        &mut self,
-        client: Handle,
-        method: String,
-        key: String,
-    ) -> Outcome<mcp::Listing> {
-        let listed = self.clients.lock().await[client.rep() as usize].list_all(&method, &key).await;
-        self.lend(listed.map(|listed| match listed {
-            Ok(items) => mcp::Listing::Items(
-                items.iter().map(|item| redact::text(item.to_string())).collect(),
-            ),
-            Err(fault) => mcp::Listing::Broken(redact::text(fault)),
+    async fn list_all(&mut self, client: Handle, method: String) -> Answer<mcp::Listing> {
+        let Some(list) = List::of(&method) else { wasmtime::bail!("`{method}` gives no list") };
+        let listed = self.state.lock().await.session(&client).list(list).await;
+        let (items, sent) = match listed {
+            Ok(listing) => (listing.items, Ok(listing.exchange)),
+            Err(fault) => (Vec::new(), Err(fault)),
+        };
+        let harmless_call = if list == List::TOOLS { HarmlessCall::among(&items) } else { None };
+        Ok(self.hand_over(sent).await.map(|exchange| mcp::Listing {
+            items: items.iter().map(convert::json).collect(),
+            exchange,
+            harmless_call: harmless_call.as_ref().map(tool_call),
         }))
     }
 
-    async fn end_session(&mut self, client: Handle) -> Outcome<Option<Exchange>> {
-        let ended = self.clients.lock().await[client.rep() as usize].end_session().await;
-        self.lend(ended.map(|reply| reply.map(Exchange::from)))
+    async fn end_session(&mut self, client: Handle) -> Answer<Option<types::Exchange>> {
+        let sent = self.state.lock().await.session(&client).end().await;
+        Ok(match sent.transpose() {
+            Some(sent) => self.hand_over(sent).await.map(Some),
+            None => Ok(None),
+        })
     }
 
     async fn drop(&mut self, _: Handle) -> wasmtime::Result<()> {

@@ -140,12 +140,10 @@ impl Plugins {
                 other.name
             ));
         }
-        let usual =
-            Duration::from_secs(if matches!(manifest.kind, Kind::Comparator | Kind::Audit) {
-                60
-            } else {
-                600
-            });
+        let usual = match manifest.kind {
+            Kind::Lane | Kind::Probe => Duration::from_secs(600),
+            Kind::Comparator | Kind::Audit | Kind::Differ => Duration::from_secs(60),
+        };
         Ok(Plugin {
             settings: Vec::new(),
             has_bundled_name: namesake.is_some(),

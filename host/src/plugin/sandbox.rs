@@ -21,8 +21,16 @@ const OUTPUT_LIMIT: usize = MIB;
 const TICK: Duration = Duration::from_millis(10);
 
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
-    let engine =
-        Engine::new(Config::new().epoch_interruption(true)).expect("the configuration is valid");
+    let mut config = Config::new();
+    config.epoch_interruption(true);
+    // The usual 4 GiB of address space for each memory cannot be had under `ulimit -v`.
+    if has_address_space_limit() {
+        config
+            .memory_reservation(0)
+            .memory_reservation_for_growth(16 * MIB as u64)
+            .memory_guard_size(0);
+    }
+    let engine = Engine::new(&config).expect("the configuration is valid");
     let ticking = engine.clone();
     thread::spawn(move || {
         loop {
@@ -32,6 +40,16 @@ static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     });
     engine
 });
+
+#[cfg(unix)]
+fn has_address_space_limit() -> bool {
+    rlimit::Resource::AS.get_soft().is_ok_and(|limit| limit != rlimit::INFINITY)
+}
+
+#[cfg(windows)]
+fn has_address_space_limit() -> bool {
+    false
+}
 
 /// The state of an instance. `imports` serves the interfaces of its kind.
 pub struct Guest<T> {
@@ -103,7 +121,7 @@ impl Plugin {
         let given = match self.manifest.kind {
             Kind::Lane => &["types", "plans", "admin"][..],
             Kind::Probe => &["types", "mcp", "report"],
-            Kind::Comparator | Kind::Audit => &["types"],
+            Kind::Comparator | Kind::Audit | Kind::Differ => &["types"],
         };
         let is_given = |name: &str| {
             name.starts_with("wasi:")
@@ -120,13 +138,20 @@ impl Plugin {
         })
     }
 
-    /// The outer error is the sandbox's. The inner one is the plugin's own.
+    pub(super) async fn call_without_imports<R>(
+        self: &Arc<Self>,
+        run: impl AsyncFnOnce(&mut Store<Guest<()>>, &Instance) -> wasmtime::Result<Result<R, Problem>>,
+    ) -> Result<R> {
+        Ok(self.call((), |_| Ok(()), run).await??)
+    }
+
+    /// Fails if the plugin had to be stopped. Otherwise it gives what the plugin returned.
     pub(super) async fn call<T: Send + 'static, R>(
         self: &Arc<Self>,
         imports: T,
         link: impl FnOnce(&mut Linker<Guest<T>>) -> wasmtime::Result<()>,
         run: impl AsyncFnOnce(&mut Store<Guest<T>>, &Instance) -> wasmtime::Result<Result<R, Problem>>,
-    ) -> Result<Result<R>> {
+    ) -> Result<Result<R, Problem>> {
         let component = self.component().await?;
         let output = MemoryOutputPipe::new(OUTPUT_LIMIT);
         let mut wasi = WasiCtx::builder();
@@ -152,13 +177,13 @@ impl Plugin {
             run(&mut store, &instance).await
         };
         match tokio::time::timeout(self.time_limit, calling).await {
-            Ok(Ok(outcome)) => Ok(outcome.map_err(Error::from)),
+            Ok(Ok(outcome)) => Ok(outcome),
             Ok(Err(trap)) => {
                 let output = String::from_utf8_lossy(&output.contents()).into_owned();
                 Err(self.stopped(format!(
-                    "was stopped: {}\n{:.2000}",
+                    "was stopped: {}\n{}",
                     trap.root_cause(),
-                    output.trim()
+                    wire::redact::excerpt(output.trim(), 2000)
                 )))
             }
             Err(_) => {

@@ -23,7 +23,9 @@ pub fn write(name: &str, kind: Kind) -> Result<()> {
     let source = match kind {
         Kind::Lane => include_str!("../../templates/lane.rs"),
         Kind::Probe => include_str!("../../templates/probe.rs"),
-        Kind::Comparator | Kind::Audit => include_str!("../../templates/comparator.rs"),
+        Kind::Comparator | Kind::Audit | Kind::Differ => {
+            include_str!("../../templates/comparator.rs")
+        }
     };
     let package = format!(
         "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n[lib]\ncrate-type = [\"cdylib\"]\n\n\

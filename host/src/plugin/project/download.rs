@@ -8,8 +8,9 @@ use bytes::Bytes;
 use super::SIZE_LIMIT;
 use crate::error::{Context, Result, failure, usage};
 use crate::files;
-use crate::http::{self, HeaderMap, Method, header};
 use crate::settings::Settings;
+use wire::Transport;
+use wire::http::{self, HeaderMap, Method, header};
 
 const REDIRECT_LIMIT: usize = 10;
 const TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -44,17 +45,15 @@ async fn follow(source: &str) -> Result<Bytes> {
         if url.scheme() != "https" && !http::is_loopback(&url) {
             return Err(usage!("{label} is not an HTTPS URL"));
         }
-        let request = http::Client::request(Method::GET, &url, HeaderMap::new(), Bytes::new());
-        let response = http::Client::for_url(&url)?
-            .send(request)
-            .await
-            .context(format!("cannot download {label}"))?;
+        let request = http::request(Method::GET, &url, HeaderMap::new(), Bytes::new());
+        let client = http::Client::for_url(&url)?;
+        let response = client.send(request).await.context(format!("cannot download {label}"))?;
         let status = response.status();
         match response.headers().get(header::LOCATION).and_then(|location| location.to_str().ok()) {
             Some(location) if status.is_redirection() => {
                 url = http::parse_url(url.join(location).context(&label)?.as_str())?
             }
-            _ if status.is_success() => return http::read_body(response.into_body()).await,
+            _ if status.is_success() => return Ok(http::read_body(response.into_body()).await?),
             _ => return Err(failure!("cannot download {label}: HTTP {status}")),
         }
     }

@@ -15,6 +15,7 @@ use crate::files::{self, MIB};
 use crate::yaml;
 
 pub const PROJECT_FILE: &str = "cf-integration.yml";
+const MISNAMED_FILE: &str = "cf-integration.yaml";
 pub const LOCK_FILE: &str = "cf-integration.lock";
 pub const BUNDLED_SOURCE: &str = "bundled";
 pub const SIZE_LIMIT: usize = 64 * MIB;
@@ -72,6 +73,11 @@ fn text_of(path: &Path) -> Result<String> {
 
 impl Project {
     pub fn load(root: &Path) -> Result<Self> {
+        if root.join(MISNAMED_FILE).exists() && !root.join(PROJECT_FILE).exists() {
+            return Err(
+                usage!("{MISNAMED_FILE} is not read").hint(format!("rename it to {PROJECT_FILE}"))
+            );
+        }
         let [project, lock] = [PROJECT_FILE, LOCK_FILE].map(|name| text_of(&root.join(name)));
         let project: Option<ProjectFile> = yaml::parse(&project?, PROJECT_FILE)?;
         let lock: Option<LockFile> = yaml::parse(&lock?, LOCK_FILE)
@@ -140,6 +146,16 @@ impl Project {
             };
         };
         let found = format!("sha256:{}", files::sha256(bytes));
+        if pin.source == BUNDLED_SOURCE && source == BUNDLED_SOURCE && pin.digest != found {
+            let error = usage!(
+                "{LOCK_FILE} pins the bundled `{name}` {} of another release\n  locked {}\n   found {found}",
+                pin.version,
+                pin.digest
+            );
+            return Err(
+                error.hint("to upgrade, run `cf-integration plugin lock` and commit the file")
+            );
+        }
         if pin.digest != found || (strict && pin.source != source) {
             return Err(usage!("the plugin `{name}` has changed\n  locked {} from {}\n   found {found} from {source}", pin.digest, pin.source).hint(ACCEPT));
         }
@@ -186,6 +202,9 @@ impl Project {
             .filter(|grants| !grants.is_empty())
             .into_iter()
             .for_each(|grants| entry["allow"] = json!(grants));
-        files::write(&path, yaml::carry_comments(&old, &yaml::render(&file)?, &[], true))
+        files::write(
+            &path,
+            yaml::carry_comments(&old, &yaml::render(&yaml::Plain(&file))?, &[], true),
+        )
     }
 }
