@@ -1,95 +1,32 @@
 //! Holding checks to a baseline, through the comparator, and writing what it proposes.
 
-mod baseline;
+mod baseline_file;
 mod expected_failures;
+mod options;
+mod passing;
 mod store;
+mod subject;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use baseline::{Baseline, Entry};
+pub use baseline_file::{BaselineFile, StoredEntry};
 use expected_failures::ExpectedFailures;
+pub use options::GateOptions;
 use store::Baselines;
+pub use subject::Subject;
 
-use crate::error::{Result, usage};
-use crate::events;
-use crate::events::{Row, Verdict};
+use crate::baseline::{Baseline, Entry, Judgement};
+use crate::error::{Result, failure, usage};
+use crate::events::{self, Row, Verdict};
+use crate::files::MIB;
 use crate::interrupt;
-use crate::mcp::Revision;
-use crate::plugin::wit::comparator::{self, Finding, Input, Judgement};
-use crate::plugin::wit::types::{Check, CheckId, Status};
-use crate::plugin::{self, Kind, Plugin};
+use crate::lock::Lock;
+use crate::plugin::{self, Comparison, Kind, Plugin};
 use crate::workspace::Workspace;
 
-/// The scenario of the one check that stands for a refused revision.
-pub const REFUSAL: &str = "protocol-revision";
-
-pub fn refusal(answer: String) -> Check {
-    let id = CheckId {
-        scenario: REFUSAL.into(),
-        check: "revision-refused".into(),
-        name: "RevisionRefused".into(),
-    };
-    Check { id, status: Status::Failure, detail: answer }
-}
-
-pub fn status_word(status: Status) -> &'static str {
-    ["SUCCESS", "FAILURE", "WARNING", "SKIPPED", "INFO"][status as usize]
-}
-
-#[derive(Clone, Default, clap::Args)]
-#[command(next_help_heading = "Baselines")]
-pub struct GateOptions {
-    /// Look here for baselines first, and bless here
-    #[arg(long, value_name = "DIR")]
-    baseline_dir: Option<PathBuf>,
-    /// A file in the official runner's format, in place of baselines
-    #[arg(long, value_name = "FILE", conflicts_with = "baseline_dir")]
-    pub expected_failures: Option<PathBuf>,
-    /// Make the results the new baselines, if everything ran
-    #[arg(long)]
-    pub bless: bool,
-    /// The comparator plugin that judges [default: conformance-gate]
-    #[arg(long, value_name = "NAME")]
-    comparator: Option<String>,
-}
-
-/// Checks that ran to their end, and what they are held to.
-pub struct Subject {
-    /// The baseline's path within a baseline folder.
-    pub file: PathBuf,
-    /// Without the file, no finding is expected. Otherwise its absence fails the run.
-    pub file_is_optional: bool,
-    pub suite: String,
-    pub row_prefix: String,
-    pub checks: Vec<Check>,
-    pub reference: Vec<Check>,
-    /// The scenarios that were selected, unless all were. Entries for others are left alone.
-    pub selected: Option<BTreeSet<String>>,
-    pub versions: BTreeMap<String, String>,
-}
-
-impl Subject {
-    /// For scenarios and diffs, whose baselines are `<revision>/<kind>/<lane>.yml`. It has no checks yet.
-    pub fn beside_conformance(kind: &str, revision: &Revision, lane: &str) -> Self {
-        Self {
-            file: format!("{revision}/{kind}/{lane}.yml").into(),
-            file_is_optional: true,
-            suite: revision.to_string(),
-            row_prefix: format!("{kind}::{lane}::"),
-            checks: Vec::new(),
-            reference: Vec::new(),
-            selected: None,
-            versions: BTreeMap::new(),
-        }
-    }
-
-    fn covers(&self, id: &CheckId) -> bool {
-        id.scenario == REFUSAL
-            || self.selected.as_ref().is_none_or(|selected| selected.contains(&id.scenario))
-    }
-}
+const FILE_LIMIT: usize = 16 * MIB;
 
 pub struct Gate<'a> {
     options: &'a GateOptions,
@@ -99,53 +36,64 @@ pub struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn new(options: &'a GateOptions, workspace: &Workspace) -> Result<Self> {
-        let comparator = workspace
-            .plugins
-            .find(Kind::Comparator, options.comparator.as_deref().unwrap_or("conformance-gate"))?;
+        let name = options.comparator.as_deref().unwrap_or("conformance-gate");
+        let comparator = workspace.plugins.find(Kind::Comparator, name)?;
         let baselines =
             Baselines::new(options.baseline_dir.as_deref(), &workspace.settings, options.bless)?;
         Ok(Self { options, comparator, baselines })
     }
 
-    fn expected_failures(&self) -> Result<Option<ExpectedFailures>> {
-        self.options
-            .expected_failures
-            .as_deref()
-            .map(|path| ExpectedFailures::read(path, self.options.bless))
-            .transpose()
-    }
-
     /// Finds a malformed file before anything is started.
     pub async fn check_files(&self, files: impl IntoIterator<Item = PathBuf>) -> Result<()> {
         let files = BTreeSet::from_iter(files);
-        if self.expected_failures()?.is_some() {
-            let error = usage!("an expected-failures file is for one --url at one revision");
-            return if files.len() > 1 {
-                Err(error.hint("use baselines for lanes and for several revisions"))
-            } else {
-                Ok(())
-            };
+        if let Some(path) = &self.options.expected_failures {
+            ExpectedFailures::read(path, self.options.bless)?;
+            if files.len() > 1 {
+                return Err(usage!("an expected-failures file is for one --url at one revision")
+                    .hint("use baselines for lanes and for several revisions"));
+            }
+            return Ok(());
         }
-        let held = self.baselines.hold(false).await?;
-        files.iter().try_for_each(|file| held.find(file).map(drop))
+        let baselines = self.baselines.lock(false).await?;
+        for file in files {
+            baselines.find(&file)?;
+        }
+        Ok(())
     }
 
-    /// Reports the rows. Gives the judgement, and the entries that it was held to.
-    pub async fn judge(&self, subject: &Subject) -> Result<(Judgement, Vec<Finding>)> {
+    /// For a command with one subject: blesses if that was asked for, and judges as the next run
+    /// would. Of a run that broke off, what it got to is still judged.
+    pub async fn conclude(&self, mut subject: Subject, is_complete: bool) -> Result<()> {
+        interrupt::check()?;
+        self.bless(std::slice::from_ref(&subject), is_complete).await;
+        if subject.checks.is_empty() {
+            return Ok(());
+        }
+        if !is_complete {
+            subject.selected =
+                Some(subject.observed_scenarios().into_iter().map(String::from).collect());
+        }
+        self.judge(&subject, is_complete).await?;
+        Ok(())
+    }
+
+    /// Reports the rows. Gives the judgement, and the entries that the checks were held to.
+    pub async fn judge(
+        &self,
+        subject: &Subject,
+        may_be_blessed: bool,
+    ) -> Result<(Judgement, Vec<Entry>)> {
         events::tested([self.comparator.fact()]);
-        let (listed, file) = (self.expected_failures()?, self.baselines.destination(&subject.file));
-        let found = match listed {
-            Some(_) => None,
-            None => {
-                self.baselines.hold(false).await?.find(&subject.file)?.map(|found| found.baseline)
-            }
-        };
-        let input = self.input(subject, &found.clone().unwrap_or_default(), listed.as_ref());
-        let judgement = plugin::compare(&self.comparator, &input).await?;
+        let found = self.find_baseline(subject).await?;
+        let is_missing = found.is_none();
+        let baseline = found.unwrap_or_default();
+        let expected = baseline.entries.clone();
+        let judgement = self.compare(subject, baseline).await?;
+
         let row = |name: &str, verdict, notes| Row {
             suite: subject.suite.clone(),
-            lane: None,
             name: format!("{}{name}", subject.row_prefix),
+            lane: Some(subject.lane.clone()),
             verdict,
             notes,
         };
@@ -153,145 +101,129 @@ impl<'a> Gate<'a> {
             judgement
                 .rows
                 .iter()
-                .map(|judged| row(&judged.scenario, judged.verdict.into(), judged.notes.clone())),
+                .map(|judged| row(&judged.scenario, judged.verdict, judged.notes.clone())),
         );
 
-        match (listed, found) {
-            (Some(listed), _) => {
-                listed.unmatched(&subject.checks).into_iter().for_each(|note| events::note(note))
-            }
-            (None, Some(found)) => {
-                for (part, tested) in &subject.versions {
-                    if let Some(blessed) =
-                        found.versions.get(part).filter(|blessed| *blessed != tested)
-                    {
-                        events::note(format!(
-                            "{part} is {tested}, but the baselines were blessed with {blessed}"
-                        ));
-                    }
-                }
-            }
-            (None, None) if !subject.file_is_optional || self.baselines.named_by_flag => {
-                events::rows([row(
-                    "baseline",
-                    Verdict::Fail,
-                    vec![format!("the baseline {} is missing; --bless writes it", file.display())],
-                )]);
-            }
-            (None, None) if judgement.unexpected.is_empty() => {}
-            (None, None) if input.refused => {
-                events::note("--spec-version chooses another revision")
-            }
-            (None, None) => events::note(format!(
-                "to accept these findings, --bless writes them to {}",
-                file.display()
-            )),
+        let destination = self.baselines.destination(&subject.file);
+        let destination = destination.display();
+        let has_failure = judgement.rows.iter().any(|judged| judged.verdict == Verdict::Fail);
+        if is_missing && (!subject.file_is_optional || self.baselines.named_by_flag) {
+            let note = format!("the baseline {destination} is missing; --bless writes it");
+            events::row(row("baseline", Verdict::Fail, vec![note]));
+        } else if is_missing && has_failure && may_be_blessed {
+            events::note(format!("to accept these findings, --bless writes them to {destination}"));
         }
-        Ok((judgement, input.baseline.findings))
+        Ok((judgement, expected))
     }
 
-    fn input(
-        &self,
-        subject: &Subject,
-        baseline: &Baseline,
-        listed: Option<&ExpectedFailures>,
-    ) -> Input {
-        Input {
-            settings: self.comparator.settings.clone(),
-            observed: subject.checks.clone(),
-            reference: subject.reference.clone(),
-            baseline: comparator::Baseline {
-                findings: baseline
-                    .findings
-                    .iter()
-                    .filter(|entry| subject.covers(&entry.id))
-                    .cloned()
-                    .collect(),
-                passing: baseline.passing.iter().filter(|id| subject.covers(id)).cloned().collect(),
-            },
-            exemptions: listed.map(|listed| listed.entries.clone()),
-            refused: subject.checks.iter().any(|check| check.id.scenario == REFUSAL),
+    /// The part of the baseline that this run has a say on.
+    async fn find_baseline(&self, subject: &Subject) -> Result<Option<Baseline>> {
+        if let Some(path) = &self.options.expected_failures {
+            let file = ExpectedFailures::read(path, self.options.bless)?;
+            let (baseline, unmatched) = file.baseline_for(subject);
+            if !unmatched.is_empty() {
+                events::note(format!(
+                    "these entries of {} match nothing that ran: {}",
+                    path.display(),
+                    unmatched.join(", ")
+                ));
+            }
+            return Ok(Some(baseline));
         }
+        let Some(file) = self.baselines.lock(false).await?.find(&subject.file)? else {
+            return Ok(None);
+        };
+        for (part, tested) in &subject.versions {
+            if let Some(blessed) = file.versions.get(part)
+                && blessed != tested
+            {
+                events::note(format!(
+                    "{part} is {tested}, but the baselines were blessed with {blessed}"
+                ));
+            }
+        }
+        let (baseline, _) = file.baseline.split(subject.scope());
+        if baseline.entries.iter().any(|entry| entry.faults.is_empty() && !entry.flaky) {
+            events::note(
+                "a baseline has entries without a `fault`, which excuse any; --bless records theirs",
+            );
+        }
+        Ok(Some(baseline))
     }
 
-    /// With `--bless`, and only if nothing at all has gone wrong, replaces all their files or none.
+    async fn compare(&self, subject: &Subject, baseline: Baseline) -> Result<Judgement> {
+        let comparison = Comparison {
+            observed: &subject.checks,
+            reporting: subject.reporting,
+            reference: &subject.reference,
+            baseline,
+            is_refused: subject.is_refused,
+        };
+        plugin::compare(&self.comparator, comparison).await
+    }
+
+    /// With `--bless`, and only if everything ran, replaces all their files or none.
     pub async fn bless(&self, subjects: &[Subject], is_complete: bool) {
-        let was_checked = |subject: &Subject| {
-            subject
-                .checks
-                .iter()
-                .any(|check| !matches!(check.status, Status::Skipped | Status::Info))
-        };
-        match (
-            self.options.bless,
-            !is_complete
-                || interrupt::check().is_err()
-                || subjects.is_empty()
-                || !subjects.iter().all(was_checked),
-        ) {
-            (false, _) => {}
-            (true, true) => events::note("nothing was blessed, because not everything ran"),
-            (true, false) => drop(events::or_report(self.replace_files(subjects).await)),
+        if !self.options.bless {
+            return;
         }
+        if !is_complete || subjects.is_empty() || !subjects.iter().all(Subject::has_evidence) {
+            events::note("nothing was blessed, because not everything ran");
+            return;
+        }
+        events::or_report(match &self.options.expected_failures {
+            Some(path) => self.bless_expected_failures(path, &subjects[0]).await,
+            None => self.bless_baselines(subjects).await,
+        });
     }
 
-    async fn replace_files(&self, subjects: &[Subject]) -> Result<()> {
-        let note = |file: &std::path::Path, judgement: &Judgement| {
-            format!(
-                "blessed {}: {} added, {} removed",
-                file.display(),
-                judgement.unexpected.len(),
-                judgement.stale.len()
-            )
-        };
-        if let Some(listed) = self.expected_failures()? {
-            let judgement = plugin::compare(
-                &self.comparator,
-                &self.input(&subjects[0], &Baseline::default(), Some(&listed)),
-            )
-            .await?;
-            return listed
-                .replace(&judgement.proposed_exemptions)
-                .map(|()| events::note(note(&listed.path, &judgement)));
-        }
-        let held = self.baselines.hold(true).await?;
-        let (mut texts, mut notes) = (Vec::new(), Vec::new());
-        for subject in subjects {
-            let (old, old_text) = held
-                .find(&subject.file)?
-                .map(|found| (found.baseline, found.text))
-                .unwrap_or_default();
-            let judgement =
-                plugin::compare(&self.comparator, &self.input(subject, &old, None)).await?;
-            notes.push(note(&self.baselines.destination(&subject.file), &judgement));
-            let mut new = Baseline { versions: subject.versions.clone(), ..old };
-            new.findings.retain(|entry| !subject.covers(&entry.id));
-            new.findings.extend(judgement.proposed.findings);
-            new.findings.sort_by(|a, b| baseline::order(a).cmp(&baseline::order(b)));
-            new.passing.retain(|id| !subject.covers(id));
-            new.passing.extend(judgement.proposed.passing);
-            texts.push((subject.file.as_path(), new.render(&old_text)?));
-        }
-        held.replace(&texts)?;
-        notes.into_iter().for_each(|note| events::note(note));
+    async fn bless_expected_failures(&self, path: &Path, subject: &Subject) -> Result<()> {
+        let _lock = Lock::on_file(path).await?;
+        let file = ExpectedFailures::read(path, true)?;
+        let judgement = self.compare(subject, file.baseline_for(subject).0).await?;
+        let note = bless_note(path, &judgement);
+        interrupt::check()?;
+        file.replace(subject, judgement.proposed)?;
+        events::note(note);
         Ok(())
     }
 
-    /// Blesses if that was asked for, and judges as the next run would.
-    pub async fn conclude(&self, subject: Subject) -> Result<()> {
-        self.bless(std::slice::from_ref(&subject), true).await;
-        self.judge(&subject).await.map(drop)
+    async fn bless_baselines(&self, subjects: &[Subject]) -> Result<()> {
+        let baselines = self.baselines.lock(true).await?;
+        let mut texts = Vec::new();
+        let mut notes = Vec::new();
+        for subject in subjects {
+            let mut file = baselines.find(&subject.file)?.unwrap_or_default();
+            let (in_scope, others) = file.baseline.split(subject.scope());
+            let judgement = self.compare(subject, in_scope).await?;
+            notes.push(bless_note(&self.baselines.destination(&subject.file), &judgement));
+            file.baseline = others.merged(judgement.proposed);
+            file.versions = subject.versions.clone();
+            texts.push((subject.file.as_path(), file.render()?));
+        }
+        interrupt::check()?;
+        baselines.replace(&texts)?;
+        notes.into_iter().for_each(events::note);
+        Ok(())
     }
 }
 
-impl From<comparator::Verdict> for Verdict {
-    fn from(verdict: comparator::Verdict) -> Self {
-        match verdict {
-            comparator::Verdict::Pass => Self::Pass,
-            comparator::Verdict::Xfail => Self::Xfail,
-            comparator::Verdict::Xpass => Self::Xpass,
-            comparator::Verdict::Fail => Self::Fail,
-            comparator::Verdict::Skip => Self::Skip,
-        }
+fn bless_note(file: &Path, judgement: &Judgement) -> String {
+    format!(
+        "blessed {}: {} added, {} removed",
+        file.display(),
+        judgement.unexpected.len(),
+        judgement.stale.len()
+    )
+}
+
+/// A file that could not be read again must not be written.
+fn check_size(text: &str) -> Result<()> {
+    if text.len() > FILE_LIMIT {
+        return Err(failure!(
+            "nothing was blessed: the file would be larger than the limit of {} MiB",
+            FILE_LIMIT / MIB
+        ));
     }
+    Ok(())
 }

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::baseline::Baseline;
+use super::{BaselineFile, FILE_LIMIT};
 use crate::error::{Context, Result, usage};
-use crate::files::{self, MIB};
+use crate::files;
 use crate::lock::Lock;
 use crate::settings::{self, Settings};
 
@@ -26,13 +26,8 @@ pub struct Baselines {
     pub named_by_flag: bool,
 }
 
-pub struct Found {
-    pub baseline: Baseline,
-    pub text: String,
-}
-
 /// The baselines, while no other command can change them.
-pub struct Held<'a> {
+pub struct LockedBaselines<'a> {
     folders: &'a [PathBuf],
     _locks: Vec<Lock>,
 }
@@ -61,7 +56,7 @@ impl Baselines {
         self.folders[0].join(name)
     }
 
-    pub async fn hold(&self, to_write: bool) -> Result<Held<'_>> {
+    pub async fn lock(&self, to_write: bool) -> Result<LockedBaselines<'_>> {
         if to_write {
             fs::create_dir_all(&self.folders[0]).at(&self.folders[0])?;
         }
@@ -74,48 +69,48 @@ impl Baselines {
             locks.push(Lock::on(&folder).await?);
             complete_bless(&folder)?;
         }
-        Ok(Held { folders: &self.folders, _locks: locks })
+        Ok(LockedBaselines { folders: &self.folders, _locks: locks })
     }
 }
 
-impl Held<'_> {
+impl LockedBaselines<'_> {
     /// `name` is the file's path within a baseline folder.
-    pub fn find(&self, name: &Path) -> Result<Option<Found>> {
-        let on_disk = self
-            .folders
-            .iter()
-            .map(|folder| folder.join(name))
-            .find(|path| path.symlink_metadata().is_ok());
-        let (text, source) =
-            match (on_disk, EMBEDDED.get_file(name).and_then(|file| file.contents_utf8())) {
-                (Some(path), _) if path.is_symlink() => {
-                    return Err(usage!("the baseline {} is a symbolic link", path.display()));
-                }
-                (Some(path), _) => (
-                    files::read_text(&path, MIB).map_err(|error| error.into_usage())?,
-                    path.display().to_string(),
-                ),
-                (None, Some(text)) => (text.into(), format!("the embedded {}", name.display())),
-                (None, None) => return Ok(None),
-            };
-        Ok(Some(Found { baseline: Baseline::parse(&text, &source)?, text }))
+    pub fn find(&self, name: &Path) -> Result<Option<BaselineFile>> {
+        let mut paths = self.folders.iter().map(|folder| folder.join(name));
+        let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) else {
+            let embedded = EMBEDDED.get_file(name).and_then(|file| file.contents_utf8());
+            let source = format!("the embedded {}", name.display());
+            return embedded.map(|text| BaselineFile::parse(text, &source)).transpose();
+        };
+        if path.is_symlink() {
+            return Err(usage!("the baseline {} is a symbolic link", path.display()));
+        }
+        let text = files::read_text(&path, FILE_LIMIT).map_err(|error| error.into_usage())?;
+        BaselineFile::parse(&text, &path.display().to_string()).map(Some)
     }
 
     pub fn replace(&self, texts: &[(&Path, String)]) -> Result<()> {
         let folder = &self.folders[0];
-        let (staged, committed) = (folder.join(STAGED), folder.join(COMMITTED));
-        let stage = |(name, text): &(&Path, String)| {
-            // What could stop a move is found out before the commit.
-            files::make_parent(&folder.join(name))?;
-            let path = staged.join(name);
-            files::write(&path, text)?;
-            fs::File::options().write(true).open(&path).and_then(|file| file.sync_all()).at(&path)
+        let staged = folder.join(STAGED);
+        let committed = folder.join(COMMITTED);
+        let commit = || {
+            for (name, text) in texts {
+                stage(&staged.join(name), &folder.join(name), text)?;
+            }
+            fs::rename(&staged, &committed).at(&committed)
         };
-        let commit = texts
-            .iter()
-            .try_for_each(stage)
-            .and_then(|()| fs::rename(&staged, &committed).at(&committed));
-        commit.and(complete_bless(folder))
+        commit().and(complete_bless(folder))
+    }
+}
+
+fn stage(path: &Path, destination: &Path, text: &str) -> Result<()> {
+    // What could stop a move is found out before the commit.
+    files::make_parent(destination)?;
+    files::write(path, text)?;
+    fs::File::options().write(true).open(path).and_then(|file| file.sync_all()).at(path)?;
+    match destination.metadata() {
+        Ok(replaced) => fs::set_permissions(path, replaced.permissions()).at(path),
+        Err(_) => Ok(()),
     }
 }
 
