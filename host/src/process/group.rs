@@ -72,24 +72,45 @@ impl Group {
     /// Asks the group to end, and kills what is left of it after a grace period.
     pub async fn stop(&self) -> Result<()> {
         self.ask_to_end();
-        self.leader_ends().await;
+        // A start script may end at once, while the server behind it is still saving its work.
+        wait_until(|| !self.is_running() && !self.has_running_member()).await;
         self.kill();
-        match self.leader_ends().await {
-            true => Ok(()),
-            false => Err(failure!("process {} survived being killed", self.pid)),
+        if !wait_until(|| !self.is_running()).await {
+            return Err(failure!("process {} survived being killed", self.pid));
         }
+        Ok(())
     }
 
     pub(super) fn kill(&self) {
         self.signal(true);
     }
 
-    async fn leader_ends(&self) -> bool {
-        let deadline = Instant::now() + GRACE;
-        while self.is_running() && Instant::now() < deadline {
-            tokio::time::sleep(Duration::from_millis(3)).await;
+    /// A member that has ended still counts for the kernel until it is reaped, which in a
+    /// container may be never.
+    #[cfg(unix)]
+    fn has_running_member(&self) -> bool {
+        use rustix::process::{Pid, getpgid, test_kill_process_group};
+        let Some(group) = Pid::from_raw(self.pid as i32) else { return false };
+        if test_kill_process_group(group).is_err() || matches!(self.leader(), Leader::Replaced) {
+            return false;
         }
-        !self.is_running()
+        let Ok(mut system) = System::new() else { return false };
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::All,
+            true,
+            ProcessRefreshKind::nothing().without_tasks(),
+        );
+        system.processes().values().any(|process| {
+            let is_member = Pid::from_raw(process.pid().as_u32() as i32)
+                .is_some_and(|pid| getpgid(Some(pid)) == Ok(group));
+            is_member && !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
+        })
+    }
+
+    /// The whole tree is ended at once there.
+    #[cfg(windows)]
+    fn has_running_member(&self) -> bool {
+        false
     }
 
     #[cfg(unix)]
@@ -110,6 +131,20 @@ impl Group {
             let _ = std::process::Command::new("taskkill").args(arguments).output();
         }
     }
+}
+
+/// Says whether it came to be within the grace period.
+async fn wait_until(is_done: impl Fn() -> bool) -> bool {
+    let deadline = Instant::now() + GRACE;
+    let mut pause = Duration::from_millis(1);
+    while !is_done() {
+        if Instant::now() > deadline {
+            return false;
+        }
+        tokio::time::sleep(pause).await;
+        pause = (pause * 5 / 4).min(Duration::from_millis(20));
+    }
+    true
 }
 
 fn boot_time() -> u64 {

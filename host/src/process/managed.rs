@@ -9,7 +9,7 @@ use url::Url;
 use super::{Port, Process};
 use crate::error::{Result, failure};
 use crate::events;
-use crate::http;
+use wire::http;
 
 pub const PORT_HOLE: &str = "{port}";
 
@@ -44,10 +44,10 @@ impl ServerCommand {
     /// Waits for any HTTP answer.
     pub async fn ready(&self, process: &Process) -> Result<()> {
         let client = http::Client::for_url(&self.url)?;
-        let answers = async || client.status(&self.url, Duration::from_secs(5)).await.is_some();
+        let answers = || async { client.status(&self.url, Duration::from_secs(5)).await.is_some() };
         // A server that listens elsewhere would otherwise be waited for in silence.
         if let Ok(outcome) =
-            tokio::time::timeout(Duration::from_secs(10), process.wait_until(&answers)).await
+            tokio::time::timeout(Duration::from_secs(10), process.wait_until(answers)).await
         {
             return outcome;
         }

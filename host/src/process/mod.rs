@@ -128,8 +128,12 @@ impl Process {
     }
 
     /// For a process that a journal of its own accounts for.
-    pub fn disown(&self) {
-        self.record.erase();
+    pub fn hand_to_journal(&self, journal: &Path) {
+        self.record.hand_to_journal(journal, self.group);
+    }
+
+    pub fn has_exited(&self) -> bool {
+        self.exit.borrow().is_some()
     }
 
     pub async fn exited(&self) -> ExitStatus {
@@ -158,7 +162,10 @@ impl Process {
     }
 
     /// Polls until the process serves, exits or runs out of time.
-    pub async fn wait_until(&self, ready: impl AsyncFn() -> bool) -> Result<()> {
+    pub async fn wait_until<Check: Future<Output = bool>>(
+        &self,
+        ready: impl Fn() -> Check,
+    ) -> Result<()> {
         let polling = async {
             let mut pause = Duration::from_millis(1);
             while !ready().await {

@@ -1,6 +1,8 @@
-//! A record of each child, so that a later run can stop those whose parent was killed.
+//! A record of each child, so that a later run can stop those that nobody owns any more.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
 
 use super::Group;
 use crate::error::Result;
@@ -11,16 +13,43 @@ fn folder() -> Option<PathBuf> {
     Some(Settings::cache_dir().ok()?.join("children"))
 }
 
+/// What would stop the child in the ordinary way.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Owner {
+    Process(Group),
+    /// A stack's journal, which goes when the state folder is deleted.
+    Journal(PathBuf),
+}
+
+impl Owner {
+    fn is_gone(&self) -> bool {
+        match self {
+            Self::Process(parent) => !parent.is_running(),
+            // One that we may not look at is not known to be gone.
+            Self::Journal(path) => matches!(path.try_exists(), Ok(false)),
+        }
+    }
+}
+
 pub struct Record(Option<PathBuf>);
 
 impl Record {
     /// Without a cache that can be written there is no record, and the run goes on.
     pub fn of(child: Group) -> Self {
-        let (path, parent) = (
-            folder().map(|folder| folder.join(files::random_hex(8))),
-            Group::of(std::process::id()),
-        );
-        Self(path.filter(|path| files::write_private(path, files::json(&(parent, child))).is_ok()))
+        let record = Self(folder().map(|folder| folder.join(files::random_hex(8))));
+        record.write(Owner::Process(Group::of(std::process::id())), child);
+        record
+    }
+
+    pub fn hand_to_journal(&self, journal: &Path, child: Group) {
+        self.write(Owner::Journal(journal.into()), child);
+    }
+
+    fn write(&self, owner: Owner, child: Group) {
+        if let (Some(path), Ok(json)) = (&self.0, serde_json::to_string(&(owner, child))) {
+            let _ = files::write_private(path, json);
+        }
     }
 
     pub fn erase(&self) {
@@ -31,11 +60,13 @@ impl Record {
 
 pub async fn stop_orphans() -> Result<()> {
     for (_, path) in folder().and_then(|folder| files::entries(&folder).ok()).unwrap_or_default() {
-        let Ok((parent, child)) = files::read_json::<(Group, Group)>(&path, MIB) else { continue };
-        if !parent.is_running() {
+        let Ok((owner, child)) = files::read_json::<(Owner, Group)>(&path, MIB) else { continue };
+        if owner.is_gone() {
             child.stop().await?;
-            Record(Some(path)).erase();
+        } else if matches!(owner, Owner::Process(_)) || child.is_running() {
+            continue;
         }
+        Record(Some(path)).erase();
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! What a lane plugin may do to its own services.
 
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,16 +9,14 @@ use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
+use wire::http::{self, HeaderMap, HeaderValue, header};
+use wire::{Credential, Endpoint, Exchange, Fault, Session, redact};
 
 use super::journal::Note;
 use super::site::Site;
 use crate::error::{Context, Result, failure};
-use crate::http::{self, HeaderMap, HeaderValue, header};
-use crate::mcp::Client;
-use crate::plugin::wit::admin::{self, Reply, Request};
-use crate::plugin::wit::plans::{self, Address, Piece, Target, Template};
-use crate::plugin::wit::types::{self, Exchange, Problem};
-use crate::redact;
+use crate::lane::{Address, Piece, Route, SetupReply, SetupRequest};
+use crate::plugin::LaneHost;
 
 /// Set-up calls hash passwords and fill databases, so `--timeout` may be too short for them.
 const SHORTEST_DEADLINE: Duration = Duration::from_secs(30);
@@ -33,64 +32,74 @@ fn parse(json: &str) -> Result<Value> {
 }
 
 impl Admin {
-    fn keep(&self, name: &str, value: &str) -> Result<()> {
+    fn keep_secret(&self, name: &str, value: &str) -> Result<()> {
         self.0.vault().insert(name, value);
-        self.0.record(|journal| drop(journal.live.secrets.insert(name.into(), value.into())))
+        self.0.record(|journal| {
+            journal.live.secrets.insert(name.into(), value.into());
+        })
     }
 
-    fn body(&self, request: &Request) -> Result<Bytes> {
+    fn endpoint(&self, request: &SetupRequest) -> Result<Endpoint> {
+        let url = self.0.url(&request.to, &request.path)?;
+        let is_protected = url.scheme() == "https" || http::is_loopback(&url);
+        if !is_protected && request.inject.iter().any(|(_, template)| holds_secret(template)) {
+            let error =
+                failure!("refusing to send a password to {} without TLS", http::label(&url));
+            return Err(error.hint("use https:// or a loopback address in MCP_CLI_BASE_URL"));
+        }
+        let endpoint = Endpoint::new(url, self.0.timeout.max(SHORTEST_DEADLINE))?;
+        let Some(secret) = &request.bearer else { return Ok(endpoint) };
+        Ok(endpoint.with_credential(Credential::bearer(self.0.vault().get(secret)?)?))
+    }
+
+    fn body(&self, request: &SetupRequest) -> Result<Bytes> {
         let Some(body) = &request.body else { return Ok(Bytes::new()) };
         let mut body = parse(body)?;
         for (pointer, template) in &request.inject {
-            let spot = body
-                .pointer_mut(pointer)
-                .ok_or_else(|| failure!("the request has no {pointer}"))?;
-            *spot = self.0.render(template, None)?.into();
+            let Some(field) = body.pointer_mut(pointer) else {
+                return Err(failure!("the request has no {pointer}"));
+            };
+            *field = self.0.render(template, None)?.into();
         }
         Ok(body.to_string().into())
     }
 
-    async fn exchange(&self, request: Request) -> Result<Reply> {
-        let Request { to, method, path, bearer, .. } = request.clone();
-        let endpoint = self.0.endpoint(&Target { at: to, path, bearer, identity: Vec::new() })?;
-        let protected = endpoint.url.scheme() == "https" || http::is_loopback(&endpoint.url);
-        if !protected && request.inject.iter().any(|(_, template)| holds_secret(template)) {
-            let error = failure!("refusing to send a password to {} without TLS", endpoint.label());
-            return Err(error.hint("use https:// or a loopback address in MCP_CLI_BASE_URL"));
-        }
-        let headers = HeaderMap::from_iter([(
-            header::CONTENT_TYPE,
-            HeaderValue::from_static("application/json"),
-        )]);
-        let outgoing =
-            endpoint.request(method.parse().context(&method)?, headers, self.body(&request)?);
-        let exchange = async {
-            let response = endpoint.send(outgoing).await.map_err(|unanswered| unanswered.error)?;
-            Ok::<_, crate::error::Error>((
-                response.status().as_u16(),
-                http::read_body(response.into_body()).await?,
-            ))
-        };
-        let limit = self.0.timeout.max(SHORTEST_DEADLINE);
-        let (status, body) =
-            timeout(limit, exchange).await.map_err(|_| endpoint.timed_out(limit))??;
-
-        let mut json: Value = serde_json::from_slice(&body).unwrap_or_default();
-        let mut captured = false;
+    /// Moves the secrets that the lane asked for from a reply to the vault.
+    fn capture(&self, request: &SetupRequest, body: &[u8]) -> Result<String> {
+        let mut json: Value = serde_json::from_slice(body).unwrap_or_default();
+        let mut has_captured = false;
         for (pointer, name) in &request.capture {
             if let Some(Value::String(value)) = json.pointer_mut(pointer).map(Value::take) {
-                self.keep(name, &value)?;
-                captured = true;
+                self.keep_secret(name, &value)?;
+                has_captured = true;
             }
         }
-        Ok(Reply {
-            status,
-            body: if captured { redact::text(json.to_string()) } else { redact::text(body) },
-        })
+        Ok(if has_captured { redact::traffic(json.to_string()) } else { redact::traffic(body) })
+    }
+}
+
+impl LaneHost for Admin {
+    async fn send(&self, request: SetupRequest) -> Result<SetupReply> {
+        let endpoint = self.endpoint(&request)?;
+        let method = request.method.parse().context(&request.method)?;
+        let mut headers = HeaderMap::new();
+        if request.body.is_some() {
+            headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        }
+        let outgoing = endpoint.request(method, headers, self.body(&request)?);
+        let exchange = async {
+            let (head, body) = endpoint.send(outgoing).await?.into_parts();
+            Ok::<_, Fault>((head.status, http::read_body(body).await?))
+        };
+        let Ok(answer) = timeout(endpoint.timeout, exchange).await else {
+            return Err(endpoint.timed_out(endpoint.timeout).into());
+        };
+        let (status, body) = answer?;
+        Ok(SetupReply { status: status.as_u16(), body: self.capture(&request, &body)? })
     }
 
-    async fn talk(&self, to: &Address, bytes: &[u8]) -> Result<Vec<u8>> {
-        let address = (std::net::Ipv4Addr::LOCALHOST, self.0.port(to)?);
+    async fn converse(&self, to: &Address, bytes: &[u8]) -> Result<Vec<u8>> {
+        let address = (Ipv4Addr::LOCALHOST, self.0.port(to)?);
         let mut answer = Vec::new();
         let talking = async {
             let mut stream = TcpStream::connect(address).await?;
@@ -101,68 +110,43 @@ impl Admin {
         Ok(redact::bytes(&answer).into())
     }
 
-    async fn ask(
+    async fn try_mcp(
         &self,
-        target: &Target,
+        route: &Route,
         revision: &str,
         method: &str,
         params: &str,
     ) -> Result<Exchange> {
         let revision = revision.parse().map_err(|why| failure!("`{revision}`: {why}"))?;
-        let mut client = Client::new(self.0.endpoint(target)?, revision).accepting_any_status();
-        let reply = match client.open().await? {
+        let params = parse(params)?;
+        let mut session = Session::new(self.0.endpoint(route)?, revision).accepting_any_status();
+        let exchange = match session.open().await? {
             Some(refusal) => Ok(refusal),
-            None => client.request(method, parse(params)?).await,
+            None => session.request(method, params).await,
         };
-        client.close().await;
-        reply.map(Into::into)
-    }
-}
-
-impl types::Host for Admin {}
-impl plans::Host for Admin {}
-
-impl admin::Host for Admin {
-    async fn send(&mut self, request: Request) -> Result<Reply, Problem> {
-        Ok(self.exchange(request).await?)
+        session.close().await;
+        Ok(exchange?)
     }
 
-    async fn converse(&mut self, to: Address, bytes: Vec<u8>) -> Result<Vec<u8>, Problem> {
-        Ok(self.talk(&to, &bytes).await?)
-    }
-
-    async fn try_mcp(
-        &mut self,
-        target: Target,
-        revision: String,
-        method: String,
-        params: String,
-    ) -> Result<Exchange, Problem> {
-        Ok(self.ask(&target, &revision, &method, &params).await?)
-    }
-
-    async fn render(&mut self, template: Template) -> Result<String, Problem> {
-        if holds_secret(&template) {
-            return Err(failure!("refused: a plugin cannot read a secret").into());
+    fn render(&self, template: &[Piece]) -> Result<String> {
+        if holds_secret(template) {
+            return Err(failure!("refused: a plugin cannot read a secret"));
         }
-        Ok(self.0.render(&template, None)?)
+        self.0.render(template, None)
     }
 
-    async fn sign_jwt(&mut self, key: String, claims: String, into: String) -> Result<(), Problem> {
-        let token = self.0.vault().sign(&key, &parse(&claims)?)?;
-        Ok(self.keep(&into, &token)?)
+    fn sign_jwt(&self, key: &str, claims: &str, into: &str) -> Result<()> {
+        let token = self.0.vault().sign(key, &parse(claims)?)?;
+        self.keep_secret(into, &token)
     }
 
-    async fn remember(&mut self, note: String) -> Result<(), Problem> {
+    fn remember(&self, note: String) -> Result<()> {
         if self.0.read_only {
-            return Err(failure!("no note can be left in this call").into());
+            return Err(failure!("no note can be left in this call"));
         }
-        Ok(self.0.record(|journal| {
-            journal.undo.push(Note { runtime: journal.live.runtime.clone(), text: note })
-        })?)
-    }
-
-    async fn sleep(&mut self, millis: u32) {
-        tokio::time::sleep(Duration::from_millis(millis.into())).await;
+        self.0.record(|journal| {
+            let runtime = journal.live.runtime.clone();
+            journal.undo.push(Note { runtime, text: note });
+        })
     }
 }

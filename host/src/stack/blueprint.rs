@@ -13,14 +13,15 @@ use super::journal::Journal;
 use super::site::Site;
 use super::vault::Vault;
 use super::{plan, processes};
-use crate::conformance::DIRECT_LANE;
 use crate::error::{Result, usage};
-use crate::plugin::wit::lane::{Context, Runtime, Traffic};
-use crate::plugin::wit::plans::{Address, Plan, Program, PythonPackage, Service};
+use crate::lane::DIRECT_LANE;
+use crate::lane::{Address, Plan, Program, PythonPackage, Service};
+use crate::lane::{Runtime, Traffic};
 use crate::plugin::{Lane, Plugin};
 use crate::tools::python_project::{self, Project};
 use crate::workspace::Workspace;
-use crate::{files, http, tools};
+use crate::{files, tools};
+use wire::http;
 
 pub struct Blueprint {
     pub workspace: Arc<Workspace>,
@@ -49,19 +50,13 @@ impl Blueprint {
             let default =
                 format!("http://127.0.0.1:{}", settings.get("NGINX_PORT").unwrap_or("8080"));
             http::parse_url(settings.get("MCP_CLI_BASE_URL").unwrap_or(&default))
-                .map_err(|error| error.within("MCP_CLI_BASE_URL"))
+                .map_err(|fault| fault.within("MCP_CLI_BASE_URL"))
         });
         let mut blueprint = Self {
             workspace: workspace.clone(),
             plugin,
             runtime,
-            plan: Plan {
-                services: Vec::new(),
-                secrets: Vec::new(),
-                entry: None,
-                project: None,
-                live: None,
-            },
+            plan: Plan::default(),
             traffic,
             fixture: FixtureSource::from_settings(settings, runtime)?,
             overlays: Vec::new(),
@@ -107,13 +102,13 @@ impl Blueprint {
     }
 
     pub(super) fn lane(&self, site: &Arc<Site>, traffic: Traffic) -> Lane<'_, Admin> {
-        let context = Context {
-            settings: self.plugin.settings.clone(),
+        Lane {
+            plugin: &self.plugin,
             secrets: site.vault().names(),
             runtime: self.runtime,
             traffic,
-        };
-        Lane { plugin: &self.plugin, context, admin: Admin(site.clone()) }
+            host: Admin(site.clone()),
+        }
     }
 
     /// The services that run as processes, and those that run in containers.

@@ -4,7 +4,7 @@ use serde_json::{Map, json};
 
 use super::{Blueprint, docker};
 use crate::error::Result;
-use crate::plugin::wit::plans::{Piece, Program};
+use crate::lane::{Piece, Program};
 use crate::yaml;
 
 impl Blueprint {

@@ -6,10 +6,10 @@ use super::docker::fixture_image;
 use super::site::{HOST_FROM_CONTAINER, fixture_address};
 use super::{FIXTURE, MAIN_PORT};
 use crate::error::{Context, Result, usage};
-use crate::http;
-use crate::plugin::wit::lane::Runtime;
-use crate::plugin::wit::plans::{Executable, Image, Origin, Piece, Program, Pull, Ready, Service};
+use crate::lane::Runtime;
+use crate::lane::{Executable, Image, Origin, Piece, Program, Pull, Ready, Service};
 use crate::settings::Settings;
+use wire::http;
 
 /// The services that `CF_FIXTURE_COMMAND` and `CF_FIXTURE_IMAGE` start.
 pub const COMMAND_SERVICE: &str = "fixture-command";
@@ -35,7 +35,7 @@ impl FixtureSource {
         let url = settings.get("CF_FIXTURE_URL");
         let parse = |url: &str| {
             http::parse_url(&url.replace("{port}", "1"))
-                .map_err(|error| error.within("CF_FIXTURE_URL"))
+                .map_err(|fault| fault.within("CF_FIXTURE_URL"))
         };
         let source = match (
             settings.get("CF_FIXTURE_IMAGE"),

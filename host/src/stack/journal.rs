@@ -1,14 +1,14 @@
 //! What a stack has made, written down so that another run can use it or clear it away.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, failure};
 use crate::files::{self, MIB};
-use crate::plugin::wit::lane::Provisioned;
-use crate::plugin::wit::plans::Target;
+use crate::lane::Provisioned;
+use crate::lane::Route;
 use crate::process::Group;
 
 const FORMAT: u32 = 1;
@@ -65,7 +65,7 @@ pub struct Note {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Seat {
-    pub target: Target,
+    pub target: Route,
     pub taken: std::time::SystemTime,
 }
 
@@ -76,8 +76,12 @@ impl Default for Journal {
 }
 
 impl Journal {
+    pub fn path(folder: &Path) -> PathBuf {
+        folder.join(FILE)
+    }
+
     pub fn load(folder: &Path) -> Result<Self> {
-        let path = folder.join(FILE);
+        let path = Self::path(folder);
         if !path.exists() {
             return Ok(Self::default());
         }
@@ -98,6 +102,6 @@ impl Journal {
         if self.live.kept_as.is_none() {
             stored["live"]["secrets"] = serde_json::json!({});
         }
-        files::write_private(&folder.join(FILE), files::json(&stored))
+        files::write_private(&Self::path(folder), files::json(&stored))
     }
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::docker::{self, engine};
 use super::journal::Live;
-use super::{FIXTURE, Stack, processes, runtime};
+use super::{FIXTURE, Stack, processes};
 use crate::error::{Error, Result};
 use crate::events;
 use crate::fixture::Era;
+use crate::lane::Runtime;
+use crate::lane::{Address, Origin, Pull, Service};
 use crate::output::progress;
-use crate::plugin::wit::lane::Runtime;
-use crate::plugin::wit::plans::{Address, Origin, Pull, Service};
 use crate::process::Port;
 use crate::{files, tools};
 
@@ -96,7 +96,7 @@ impl Stack {
                 claims.push(port);
             }
         }
-        let runtime = runtime::name(self.blueprint.runtime).into();
+        let runtime = self.blueprint.runtime.name().into();
         self.site
             .record(|journal| (journal.live.runtime, journal.live.ports) = (runtime, ports))?;
         Ok(claims)
@@ -161,7 +161,7 @@ impl Stack {
     async fn undo(&self) -> Vec<Error> {
         let (blueprint, site) = (&self.blueprint, &self.site);
         let runtime = if site.attached_to.is_some() {
-            runtime::name(Runtime::Attach).into()
+            Runtime::Attach.name().into()
         } else {
             site.journal().live.runtime.clone()
         };

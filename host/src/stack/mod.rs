@@ -33,14 +33,14 @@ use crate::error::{Result, failure};
 use crate::events;
 use crate::files::{self};
 use crate::fixture::{ERA_PATH, Era};
-use crate::http::{HeaderMap, Method};
+use crate::lane::{Backend, Provisioned, Traffic};
+use crate::lane::{Piece, Route};
 use crate::lock::Lock;
-use crate::mcp::Endpoint;
 use crate::plugin::Plugin;
-use crate::plugin::wit::lane::{Backend, Provisioned, Traffic};
-use crate::plugin::wit::plans::{Piece, Target};
-use crate::relay::Place;
 use crate::workspace::Workspace;
+use wire::Endpoint;
+use wire::http::{HeaderMap, Method};
+use wire::relay::ListenAddress;
 
 /// The service that the host adds to every plan.
 pub const FIXTURE: &str = "fixture";
@@ -121,6 +121,12 @@ impl Stack {
         self.inspect().is_up().await
     }
 
+    /// Whether anything was started for it, and has not been stopped.
+    pub fn has_services(&self) -> bool {
+        let live = &self.site.journal().live;
+        !live.services.is_empty() || live.containers.is_some()
+    }
+
     /// Overlays and ports count only where this command names some.
     pub fn fits(&self) -> bool {
         let (blueprint, fingerprint) = (&self.blueprint, self.blueprint.fingerprint(&self.site));
@@ -155,7 +161,7 @@ impl Stack {
         images.chain([("runtime".into(), live.runtime.clone())]).collect()
     }
 
-    /// A way in. Suites that run at the same time each ask for their own seat.
+    /// The URL and credential with which a client reaches this lane. Suites that run at the same time each ask for their own seat.
     pub async fn endpoint(&self, seat: u32) -> Result<Endpoint> {
         self.endpoint_for(self.blueprint.traffic, seat).await
     }
@@ -170,7 +176,7 @@ impl Stack {
             .expect("`connect` always gives a target"))
     }
 
-    /// A way in with another kind of credential, if the lane has it.
+    /// The same with another kind of credential, if the lane has it.
     pub async fn endpoint_as(&self, identity: &str) -> Result<Option<Endpoint>> {
         let (traffic, state) = (self.blueprint.traffic, self.provisioned()?.state);
         self.seat(
@@ -184,7 +190,7 @@ impl Stack {
     async fn seat(
         &self,
         name: &str,
-        connect: impl Future<Output = Result<Option<Target>>>,
+        connect: impl Future<Output = Result<Option<Route>>>,
     ) -> Result<Option<Endpoint>> {
         let plugin = &self.blueprint.plugin;
         let supplied = self.blueprint.workspace.settings.pick(&plugin.manifest.secrets);
@@ -203,8 +209,8 @@ impl Stack {
         Ok(Some(endpoint))
     }
 
-    /// A way through the gateway to another server.
-    pub async fn route_to(&self, backend: &Backend) -> Result<Endpoint> {
+    /// The same with another server behind the gateway.
+    pub async fn route_to(&self, backend: Backend) -> Result<Endpoint> {
         self.site.endpoint(
             &self.blueprint.lane(&self.site, self.blueprint.traffic).route_to(backend).await?,
         )
@@ -273,12 +279,15 @@ impl Stack {
     }
 
     /// Where something on this machine must listen for the gateway to reach it.
-    pub async fn way_back(&self) -> Result<Place> {
+    pub async fn callback_address(&self) -> Result<ListenAddress> {
         let Some(containers) = self.site.journal().live.containers.clone() else {
-            return Ok(Place::loopback());
+            return Ok(ListenAddress::loopback());
         };
         if !fixture::RUNS_IN_CONTAINERS {
-            return Ok(Place { name: site::HOST_FROM_CONTAINER.into(), ..Place::loopback() });
+            return Ok(ListenAddress {
+                name: site::HOST_FROM_CONTAINER.into(),
+                ..ListenAddress::loopback()
+            });
         }
         let gateway = docker::engine::containers(&containers.project)
             .await?
@@ -286,7 +295,7 @@ impl Stack {
             .find_map(|container| container.gateway);
         let address = gateway
             .ok_or_else(|| failure!("the stack's network has no address for this machine"))?;
-        Ok(Place { address, name: address.to_string() })
+        Ok(ListenAddress { address, name: address.to_string() })
     }
 
     /// The text of one of the plan's templates, secrets and all.

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::{FIXTURE, MAIN_PORT};
 use crate::dotenv;
+use crate::lane::Runtime;
+use crate::lane::{Origin, Piece, Plan, Ready, Service};
 use crate::plugin::is_plain_name;
-use crate::plugin::wit::lane::Runtime;
-use crate::plugin::wit::plans::{Origin, Piece, Plan, Ready, Service};
 
 /// The first rule that the plan breaks.
 pub fn check(plan: &Plan, runtime: Runtime) -> Result<(), String> {

@@ -10,11 +10,13 @@ use tokio::process::Command;
 
 use super::FIXTURE;
 use super::fixture::{COMMAND_SERVICE, ERA_VARIABLE, FixtureSource, UPSTREAM_VARIABLE};
+use super::journal::Journal;
 use super::site::Site;
 use crate::error::{Context, Error, Result, failure};
-use crate::plugin::wit::plans::{Address, Executable, Program, Ready, Service};
+use crate::lane::{Address, Executable, Program, Ready, Service};
 use crate::process::{self, Process, ServerCommand};
-use crate::{files, http, tools};
+use crate::{files, tools};
+use wire::http;
 
 /// The services that this command started. Dropping it kills them.
 #[derive(Default)]
@@ -103,7 +105,7 @@ impl Processes {
         site.record(|journal| journal.live.services.push((name.into(), process.group)))?;
         // `stack down` does not know the URL that would lead it to an attached stack's journal.
         if site.attached_to.is_none() {
-            process.disown();
+            process.hand_to_journal(&Journal::path(&site.folder));
         }
         let process = Arc::new(process);
         self.0.lock().unwrap().push(process.clone());
@@ -141,13 +143,13 @@ async fn wait_ready(site: &Site, service: &Service, process: &Process) -> Result
     match &service.ready {
         Ready::Listens => {
             let url = site.url(&address, "/")?;
-            process.wait_until(async || http::listens(&url).await).await
+            process.wait_until(|| http::listens(&url)).await
         }
         Ready::Answers(path) => {
             let url = site.url(&address, path)?;
             let client = http::Client::for_url(&url)?;
             process
-                .wait_until(async || {
+                .wait_until(|| async {
                     matches!(client.status(&url, Duration::from_secs(5)).await, Some(200..300))
                 })
                 .await

@@ -4,16 +4,13 @@ use std::sync::Arc;
 
 use super::journal::Journal;
 use super::{Blueprint, docker};
+use crate::assets;
 use crate::error::{Result, usage};
 use crate::events;
+use crate::lane::{Runtime, Traffic};
 use crate::plugin::Plugin;
-use crate::plugin::wit::lane::{Runtime, Traffic};
 use crate::workspace::{RuntimeChoice, Workspace};
-use crate::{assets, http};
-
-pub fn name(runtime: Runtime) -> &'static str {
-    ["process", "docker", "attach"][runtime as usize]
-}
+use wire::http;
 
 /// The plans of a run's lanes, all for one runtime.
 pub async fn plan_lanes(
@@ -75,7 +72,7 @@ pub async fn plan_lanes(
     idle.sort();
     idle.dedup();
     if !idle.is_empty() {
-        events::note(format!("the {} runtime has no use for {}", name(runtime), idle.join(", ")));
+        events::note(format!("the {} runtime has no use for {}", runtime.name(), idle.join(", ")));
     }
     if runtime == Runtime::Docker {
         assets::checkout(settings)?;
@@ -95,7 +92,7 @@ fn share_out(workspace: &Workspace, blueprints: &mut [Blueprint]) -> Result<()> 
     };
     let base_url = settings
         .get("MCP_CLI_BASE_URL")
-        .map(|url| http::parse_url(url).map_err(|error| error.within("MCP_CLI_BASE_URL")))
+        .map(|url| http::parse_url(url).map_err(|fault| fault.within("MCP_CLI_BASE_URL")))
         .transpose()?;
     let attached = blueprints.iter().any(|blueprint| blueprint.runtime == Runtime::Attach);
     let neighbours: Vec<_> = blueprints

@@ -1,7 +1,7 @@
 //! Where a stack's services and files are, and the filling of templates with that.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use url::Url;
@@ -10,13 +10,17 @@ use super::journal::Journal;
 use super::vault::Vault;
 use super::{FIXTURE, MAIN_PORT};
 use crate::error::{Result, failure};
-use crate::http;
-use crate::mcp::Endpoint;
-use crate::plugin::wit::plans::{Address, Piece, Target};
+use crate::events;
+use crate::lane::{Address, Piece, Route};
+use wire::http;
+use wire::{Credential, Endpoint, Quirks};
 
 const LOOPBACK: &str = "127.0.0.1";
 /// This machine, as Docker Desktop's containers know it.
 pub const HOST_FROM_CONTAINER: &str = "host.docker.internal";
+
+const EARLY_FORBIDDEN: &str = "the gateway answered a session's first request with HTTP 403, and it was sent \
+    again. The lane declares this quirk; real clients do not retry";
 
 #[derive(Default)]
 pub struct Site {
@@ -82,16 +86,24 @@ impl Site {
             Some(base) if address.service != FIXTURE => base.clone(),
             _ => http::loopback_url(self.port(address)?, "/"),
         };
-        http::parse_url(&format!("{}{path}", http::label(&base).trim_end_matches('/')))
+        Ok(http::parse_url(&format!("{}{path}", http::label(&base).trim_end_matches('/')))?)
     }
 
-    pub fn endpoint(&self, target: &Target) -> Result<Endpoint> {
-        let mut endpoint = Endpoint::new(self.url(&target.at, &target.path)?, self.timeout)?;
-        endpoint.identity = target.identity.clone();
-        if let Some(secret) = &target.bearer {
-            endpoint.add_bearer(self.vault().get(secret)?)?;
+    pub fn endpoint(&self, route: &Route) -> Result<Endpoint> {
+        let mut credential = Credential::default();
+        if let Some(secret) = &route.bearer {
+            credential.add_bearer(self.vault().get(secret)?)?;
         }
-        Ok(endpoint)
+        for (header, secret) in &route.secret_headers {
+            credential.add_header(header, self.vault().get(secret)?)?;
+        }
+        let mut quirks = Quirks::default();
+        if route.retries_early_forbidden {
+            quirks.early_forbidden = Some(Arc::new(|| events::note(EARLY_FORBIDDEN)));
+        }
+        let mut endpoint = Endpoint::new(self.url(&route.at, &route.path)?, self.timeout)?;
+        endpoint.backend_headers = route.backend_headers.clone();
+        Ok(endpoint.with_credential(credential).with_quirks(quirks))
     }
 
     /// `service` is the one whose files and folders are meant.

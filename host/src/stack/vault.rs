@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use crate::error::{Context, Result, failure};
 use crate::files::{self, MIB};
+use crate::lane::{Generated, SecretKind};
 use crate::lock::Lock;
-use crate::plugin::wit::plans::{Generated, SecretKind};
 use crate::settings::STATE_FOLDER;
 use crate::{dotenv, redact};
 

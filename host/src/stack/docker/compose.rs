@@ -8,7 +8,7 @@ use tokio::process::Command;
 
 use super::engine;
 use crate::error::Result;
-use crate::plugin::wit::plans::Executable;
+use crate::lane::Executable;
 use crate::process::{self, Process};
 use crate::stack::Blueprint;
 use crate::{files, tools};

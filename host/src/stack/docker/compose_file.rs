@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::fixture_image;
 use crate::error::{Context, Result};
-use crate::plugin::wit::plans::{Address, Image, Origin, Piece, Pull, Service};
+use crate::lane::{Address, Image, Origin, Piece, Pull, Service};
 use crate::stack::site::Site;
 use crate::stack::{Blueprint, FIXTURE, fixture};
 use crate::{checkout, yaml};
@@ -65,7 +65,10 @@ impl ComposeFile {
                 .or_insert(json!({ "image": "scratch", "profiles": ["other-lanes"] }));
         }
         let document = json!({ "name": blueprint.project(&site.folder), "services": described, "configs": writer.configs, "volumes": writer.volumes });
-        Ok(Self { text: yaml::render(&without_blanks(document))?, variables: writer.variables })
+        Ok(Self {
+            text: yaml::render(&yaml::Plain(&without_blanks(document)))?,
+            variables: writer.variables,
+        })
     }
 }
 
@@ -147,7 +150,7 @@ impl Writer<'_> {
                 json!({ "image": reference, "pull_policy": "never", "build": { "context": context } })
             }
             Origin::Pulled(pull) => json!({ "image": reference, "pull_policy": policy(*pull) }),
-            Origin::LatestCommit((_, pull)) => {
+            Origin::LatestCommit(_, pull) => {
                 json!({ "image": format!("{reference}:${{{commit}:-main}}"), "pull_policy": policy(*pull) })
             }
             Origin::Built(build) => {

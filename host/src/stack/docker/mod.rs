@@ -20,10 +20,11 @@ use super::journal::Containers;
 use super::site::Site;
 use super::{Blueprint, FIXTURE, fixture};
 use crate::error::{Context, Error, Result, failure, usage};
+use crate::lane::{Address, Origin, Pull, Ready, Rebuild, Service};
 use crate::output::progress;
-use crate::plugin::wit::plans::{Address, Origin, Pull, Ready, Rebuild, Service};
 use crate::process::START_LIMIT;
-use crate::{checkout, files, http, yaml};
+use crate::{checkout, files, yaml};
+use wire::http;
 
 /// Where each service listens inside its container.
 fn layout(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Containers {
@@ -105,7 +106,7 @@ pub async fn start(
         let (must_build, may_pull) = match &image.origin {
             _ if name == FIXTURE => (engine::image(&reference).await?.is_none(), false),
             Origin::Pulled(pull) => (false, *pull != Pull::Never),
-            Origin::LatestCommit((source, pull)) => {
+            Origin::LatestCommit(source, pull) => {
                 let commit = checkout::latest_commit(source, settings).await?;
                 reference = format!("{reference}:{commit}");
                 compose.variables.insert(commit_variable(name), commit);
