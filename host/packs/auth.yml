@@ -1,23 +1,42 @@
+# Authorization is optional in MCP, and a server may take a plain key. So the form of a refusal and
+# the OAuth metadata are advice. Serving a request that it must refuse is a failure.
+definitions:
+  rule: &rule https://modelcontextprotocol.io/specification/${revision}/basic/authorization
+  not-served: &not-served { status: any, body: { $not: { result: {} } } }
+
 scenarios:
   - name: challenges-a-request-without-a-token
     description: The refusal is HTTP 401 with a Bearer challenge.
+    rule: *rule
     requires: { credential: true }
     steps:
       - op: ToolsList
         identity: none
+        advice: true
         expect: { http_status: 401, headers: { WWW-Authenticate: { $pattern: '(?i)(^|,\s*)bearer\b' } } }
+      - op: ToolsList
+        identity: none
+        when: { has_authorization: true }
+        expect: *not-served
 
   - name: refuses-a-made-up-token
     description: A token that nobody issued gets HTTP 401.
-    requires: { credential: true }
+    rule: *rule
+    requires: { authorization: true }
     steps:
       - op: ToolsList
         identity: invalid
+        advice: true
         expect: { http_status: 401 }
+      - op: ToolsList
+        identity: invalid
+        expect: *not-served
 
   - name: publishes-its-oauth-metadata
     description: The protected resource metadata is where the challenge says, or at a well-known path.
-    requires: { credential: true }
+    rule: *rule
+    advice: true
+    requires: { authorization: true }
     steps:
       - op: ToolsList
         identity: none
@@ -57,7 +76,8 @@ scenarios:
 
   - name: refuses-a-token-for-another-audience
     description: A token that is signed right but meant for someone else gets HTTP 401.
-    requires: { credential: true }
+    rule: *rule
+    requires: { authorization: true }
     steps:
       - op: ToolsList
         identity: other-audience
@@ -65,6 +85,7 @@ scenarios:
 
   - name: keeps-a-session-to-its-user
     description: Another user who learns a session's id cannot use it.
+    rule: *rule
     requires: { era: legacy, credential: true, session: true }
     steps:
       - op: Ping

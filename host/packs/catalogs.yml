@@ -1,6 +1,7 @@
 scenarios:
   - name: tools-are-well-formed
     description: Every page of tools can be read, and each tool has a name and an object schema.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/tools
     requires: { capabilities: [tools] }
     steps:
       - op: ToolsList
@@ -10,6 +11,8 @@ scenarios:
 
   - name: a-bad-cursor-is-refused
     description: If the tools come in pages, a cursor that the server never gave out gets -32602.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/utilities/pagination
+    advice: true
     requires: { capabilities: [tools] }
     steps:
       - op: ToolsList
@@ -20,15 +23,21 @@ scenarios:
         expect: { error: { code: -32602 } }
 
   - name: an-unknown-tool-is-refused
-    description: Calling a tool that does not exist is not a success.
+    description: Calling a tool that does not exist is no success, and should be no internal error.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/tools
     requires: { capabilities: [tools] }
     steps:
       - op: ToolsCall
-        input: { name: cf_integration_absent, arguments: {} }
+        input: &absent-tool { name: cf_integration_absent, arguments: {} }
+        advice: true
         expect: { status: refused }
+      - op: ToolsCall
+        input: *absent-tool
+        expect: { status: any, body: { $not: { result: { isError: { $not: true } } } } }
 
   - name: text-comes-back-whole
     description: Quotes, line ends and letters beyond ASCII survive a call.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/tools
     requires: { tools: [echo, test_simple_text] }
     vars: { words: "a \"b\"\r\n\tZürich 😀 \\" }
     steps:
@@ -38,6 +47,7 @@ scenarios:
 
   - name: structured-content-is-exact
     description: A whole number that a double cannot hold arrives as it was sent.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/tools
     requires: { tools: [test_structured_output] }
     steps:
       - op: ToolsCall
@@ -46,6 +56,7 @@ scenarios:
 
   - name: prompts-are-well-formed
     description: Every page of prompts can be read, and each prompt has a name.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/prompts
     requires: { capabilities: [prompts] }
     steps:
       - op: PromptsList
@@ -54,6 +65,7 @@ scenarios:
 
   - name: an-unknown-prompt-is-refused
     description: Getting a prompt that does not exist is an error.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/prompts
     requires: { capabilities: [prompts] }
     steps:
       - op: PromptsGet
@@ -62,6 +74,7 @@ scenarios:
 
   - name: resources-are-well-formed
     description: Every page of resources and of templates can be read, and each has its URI and name.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/resources
     requires: { capabilities: [resources] }
     steps:
       - op: ResourcesList
@@ -78,6 +91,7 @@ scenarios:
 
   - name: an-unknown-resource-is-refused
     description: Reading a resource that does not exist is an error, not empty content.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/resources
     requires: { capabilities: [resources] }
     steps:
       - op: ResourcesRead
@@ -86,6 +100,7 @@ scenarios:
 
   - name: an-unknown-resource-is-32602
     description: The stateless revision has one code for that.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/resources
     requires: { era: modern, capabilities: [resources] }
     steps:
       - op: ResourcesRead
@@ -94,6 +109,7 @@ scenarios:
 
   - name: a-list-says-how-to-cache-it
     description: A stateless list has its type, lifetime and scope.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/utilities/caching
     requires: { era: modern, capabilities: [tools] }
     steps:
       - op: ToolsList
@@ -102,6 +118,7 @@ scenarios:
 
   - name: completes-an-argument
     description: completion/complete gives the values that the fixture has.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/utilities/completion
     requires: { capabilities: [completions], tools: [test_wait] }
     steps:
       - op: completion/complete

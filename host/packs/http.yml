@@ -1,8 +1,9 @@
 # Each request is one that the server accepts without the header under test. The specification
-# demands only the first scenario. The others are the usual defences of a local server.
+# demands only the first scenario. The others are advice: the usual defences of a local server.
 scenarios:
   - name: refuses-a-foreign-origin
     description: A web page elsewhere cannot use the server.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
     steps:
       - op: ToolsList
         when: { revision: { $not: "2025-06-18" } }
@@ -16,6 +17,8 @@ scenarios:
 
   - name: refuses-a-foreign-host
     description: A server on loopback does not answer to another name, which stops DNS rebinding.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
+    advice: true
     requires: { loopback: true }
     steps:
       - op: ToolsList
@@ -24,6 +27,8 @@ scenarios:
 
   - name: ignores-forged-forwarding-headers
     description: A client cannot make up for a foreign Host or Origin by claiming to be a proxy.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
+    advice: true
     requires: { loopback: true }
     steps:
       - op: ToolsList
@@ -37,6 +42,8 @@ scenarios:
 
   - name: grants-no-cors-to-strangers
     description: A preflight from a foreign origin is not answered with that origin or with `*`.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
+    advice: true
     steps:
       - op: Http
         identity: none

@@ -6,6 +6,7 @@ definitions:
 scenarios:
   - name: agrees-on-a-known-version
     description: initialize gives back a version that the server speaks, its capabilities and its name.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/lifecycle
     requires: { era: legacy }
     steps:
       - op: Initialize
@@ -15,6 +16,7 @@ scenarios:
 
   - name: offers-its-own-version-for-an-unknown-one
     description: initialize with a version that does not exist gets one that does.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/lifecycle
     requires: { era: legacy }
     steps:
       - op: Initialize
@@ -24,6 +26,7 @@ scenarios:
 
   - name: lists-its-versions
     description: server/discover names this revision.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/discover
     requires: { era: modern }
     steps:
       - op: server/discover
@@ -32,6 +35,7 @@ scenarios:
 
   - name: refuses-an-unknown-version
     description: A request in a version that does not exist gets HTTP 400 and the supported ones.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/versioning
     requires: { era: modern }
     steps:
       - op: server/discover
@@ -43,6 +47,7 @@ scenarios:
 
   - name: refuses-a-bad-version-header
     description: A version header that the server does not speak gets HTTP 400.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
     requires: { era: legacy }
     steps:
       - op: Ping
@@ -51,6 +56,7 @@ scenarios:
 
   - name: accepts-a-notification
     description: A notification gets an empty HTTP 202.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
     requires: { era: legacy }
     steps:
       - op: Initialize
@@ -60,6 +66,8 @@ scenarios:
 
   - name: demands-the-session-id
     description: A server with sessions refuses a request without one.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
+    advice: true
     requires: { era: legacy, session: true }
     steps:
       - op: ToolsList
@@ -68,6 +76,8 @@ scenarios:
 
   - name: answers-404-for-an-unknown-session
     description: This is what tells a client to start a new session.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
+    advice: true
     requires: { era: legacy, session: true }
     steps:
       - op: Ping
@@ -76,6 +86,7 @@ scenarios:
 
   - name: ends-a-session
     description: DELETE ends the session, or gets HTTP 405.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
     requires: { era: legacy, session: true }
     steps:
       - op: EndSession
@@ -87,12 +98,14 @@ scenarios:
 
   - name: unknown-method-is-32601
     description: A method that does not exist gets the JSON-RPC code for that.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic
     steps:
       - op: cf-integration/absent
         expect: { error: { code: -32601 } }
 
   - name: unknown-method-is-404
     description: In the stateless revision it also gets that HTTP status.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
     requires: { era: modern }
     steps:
       - op: cf-integration/absent
@@ -100,6 +113,7 @@ scenarios:
 
   - name: refuses-a-header-that-contradicts-the-body
     description: Otherwise a proxy would allow one method, and the server run another.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
     requires: { era: modern }
     steps:
       - op: server/discover
@@ -108,6 +122,7 @@ scenarios:
 
   - name: refuses-malformed-json
     description: A body that is not JSON is refused as the client's fault.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
     steps:
       - op: Http
         input: { method: POST, body: '{"jsonrpc":' }
@@ -117,6 +132,7 @@ scenarios:
 
   - name: survives-a-stray-cancellation
     description: Cancelling a request that was never made does no harm.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/utilities/cancellation
     requires: { era: legacy }
     steps:
       - op: notifications/cancelled
@@ -126,6 +142,7 @@ scenarios:
 
   - name: passes-a-cancellation-on
     description: A cancelled call stops in the tool itself.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic
     requires: { tools: [test_wait, test_was_cancelled] }
     steps:
       - op: ToolsCall

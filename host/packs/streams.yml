@@ -6,6 +6,7 @@ definitions:
 scenarios:
   - name: progress-arrives-in-order
     description: Each progress notification arrives, on the caller's token, before the result.
+    rule: https://modelcontextprotocol.io/specification/${revision}/schema#progressnotification
     requires: { tools: [test_tool_with_progress] }
     steps:
       - op: ToolsCall
@@ -19,6 +20,7 @@ scenarios:
 
   - name: no-progress-unless-asked-for
     description: A call without a progress token gets no progress.
+    rule: https://modelcontextprotocol.io/specification/${revision}/schema#progressnotification
     requires: { tools: [test_tool_with_progress] }
     steps:
       - op: ToolsCall
@@ -27,6 +29,7 @@ scenarios:
 
   - name: logs-arrive
     description: A tool's log messages arrive during its call.
+    rule: https://modelcontextprotocol.io/specification/${revision}/server/utilities/logging
     requires: { era: legacy, capabilities: [logging], tools: [test_tool_with_logging] }
     steps:
       - op: logging/setLevel
@@ -37,6 +40,7 @@ scenarios:
 
   - name: sampling-in-a-session
     description: The server's sampling request reaches the client, and the answer reaches the tool.
+    rule: https://modelcontextprotocol.io/specification/${revision}/client/sampling
     requires: { era: legacy, tools: [test_sampling] }
     steps:
       - op: ToolsCall
@@ -46,6 +50,7 @@ scenarios:
 
   - name: elicitation-in-a-session
     description: The same for elicitation.
+    rule: https://modelcontextprotocol.io/specification/${revision}/client/elicitation
     requires: { era: legacy, tools: [test_elicitation] }
     steps:
       - op: ToolsCall
@@ -55,6 +60,7 @@ scenarios:
 
   - name: roots-in-a-session
     description: The same for roots.
+    rule: https://modelcontextprotocol.io/specification/${revision}/client/roots
     requires: { era: legacy, tools: [test_roots] }
     steps:
       - op: ToolsCall
@@ -64,6 +70,7 @@ scenarios:
 
   - name: input-without-a-session
     description: A stateless call asks for sampling, elicitation and roots, and ends once it has them.
+    rule: https://modelcontextprotocol.io/specification/${revision}/basic/patterns/mrtr
     requires: { era: modern, tools: [test_input_required_result_multiple_inputs] }
     steps:
       - op: ToolsCall

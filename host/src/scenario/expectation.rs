@@ -1,188 +1,170 @@
 //! Whether what a step got is what it expects.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+use wire::{FlawKind, Outcome};
 
-use super::format::{END_SESSION, RAW_HTTP, Status, Step};
+use super::format::{Status, Step};
 use super::matcher;
-use crate::mcp::{self, Reply};
-use crate::redact;
+use super::observation::Observation;
+use super::unmet::Unmet;
+use super::variables::Variables;
+use crate::error::Result;
 
-/// A reply as expectations and captures see it.
-pub struct Observation {
-    /// `http_status`, `headers`, `body`, `events`, `notifications`, `requests`, and `result` or `error`.
-    pub parts: Value,
-    pub summary: String,
-    is_empty: bool,
+const METHOD_NOT_FOUND: i64 = -32601;
+const INTERNAL_ERROR: i64 = -32603;
+
+/// What a step expects, with its variables filled in.
+pub struct Expectation<'a> {
+    step: &'a Step,
+    /// Matched against the parts of an observation.
+    parts: Value,
 }
 
-impl Observation {
-    pub fn of(reply: &Reply, step: &Step) -> Self {
-        let parse = |text: &[u8]| {
-            serde_json::from_slice(text).unwrap_or_else(|_| Value::from(redact::text(text)))
+impl<'a> Expectation<'a> {
+    pub fn of(step: &'a Step, variables: &Variables) -> Result<Self> {
+        let mut parts = match &step.expect {
+            Some(expect) => variables.fill(&json!(expect))?,
+            None => json!({}),
         };
-        let mut events: Vec<_> = reply
-            .events
-            .iter()
-            .map(|event| json!({ "event": event.name, "data": parse(event.data.as_bytes()) }))
-            .collect();
-        let body = parse(reply.last());
-        // A server may answer any request with plain JSON in place of a stream of one event.
-        if events.is_empty() && body.is_object() {
-            events.push(json!({ "event": "message", "data": body }));
-        }
-
-        let (requests, notifications): (Vec<_>, Vec<_>) =
-            reply.server_messages().partition(|message| message.get("id").is_some());
-        let joined = |name| {
-            reply
-                .headers
-                .get_all(name)
-                .iter()
-                .map(|value| String::from_utf8_lossy(value.as_bytes()))
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let headers: Map<_, _> =
-            reply.headers.keys().map(|name| (name.to_string(), joined(name).into())).collect();
-        let mut parts = json!({ "http_status": reply.status.as_u16(), "headers": headers, "notifications": notifications, "requests": requests });
-
-        // An error that came before the request's id was read has no id.
-        let is_early_error = reply.status.is_client_error()
-            && body["jsonrpc"] == "2.0"
-            && body["id"].is_null()
-            && body["error"].is_object();
-        let last = events.last().map(|event| &event["data"]);
-        // Some servers name the event of a response `response` or `error`. Clients ignore those,
-        // so they count only for a step that looks at the events.
-        let is_named = step.stream_expect.is_some() && reply.response_in_named_event();
-        let is_response = reply.is_answered() || is_early_error || is_named;
-        for key in ["result", "error"].into_iter().filter(|_| is_response) {
-            if let Some(part) =
-                last.and_then(|message| message.get(key)).filter(|part| !part.is_null())
-            {
-                parts[key] = part.clone();
-            }
-        }
-        (parts["events"], parts["body"]) = (events.into(), body);
-        Self { parts, summary: reply.summary(), is_empty: reply.is_empty() }
-    }
-
-    /// `expect` and `events` are the step's own, with their variables filled in.
-    pub fn check(&self, step: &Step, mut expect: Value, events: &Value) -> Result<(), String> {
-        let parts = &self.parts;
-        let is_tool_error =
-            parts["result"].get("isError").is_some_and(|flag| flag != false && !flag.is_null());
-        let has_result = parts["http_status"] == 200 && parts.get("result").is_some();
-        let is_accepted = parts["http_status"].as_u64().is_some_and(|status| status / 100 == 2);
-        let (is_met, wanted) =
-            match step.status().unwrap_or_else(|| self.implied_status(step, &expect, events)) {
-                Status::Success if step.is_notification() => {
-                    (is_accepted && self.is_empty, "an empty 2xx reply")
-                }
-                Status::Success if [RAW_HTTP, END_SESSION].contains(&step.op.as_str()) => {
-                    (is_accepted, "a 2xx reply")
-                }
-                Status::Success
-                    if !mcp::is_complete(&parts["result"])
-                        && expect["result"].get("resultType").is_none() =>
-                {
-                    (false, "a complete result")
-                }
-                Status::Success => (
-                    has_result && (!is_tool_error || expect["result"].get("isError").is_some()),
-                    "a result that is no tool error",
-                ),
-                Status::Error => (parts["error"]["code"].is_i64(), "a JSON-RPC error"),
-                Status::NoResponse => (is_accepted && self.is_empty, "an empty 2xx reply"),
-                Status::Refused => (self.is_refusal() || is_tool_error, "a refusal"),
-                Status::Any => (true, ""),
-            };
-        if step.cancel_after_events.is_some()
-            && step.status().is_none()
-            && (!is_accepted || parts.get("result").or(parts.get("error")).is_some())
+        if let Some(message) =
+            parts.pointer_mut("/error/message").filter(|message| message.is_string())
         {
-            return Err(format!(
-                "expected a request that could still be cancelled\n  actual {}",
-                self.summary
-            ));
+            *message = json!({ "$contains": message });
         }
-        if !is_met {
-            return Err(format!("expected {wanted}\n  actual {}", self.summary));
-        }
-
-        if let Some(error) = expect.get_mut("error").and_then(Value::as_object_mut) {
-            error.retain(|_, part| !part.is_null());
-            if let Some(message) = error.get_mut("message").filter(|message| message.is_string()) {
-                *message = json!({ "$contains": message });
-            }
-        }
-        if let Some(headers) = expect.get_mut("headers").and_then(Value::as_object_mut) {
-            let as_text = |value: Value| {
-                if value.is_number() || value.is_boolean() {
-                    value.to_string().into()
-                } else {
-                    value
-                }
-            };
-            *headers = std::mem::take(headers)
-                .into_iter()
-                .map(|(name, value)| (name.to_lowercase(), as_text(value)))
-                .collect();
-        }
-        let mut expected: Map<_, _> = expect
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, part)| !part.is_null())
-            .map(|(key, part)| (key.clone(), part.clone()))
-            .collect();
-        if let Some(stream) = &step.stream_expect {
-            let (wanted, came) = (
-                stream.min_events.max(stream.events.len()),
-                parts["events"].as_array().map_or(0, Vec::len),
+        if let Some(Value::Object(headers)) = parts.get_mut("headers") {
+            let written = std::mem::take(headers);
+            headers.extend(
+                written.into_iter().map(|(name, value)| (name.to_lowercase(), as_header(value))),
             );
-            if came < wanted || (!is_accepted && step.expect.is_none() && stream.events.is_empty())
-            {
-                return Err(format!(
-                    "expected {wanted} events\n  actual {came}, in {}",
-                    self.summary
-                ));
-            }
-            expected.insert("events".into(), events.clone());
         }
-        matcher::check(&expected.into(), Some(parts)).map_err(|mismatch| mismatch.to_string())
+        if let Some(stream) = step.stream_expect.as_ref().filter(|stream| !stream.events.is_empty())
+        {
+            parts["events"] = variables.fill(&json!(stream.events))?;
+        }
+        Ok(Self { step, parts })
     }
 
-    /// Not an internal error, an unknown method or a lost session: those turn nothing down.
-    fn is_refusal(&self) -> bool {
-        match self.parts["error"]["code"].as_i64() {
-            Some(code) => ![-32601, -32603].contains(&code),
-            None => self.parts["http_status"]
-                .as_u64()
-                .is_some_and(|status| status / 100 == 4 && status != 404),
-        }
+    /// The expected result, if the step names one.
+    pub fn result(&self) -> Option<&Value> {
+        self.parts.get("result")
+    }
+
+    pub fn check(&self, seen: &Observation) -> Result<(), Unmet> {
+        self.check_status(seen)?;
+        self.check_cancellation(seen)?;
+        self.check_event_count(seen)?;
+        Ok(matcher::check(&self.parts, Some(&seen.parts))?)
+    }
+
+    fn check_status(&self, seen: &Observation) -> Result<(), Unmet> {
+        let exchange = &seen.exchange;
+        let status = self.step.status().unwrap_or_else(|| self.implied_status(seen));
+        let outcome = match &exchange.outcome {
+            Ok(outcome) => outcome,
+            Err(_) if self.step.status() == Some(Status::Any) => return Ok(()),
+            // The step asks about something else, or has not waited for the response.
+            Err(flaw) if status == Status::Any && flaw.kind == FlawKind::NoResponse => {
+                return Ok(());
+            }
+            Err(_) => {
+                return Err(Unmet { is_grave: true, ..Unmet::by_reply("a sound reply", exchange) });
+            }
+        };
+        let is_accepted = exchange.reply.status.is_success();
+        let is_silently_accepted = is_accepted && exchange.reply.is_empty();
+        let (is_met, expected) = match status {
+            Status::NoResponse => (is_silently_accepted, "an empty 2xx reply"),
+            Status::Success if self.step.is_notification() => {
+                (is_silently_accepted, "an empty 2xx reply")
+            }
+            Status::Success if self.step.is_plain_http() => (is_accepted, "a 2xx reply"),
+            Status::Success => match outcome {
+                Outcome::Success(_) => (true, ""),
+                Outcome::ToolError(_) => {
+                    (self.names_in_result("isError"), "a result that is no tool error")
+                }
+                Outcome::InputRequired(_) => {
+                    (self.names_in_result("resultType"), "a complete result")
+                }
+                _ => (false, "a result"),
+            },
+            Status::Error => (matches!(outcome, Outcome::Error(_)), "a JSON-RPC error"),
+            Status::Refused => {
+                (is_refusal(outcome) && !exchange.reply.status.is_server_error(), "a refusal")
+            }
+            Status::Any => (true, ""),
+        };
+        if is_met { Ok(()) } else { Err(Unmet::by_reply(expected, exchange)) }
+    }
+
+    fn names_in_result(&self, key: &str) -> bool {
+        self.parts["result"].get(key).is_some()
     }
 
     /// A step without `status` expects a success, unless what it does name says otherwise.
-    fn implied_status(&self, step: &Step, expect: &Value, events: &Value) -> Status {
-        let has_response = self.parts.get("result").or(self.parts.get("error")).is_some();
-        let last_event = self.parts["events"].as_array().map_or(0, Vec::len).saturating_sub(1);
-        let on_response = &events[last_event]["data"];
-        let names_the_failure =
-            on_response.get("error").or(on_response["result"].get("isError")).is_some();
-        match () {
-            () if !expect["error"].is_null() => Status::Error,
-            () if !expect["result"].is_null() => Status::Success,
-            () if !expect["http_status"].is_null() || step.cancel_after_events.is_some() => {
-                Status::Any
-            }
-            // A stream that is read only in part has no response yet.
-            () if step.stream_expect.is_some()
-                && (names_the_failure || (!has_response && step.expect.is_none())) =>
-            {
-                Status::Any
-            }
-            () => Status::Success,
+    fn implied_status(&self, seen: &Observation) -> Status {
+        let names = |part| self.parts.get(part).is_some();
+        if names("error") {
+            return Status::Error;
         }
+        if names("result") {
+            return Status::Success;
+        }
+        if names("http_status") || self.step.cancel_after_events.is_some() {
+            return Status::Any;
+        }
+        if self.step.stream_expect.is_none() {
+            return Status::Success;
+        }
+        let last_event = &self.parts["events"][seen.event_count().saturating_sub(1)]["data"];
+        let names_the_failure =
+            last_event.get("error").or(last_event["result"].get("isError")).is_some();
+        let is_read_in_part = self.step.expect.is_none()
+            && !seen.has_response()
+            && seen.exchange.reply.status.is_success();
+        if names_the_failure || is_read_in_part { Status::Any } else { Status::Success }
     }
+
+    fn check_cancellation(&self, seen: &Observation) -> Result<(), Unmet> {
+        let Some(count) = self.step.cancel_after_events else { return Ok(()) };
+        let reply = &seen.exchange.reply;
+        let was_open = reply.status.is_success()
+            && reply.is_stream()
+            && reply.events.len() >= count
+            && !seen.has_response();
+        // A step with a `status` says for itself what the reply must be.
+        if was_open || self.step.status().is_some() {
+            return Ok(());
+        }
+        Err(Unmet::by_reply("a request that could still be cancelled", &seen.exchange))
+    }
+
+    fn check_event_count(&self, seen: &Observation) -> Result<(), Unmet> {
+        let Some(stream) = &self.step.stream_expect else { return Ok(()) };
+        let wanted = stream.least_events().max(1);
+        let came = seen.event_count();
+        if came >= wanted {
+            return Ok(());
+        }
+        let actual = format!("{came}, in {}", seen.exchange.reply.summary());
+        Err(Unmet::new(
+            crate::output::text::counted(wanted, "event"),
+            actual,
+            format!("only {came} of the events"),
+        ))
+    }
+}
+
+/// An internal error, an unknown method or an unknown path turns nothing down.
+fn is_refusal(outcome: &Outcome) -> bool {
+    match outcome {
+        Outcome::ToolError(_) => true,
+        Outcome::Error(error) => ![METHOD_NOT_FOUND, INTERNAL_ERROR].contains(&error.code),
+        Outcome::HttpError(status) => status.is_client_error() && *status != 404,
+        Outcome::Success(_) | Outcome::InputRequired(_) | Outcome::Accepted => false,
+    }
+}
+
+fn as_header(value: Value) -> Value {
+    if value.is_number() || value.is_boolean() { value.to_string().into() } else { value }
 }

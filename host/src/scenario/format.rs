@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
 
@@ -26,6 +27,11 @@ pub struct Scenario {
     pub name: String,
     #[serde(default)]
     pub description: String,
+    /// A step that is not met gives a warning.
+    #[serde(default)]
+    pub advice: bool,
+    /// The URL of the rule that it checks.
+    pub rule: Option<String>,
     #[serde(default)]
     pub requires: Requires,
     #[serde(default)]
@@ -46,6 +52,7 @@ pub struct Requires {
     pub tools: Vec<String>,
     pub session: bool,
     pub credential: bool,
+    pub authorization: bool,
     pub loopback: bool,
 }
 
@@ -74,7 +81,10 @@ pub struct Step {
     pub headers: Headers,
     #[serde(default)]
     pub notification: bool,
-    pub identity: Option<String>,
+    identity: Option<String>,
+    /// If it is not met, that is a warning.
+    #[serde(default)]
+    pub advice: bool,
     /// The step runs only if the variables match this.
     pub when: Option<Value>,
     #[serde(default)]
@@ -126,45 +136,67 @@ pub enum Status {
     Any,
 }
 
-impl Status {
-    const WORDS: [&str; 5] = ["success", "error", "no_response", "refused", "any"];
+impl<'de> Deserialize<'de> for Status {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        let word = String::deserialize(source)?;
+        match word.to_lowercase().as_str() {
+            "success" => Ok(Self::Success),
+            "error" => Ok(Self::Error),
+            "no_response" => Ok(Self::NoResponse),
+            "refused" => Ok(Self::Refused),
+            "any" => Ok(Self::Any),
+            _ => Err(D::Error::unknown_variant(
+                &word,
+                &["success", "error", "no_response", "refused", "any"],
+            )),
+        }
+    }
 }
 
-impl<'de> Deserialize<'de> for Status {
-    fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        let (word, all) = (
-            String::deserialize(source)?,
-            [Self::Success, Self::Error, Self::NoResponse, Self::Refused, Self::Any],
-        );
-        let position = Self::WORDS.iter().position(|known| known.eq_ignore_ascii_case(&word));
-        position
-            .map(|position| all[position])
-            .ok_or_else(|| serde::de::Error::unknown_variant(&word, &Self::WORDS))
+/// A key with no value would otherwise expect nothing, and so `error:` would pass on a success.
+fn not_blank<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    value: D,
+) -> Result<Option<T>, D::Error> {
+    match Option::deserialize(value)? {
+        None => Err(D::Error::custom(
+            "this expectation has no value. Give it one, such as `{}` for any map, or take it out",
+        )),
+        value => Ok(value),
     }
 }
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Expect {
-    #[serde(skip_serializing)]
+    #[serde(deserialize_with = "not_blank", skip_serializing)]
     pub status: Option<Status>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub result: Option<Value>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub error: Option<ExpectedError>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub http_status: Option<Value>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub headers: Option<Map<String, Value>>,
     /// The body as JSON, for replies that are not JSON-RPC.
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub body: Option<Value>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub notifications: Option<Value>,
     /// What the server asked of the client.
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub requests: Option<Value>,
 }
 
-#[derive(Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ExpectedError {
-    code: Option<Value>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    pub code: Option<Value>,
     /// Plain text here is looked for anywhere in the message.
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     message: Option<Value>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     data: Option<Value>,
 }
 
@@ -172,7 +204,7 @@ pub struct ExpectedError {
 #[serde(deny_unknown_fields)]
 pub struct StreamExpect {
     #[serde(default)]
-    pub min_events: usize,
+    min_events: usize,
     pub timeout_ms: Option<u32>,
     #[serde(default)]
     pub events: Vec<ExpectedEvent>,
@@ -216,6 +248,41 @@ const OPERATIONS: [(&str, &str); 14] = [
     ("Unsubscribe", "unsubscribe"),
 ];
 
+impl Answers {
+    /// The client capabilities that there are answers for.
+    pub fn capabilities(&self) -> impl Iterator<Item = &'static str> {
+        let answers = [
+            ("sampling", &self.sampling),
+            ("elicitation", &self.elicitation),
+            ("roots", &self.roots),
+        ];
+        answers.into_iter().filter(|(_, answer)| answer.is_some()).map(|(capability, _)| capability)
+    }
+}
+
+impl Capture {
+    pub fn pointer(&self) -> &str {
+        let (Self::Whole(from) | Self::Part { from, .. }) = self;
+        from
+    }
+}
+
+impl Expect {
+    pub fn is_about_http(&self) -> bool {
+        self.http_status.is_some() || self.headers.is_some() || self.body.is_some()
+    }
+
+    pub fn is_about_messages(&self) -> bool {
+        self.notifications.is_some() || self.requests.is_some()
+    }
+}
+
+impl StreamExpect {
+    pub fn least_events(&self) -> usize {
+        self.min_events.max(self.events.len())
+    }
+}
+
 impl Step {
     /// An operation that is not known is the method's name.
     pub fn method(&self) -> &str {
@@ -230,18 +297,52 @@ impl Step {
             |name: &&str| strsim::osa_distance(&name.to_lowercase(), &self.op.to_lowercase());
         let closest =
             names.min_by_key(distance).filter(|name| *name != self.op && distance(name) <= 1);
-        closest.filter(|_| self.op.starts_with(char::is_uppercase))
+        if self.op.starts_with(char::is_uppercase) { closest } else { None }
     }
 
     pub fn title(&self) -> &str {
         self.name.as_ref().unwrap_or(&self.op)
     }
 
-    /// Where a list operation's result has its items.
-    pub fn list_key(&self) -> Option<String> {
-        match self.method().strip_suffix("/list")? {
-            "resources/templates" => Some("resourceTemplates".into()),
-            kind => kind.rsplit('/').next().map(String::from),
+    /// The tool, prompt or resource that it names.
+    pub fn subject(&self) -> Option<&str> {
+        let input = self.input.as_ref()?;
+        input.get("name").or(input.get("uri"))?.as_str()
+    }
+
+    /// Any but the target's own.
+    pub fn other_identity(&self) -> Option<&str> {
+        self.identity.as_deref().filter(|name| *name != "lane")
+    }
+
+    pub fn is_plain_http(&self) -> bool {
+        self.op == RAW_HTTP || self.op == END_SESSION
+    }
+
+    pub fn names_http_status(&self) -> bool {
+        self.expect.as_ref().is_some_and(|expect| expect.http_status.is_some())
+    }
+
+    /// Whether it needs what the server sends on the session's own stream.
+    pub fn listens(&self) -> bool {
+        self.expect.as_ref().is_some_and(Expect::is_about_messages)
+            || self.answers.capabilities().next().is_some()
+    }
+
+    /// A step that only captures, or that takes any reply, just prepares for another one.
+    pub fn expects_anything(&self) -> bool {
+        if self.stream_expect.is_some() || self.cancel_after_events.is_some() {
+            return true;
+        }
+        match &self.expect {
+            None => self.capture.is_empty(),
+            Some(expect) if expect.status != Some(Status::Any) => true,
+            Some(expect) => {
+                expect.result.is_some()
+                    || expect.error.is_some()
+                    || expect.is_about_http()
+                    || expect.is_about_messages()
+            }
         }
     }
 
@@ -260,7 +361,39 @@ impl Scenario {
     }
 
     pub fn auto_initializes(&self) -> bool {
-        !self.is_cli()
-            && self.pre.auto_initialize.unwrap_or(self.steps[0].value.method() != "initialize")
+        !self.is_cli() && self.pre.auto_initialize.unwrap_or(!self.begins_with_initialize())
+    }
+
+    pub fn begins_with_initialize(&self) -> bool {
+        self.steps[0].value.method() == "initialize"
+    }
+
+    pub fn needs_greeting(&self) -> bool {
+        self.auto_initializes()
+            || !self.requires.capabilities.is_empty()
+            || !self.requires.tools.is_empty()
+    }
+
+    pub fn uses_tools(&self) -> bool {
+        !self.requires.tools.is_empty()
+            || self.steps.iter().any(|step| step.value.method() == "tools/call")
+    }
+
+    pub fn needs_http(&self) -> bool {
+        let step_needs_it = |step: &Step| {
+            step.is_plain_http()
+                || step.other_identity().is_some()
+                || !step.headers.is_empty()
+                || step
+                    .expect
+                    .as_ref()
+                    .is_some_and(|expect| expect.http_status.is_some() || expect.headers.is_some())
+        };
+        !self.defaults.headers.is_empty()
+            || self.steps.iter().any(|step| step_needs_it(&step.value))
+    }
+
+    pub fn identities(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter_map(|step| step.value.other_identity())
     }
 }

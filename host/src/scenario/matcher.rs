@@ -1,9 +1,10 @@
-//! Matching: maps as subsets, arrays by position as a prefix, and scalars exactly.
+//! Matching: maps as subsets, lists by position as a prefix, and scalars and `[]` exactly.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use regex_lite::Regex;
-use serde_json::{Number, Value};
+use serde_json::Value;
+use wire::{json, redact};
 
 /// JSON Schema's keys are ordinary ones. Any other that starts with `$` is taken for a slip.
 const SCHEMA_KEYS: [&str; 9] = [
@@ -32,19 +33,58 @@ const MATCHERS: [&str; 11] = [
 ];
 const TYPES: [&str; 6] = ["null", "boolean", "number", "string", "array", "object"];
 
+/// The most characters of a value that a message shows.
+const SHOWN_LIMIT: usize = 2000;
+
 #[derive(Debug, PartialEq)]
-pub struct Mismatch {
+pub struct Mismatch<'a> {
     /// A JSON pointer.
-    pub path: String,
-    pub expected: String,
-    pub actual: String,
+    path: String,
+    expected: Expected<'a>,
+    actual: Option<&'a Value>,
 }
 
-impl Mismatch {
-    fn new(expected: impl ToString, actual: Option<&Value>) -> Self {
-        let actual =
-            actual.map_or("nothing".into(), |actual| format!("{:.300}", actual.to_string()));
-        Self { path: String::new(), expected: format!("{:.300}", expected.to_string()), actual }
+/// Kept as it is until it is shown, since most mismatches are only tries of `$contains` and the like.
+#[derive(Debug, PartialEq)]
+enum Expected<'a> {
+    Value(&'a Value),
+    Matcher(&'a str, &'a Value),
+    ItemLike(&'a Value),
+}
+
+impl<'a> Mismatch<'a> {
+    fn new(expected: Expected<'a>, actual: Option<&'a Value>) -> Self {
+        Self { path: String::new(), expected, actual }
+    }
+
+    /// What is wrong, for a baseline. A list or map may change elsewhere and keep its fault.
+    pub fn fault(&self) -> String {
+        match self.actual {
+            Some(Value::Array(_) | Value::Object(_)) if !self.is_about_length() => {
+                format!("{} does not match {}", self.path, self.expected())
+            }
+            _ => format!("{} is {}", self.path, self.actual_in_short()),
+        }
+    }
+
+    fn is_about_length(&self) -> bool {
+        matches!(self.expected, Expected::Matcher("$length" | "$min_length", _))
+    }
+
+    fn expected(&self) -> String {
+        match self.expected {
+            Expected::Value(value) => shown(value),
+            Expected::Matcher(matcher, argument) => format!("{matcher} {}", shown(argument)),
+            Expected::ItemLike(item) => format!("an item like {}", shown(item)),
+        }
+    }
+
+    fn actual_in_short(&self) -> String {
+        match (self.actual, self.actual.and_then(length)) {
+            (None, _) => "nothing".into(),
+            (Some(_), Some(length)) if self.is_about_length() => format!("of length {length}"),
+            (Some(actual), _) => shown(actual),
+        }
     }
 
     fn under(self, step: impl std::fmt::Display) -> Self {
@@ -52,10 +92,26 @@ impl Mismatch {
     }
 }
 
-impl std::fmt::Display for Mismatch {
+impl std::fmt::Display for Mismatch<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "at {}\nexpected {}\n  actual {}", self.path, self.expected, self.actual)
+        write!(
+            formatter,
+            "at {}\nexpected {}\n  actual {}",
+            self.path,
+            self.expected(),
+            self.actual_in_short()
+        )?;
+        match self.actual {
+            Some(actual) if self.is_about_length() && length(actual).is_some() => {
+                write!(formatter, ": {}", shown(actual))
+            }
+            _ => Ok(()),
+        }
     }
+}
+
+fn shown(value: &Value) -> String {
+    redact::excerpt(value.to_string(), SHOWN_LIMIT)
 }
 
 /// Finds a matcher whose argument is of no use, before anything is sent.
@@ -85,6 +141,9 @@ pub fn validate(expected: &Value) -> Result<(), String> {
                 "a whole number"
             }
             ("$any_order" | "$one_of", _) if !argument.is_array() && !is_variable => "a list",
+            ("$any_order" | "$one_of", Value::Array(items)) if items.is_empty() => {
+                "at least one item"
+            }
             ("$type", _) if !TYPES.iter().any(|name| argument == name) => {
                 "null, boolean, number, string, array or object, as text"
             }
@@ -98,68 +157,51 @@ pub fn validate(expected: &Value) -> Result<(), String> {
     expected.as_array().into_iter().flatten().try_for_each(validate)
 }
 
-pub fn check(expected: &Value, actual: Option<&Value>) -> Result<(), Mismatch> {
-    let mismatch = || Mismatch::new(expected, actual);
-    match (expected, actual) {
+pub fn check<'a>(expected: &'a Value, actual: Option<&'a Value>) -> Result<(), Mismatch<'a>> {
+    let is_matcher = |key: &String| MATCHERS.contains(&key.as_str());
+    let is_met = match (expected, actual) {
         (Value::Object(fields), _) => {
-            let is_matcher = |key: &String| MATCHERS.contains(&key.as_str());
-            if (fields.is_empty() || !fields.keys().all(is_matcher))
-                && !actual.is_some_and(Value::is_object)
-            {
-                return Err(mismatch());
+            let has_only_matchers = !fields.is_empty() && fields.keys().all(is_matcher);
+            if !has_only_matchers && !actual.is_some_and(Value::is_object) {
+                return Err(Mismatch::new(Expected::Value(expected), actual));
             }
-            fields.iter().try_for_each(|(key, field)| match is_matcher(key) {
-                true => apply(key, field, actual),
-                false => check(field, actual.and_then(|actual| actual.get(key)))
-                    .map_err(|mismatch| mismatch.under(key)),
-            })
+            for (key, field) in fields {
+                if is_matcher(key) {
+                    apply(key, field, actual)?;
+                } else {
+                    check(field, actual.and_then(|actual| actual.get(key)))
+                        .map_err(|mismatch| mismatch.under(key))?;
+                }
+            }
+            true
         }
-        (Value::Array(items), Some(Value::Array(found))) => {
-            items.iter().enumerate().try_for_each(|(index, item)| {
-                check(item, found.get(index)).map_err(|mismatch| mismatch.under(index))
-            })
+        (Value::Array(items), Some(Value::Array(found))) if !items.is_empty() => {
+            for (index, item) in items.iter().enumerate() {
+                check(item, found.get(index)).map_err(|mismatch| mismatch.under(index))?;
+            }
+            true
         }
-        (Value::Number(own), Some(Value::Number(found))) if is_same_number(own, found) => Ok(()),
-        _ if Some(expected) == actual => Ok(()),
-        _ => Err(mismatch()),
-    }
-}
-
-/// 1 and 1.0 are one number. A whole number that a double cannot hold is not its neighbour.
-fn is_same_number(own: &Number, found: &Number) -> bool {
-    own.as_f64()
-        .is_some_and(|number| found.as_f64() == Some(number) && number.abs() < (1u64 << 53) as f64)
-}
-
-fn apply(matcher: &str, argument: &Value, actual: Option<&Value>) -> Result<(), Mismatch> {
-    let length = match actual {
-        Some(Value::Array(items)) => Some(items.len() as u64),
-        Some(Value::Object(fields)) => Some(fields.len() as u64),
-        Some(Value::String(text)) => Some(text.chars().count() as u64),
-        _ => None,
+        _ => actual.is_some_and(|actual| json::same(expected, actual)),
     };
+    if is_met { Ok(()) } else { Err(Mismatch::new(Expected::Value(expected), actual)) }
+}
+
+fn apply<'a>(
+    matcher: &'a str,
+    argument: &'a Value,
+    actual: Option<&'a Value>,
+) -> Result<(), Mismatch<'a>> {
+    let lengths = || actual.and_then(length).zip(argument.as_u64());
     let is_met = match (matcher, argument, actual) {
         ("$absent", ..) => *argument == actual.is_none(),
         ("$not", ..) => check(argument, actual).is_err(),
         ("$one_of", Value::Array(choices), _) => {
             choices.iter().any(|choice| check(choice, actual).is_ok())
         }
-        ("$exact", ..) => Some(argument) == actual,
-        ("$length", ..) => length.is_some() && length == argument.as_u64(),
-        ("$min_length", ..) => {
-            length.zip(argument.as_u64()).is_some_and(|(length, least)| length >= least)
-        }
-        ("$type", _, Some(actual)) => {
-            let kinds = [
-                actual.is_null(),
-                actual.is_boolean(),
-                actual.is_number(),
-                actual.is_string(),
-                actual.is_array(),
-                actual.is_object(),
-            ];
-            TYPES.iter().zip(kinds).any(|(name, is_it)| is_it && argument == name)
-        }
+        ("$exact", _, Some(actual)) => json::same(argument, actual),
+        ("$length", ..) => lengths().is_some_and(|(length, wanted)| length == wanted),
+        ("$min_length", ..) => lengths().is_some_and(|(length, least)| length >= least),
+        ("$type", _, Some(actual)) => argument == type_name(actual),
         ("$pattern", Value::String(pattern), Some(Value::String(text))) => {
             Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(text))
         }
@@ -168,59 +210,82 @@ fn apply(matcher: &str, argument: &Value, actual: Option<&Value>) -> Result<(), 
             items.iter().any(|item| check(argument, Some(item)).is_ok())
         }
         ("$any_order", Value::Array(wanted), Some(Value::Array(items))) => {
-            return in_any_order(wanted, items);
+            return match first_unmatched(wanted, items) {
+                Some(unmatched) => Err(Mismatch::new(Expected::ItemLike(unmatched), actual)),
+                None => Ok(()),
+            };
         }
         ("$each", _, Some(Value::Array(items))) => {
-            return items.iter().enumerate().try_for_each(|(index, item)| {
-                check(argument, Some(item)).map_err(|mismatch| mismatch.under(index))
-            });
+            for (index, item) in items.iter().enumerate() {
+                check(argument, Some(item)).map_err(|mismatch| mismatch.under(index))?;
+            }
+            true
         }
         _ => false,
     };
-    if is_met { Ok(()) } else { Err(Mismatch::new(format!("{matcher} {argument}"), actual)) }
+    if is_met { Ok(()) } else { Err(Mismatch::new(Expected::Matcher(matcher, argument), actual)) }
 }
 
-/// Each wanted item needs an item of its own, so one that fits two may have to give way.
-fn in_any_order(wanted: &[Value], items: &[Value]) -> Result<(), Mismatch> {
-    fn seat(
-        want: usize,
-        candidates: &[Vec<usize>],
-        holders: &mut HashMap<usize, usize>,
-        tried: &mut Vec<usize>,
-    ) -> bool {
-        let free = candidates[want].iter().copied().find(|item| !holders.contains_key(item));
-        let found = free.or_else(|| {
-            candidates[want].iter().copied().find(|item| {
-                !tried.contains(item) && {
-                    tried.push(*item);
-                    seat(holders[item], candidates, holders, tried)
-                }
-            })
-        });
-        found.inspect(|item| _ = holders.insert(*item, want)).is_some()
+fn length(value: &Value) -> Option<u64> {
+    match value {
+        Value::Array(items) => Some(items.len() as u64),
+        Value::Object(fields) => Some(fields.len() as u64),
+        Value::String(text) => Some(text.chars().count() as u64),
+        _ => None,
+    }
+}
+
+fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}
+
+/// Each wanted item needs an item of its own, so this is a bipartite matching.
+fn first_unmatched<'a>(wanted: &'a [Value], items: &[Value]) -> Option<&'a Value> {
+    fn name(item: &Value) -> Option<&str> {
+        item["name"].as_str().or(item.as_str())
     }
     // Catalogs are long, and their items have names.
     let mut by_name = HashMap::<_, Vec<_>>::new();
-    items.iter().enumerate().for_each(|(index, item)| {
-        by_name.entry(item["name"].as_str().or(item.as_str())).or_default().push(index)
-    });
-    let everything = Vec::from_iter(0..items.len());
-    let fitting = |want: &Value| {
-        let among = want["name"]
-            .as_str()
-            .or(want.as_str())
-            .map_or(&everything[..], |name| by_name.get(&Some(name)).map_or(&[], Vec::as_slice));
-        among.iter().copied().filter(|index| check(want, Some(&items[*index])).is_ok()).collect()
-    };
-    let (candidates, mut holders): (Vec<_>, _) =
-        (wanted.iter().map(fitting).collect(), HashMap::new());
-    match (0..wanted.len()).find(|want| !seat(*want, &candidates, &mut holders, &mut Vec::new())) {
-        Some(unseated) => Err(Mismatch::new(
-            format!("an item like {}", wanted[unseated]),
-            Some(&items[..items.len().min(20)].into()),
-        )),
-        None => Ok(()),
+    for (index, item) in items.iter().enumerate() {
+        by_name.entry(name(item)).or_default().push(index);
     }
+    let candidates_for = |want: &Value| {
+        let mut among = match name(want) {
+            Some(name) => by_name.get(&Some(name)).cloned().unwrap_or_default(),
+            None => Vec::from_iter(0..items.len()),
+        };
+        among.retain(|&index| check(want, Some(&items[index])).is_ok());
+        among
+    };
+    let candidates: Vec<_> = wanted.iter().map(candidates_for).collect();
+    let mut holders = HashMap::new();
+    let unmatched = (0..wanted.len())
+        .find(|&want| !assign(want, &candidates, &mut holders, &mut HashSet::new()))?;
+    Some(&wanted[unmatched])
+}
+
+/// Finds an item for `want`. If none is free, the holder of one must find another.
+fn assign(
+    want: usize,
+    candidates: &[Vec<usize>],
+    holders: &mut HashMap<usize, usize>,
+    tried: &mut HashSet<usize>,
+) -> bool {
+    let mut own = candidates[want].iter().copied();
+    let free = own.clone().find(|item| !holders.contains_key(item));
+    let found = free.or_else(|| {
+        own.find(|&item| tried.insert(item) && assign(holders[&item], candidates, holders, tried))
+    });
+    let Some(item) = found else { return false };
+    holders.insert(item, want);
+    true
 }
 
 #[cfg(test)]
@@ -236,6 +301,8 @@ mod tests {
             (json!({}), json!({ "a": 1 }), json!([])),
             (json!({ "a": null }), json!({ "a": null }), json!({})),
             (json!([{}]), json!([{}, 1]), json!([])),
+            (json!([]), json!([]), json!([1])),
+            (json!({ "$exact": 1 }), json!(1.0), json!(1.5)),
             (json!(["text"]), json!(["text", "b"]), json!(["other"])),
             (json!(1), json!(1.0), json!("1")),
             (json!(true), json!(true), json!("true")),
@@ -263,6 +330,17 @@ mod tests {
             assert_eq!(check(&expected, Some(&good)), Ok(()), "{expected}");
             assert!(check(&expected, Some(&bad)).is_err(), "{expected}");
         }
+    }
+
+    #[test]
+    fn a_length_that_differs_is_given_and_a_cut_is_marked() {
+        let message = check(&json!({ "$length": 1 }), Some(&json!("x".repeat(5000))))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.contains("actual of length 5000: \"xx") && message.ends_with('…'),
+            "{message}"
+        );
     }
 
     fn any_json() -> impl Strategy<Value = Value> {

@@ -5,13 +5,17 @@ mod expectation;
 mod format;
 mod library;
 mod matcher;
+mod observation;
 mod play;
 mod runner;
-mod step;
+mod send;
+mod server;
+mod unmet;
+mod validation;
 mod variables;
 
 pub use library::{
-    Loaded, PROTOCOL_PACKS, from_files, from_packs, pack_names, parse, scenario_files,
+    Loaded, PROTOCOL_PACKS, from_files, from_packs, pack_names, pack_text, parse, scenario_files,
 };
 pub use matcher::check;
 pub use runner::{Options, run};

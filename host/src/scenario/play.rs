@@ -1,228 +1,374 @@
-//! One scenario, step by step, and its failures told from the target's outages.
+//! One scenario, step by step.
 
-use serde_json::{Map, Value, json};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use serde_saphyr::Spanned;
+use wire::{Endpoint, Fault, FaultKind, Revision, SESSION_ID, Session, policy};
 
 use super::command_line::Invocation;
-use super::format::{Capture, Scenario, Step};
+use super::expectation::Expectation;
+use super::format::{self, END_SESSION, RAW_HTTP, Step};
 use super::library::Loaded;
-use super::runner::Ground;
-use super::step::Sending;
-use super::{matcher, variables};
-use crate::error::{Error, Result, failure};
-use crate::files;
-use crate::mcp::{Client, Endpoint, Revision};
-use crate::plugin::wit::types::{Check, CheckId, Status};
+use super::observation::Observation;
+use super::send::{self, Header};
+use super::server::{Obstacle, Server, Tools};
+use super::unmet::Unmet;
+use super::variables::Variables;
+use crate::check::{Check, CheckId, Status};
+use crate::error::{Error, Result, usage};
 
-impl Ground<'_> {
-    pub async fn scenario(&self, loaded: &Loaded, endpoint: &Endpoint) -> Result<Check> {
+/// The check of a scenario that passes, is skipped, or fails outside its steps.
+pub const WHOLE_SCENARIO: &str = "steps";
+/// How long an expected message may lag behind the reply, on the session's own stream.
+const SIDE_STREAM_PATIENCE: Duration = Duration::from_millis(500);
+const SIDE_STREAM_ROUNDS: usize = 10;
+
+/// What ends a step early.
+enum Stop {
+    Unmet(Unmet),
+    /// The user's mistake or an outage. It ends the run.
+    Error(Error),
+}
+
+impl From<Unmet> for Stop {
+    fn from(unmet: Unmet) -> Self {
+        Self::Unmet(unmet)
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+struct Player<'a> {
+    loaded: &'a Loaded,
+    server: &'a Server<'a>,
+    /// With the target's own credential.
+    usual: &'a Endpoint,
+    session: Session,
+    variables: Variables,
+    has_ended_session: bool,
+    /// Whether any step has looked at something that the target said.
+    has_evidence: bool,
+    has_captured: bool,
+    has_left_out_step: bool,
+}
+
+/// Gives one success or skip, or else the findings.
+pub async fn play(loaded: &Loaded, server: &Server<'_>, endpoint: &Endpoint) -> Result<Vec<Check>> {
+    let scenario = &loaded.scenario;
+    let id = CheckId::new(&loaded.name, WHOLE_SCENARIO);
+    match server.obstacle_to(scenario, endpoint) {
+        Some(Obstacle::Deselected(reason)) => {
+            return Ok(vec![Check {
+                is_deselected: true,
+                ..Check::new(id, Status::Skipped, reason)
+            }]);
+        }
+        Some(Obstacle::Lacking(reason)) => {
+            return Ok(vec![Check::new(id, Status::Skipped, reason)]);
+        }
+        None => {}
+    }
+    if let Some(unmet) = server.broken_list_for(scenario) {
+        let detail = format!("the tools that it requires cannot be looked up\n{}", unmet.detail);
+        return Ok(vec![Check::new(id, Status::Failure, detail).with_fault(&unmet.fault)]);
+    }
+    let mut player = Player::new(loaded, server, endpoint);
+    let checks = player.play(id).await;
+    player.session.endpoint = endpoint.clone();
+    player.session.close().await;
+    checks
+}
+
+impl<'a> Player<'a> {
+    fn new(loaded: &'a Loaded, server: &'a Server<'a>, usual: &'a Endpoint) -> Self {
         let scenario = &loaded.scenario;
-        let check = |check: &str, status, detail: String| Check {
-            id: CheckId { scenario: loaded.name.clone(), check: check.into(), name: String::new() },
-            status,
-            detail,
-        };
-        if let Some(reason) = self.reason_to_skip(scenario, endpoint) {
-            return Ok(check("steps", Status::Skipped, reason));
-        }
-        let mut client = Client::new(endpoint.clone(), self.options.revision.clone());
-        client.conversation = self.conversation.clone();
-        if !scenario.auto_initializes()
-            && scenario.steps[0].value.method() == "initialize"
-            && self.options.revision.is_stateless()
+        let mut conversation = server.conversation.clone();
+        if scenario.begins_with_initialize()
+            && !scenario.auto_initializes()
+            && conversation.revision.is_stateless()
         {
-            client.conversation.revision = Revision::legacy();
+            conversation.revision = Revision::legacy();
         }
-        for (capability, _) in scenario
-            .steps
-            .iter()
-            .filter_map(|step| json!(step.value.answers).as_object().cloned())
-            .flatten()
-        {
-            client.conversation.capabilities[capability] = json!({});
+        for capability in scenario.steps.iter().flat_map(|step| step.value.answers.capabilities()) {
+            conversation.capabilities[capability] = json!({});
         }
-
-        let running = async {
-            if scenario.auto_initializes()
-                && let Some(refusal) = client.open().await?
-            {
-                return Ok(check(
-                    "steps",
-                    Status::Failure,
-                    format!("the handshake failed: {}", refusal.summary()),
-                ));
-            }
-            if scenario.requires.session && client.conversation.session.is_none() {
-                return Ok(check("steps", Status::Skipped, "the server keeps no sessions".into()));
-            }
-            let mut values = scenario.vars.clone();
-            let built_in = [
-                client.conversation.revision.to_string(),
-                endpoint.label().into(),
-                endpoint.url.origin().ascii_serialization(),
-                endpoint.url.path().into(),
-                files::random_hex(8),
-            ];
-            values.extend(
-                variables::BUILT_IN.map(String::from).into_iter().zip(built_in.map(Value::from)),
-            );
-            let mut any_ran = false;
-            for (step, number) in scenario.steps.iter().zip(1..) {
-                let look_up = |name: &str| Ok(values.get(name).cloned().unwrap_or_default());
-                let when = step
-                    .value
-                    .when
-                    .as_ref()
-                    .map(|when| variables::fill(when, &look_up))
-                    .transpose()?;
-                if when.is_some_and(|when| {
-                    matcher::check(&when, Some(&values.clone().into())).is_err()
-                }) {
-                    continue;
-                }
-                any_ran = true;
-                if let Err(fault) =
-                    self.step(scenario, &step.value, &mut client, endpoint, &mut values).await?
-                {
-                    let (line, title) = (step.referenced.line(), step.value.title());
-                    // Its number is the check, so that a baseline does not excuse another step.
-                    return Ok(check(
-                        &format!("step-{number}"),
-                        Status::Failure,
-                        format!("{}:{line}: step `{title}`\n{fault}", loaded.source),
-                    ));
-                }
-            }
-            Ok(check(
-                "steps",
-                if any_ran { Status::Success } else { Status::Skipped },
-                "no step's `when` was met".into(),
-            ))
-        };
-        let outcome = running.await;
-        client.endpoint = endpoint.clone();
-        client.close().await;
-        outcome
+        Self {
+            loaded,
+            server,
+            usual,
+            variables: Variables::new(&scenario.vars, usual, &conversation.revision),
+            session: Session::continuing(usual.clone(), conversation),
+            has_ended_session: false,
+            has_evidence: false,
+            has_captured: false,
+            has_left_out_step: false,
+        }
     }
 
-    /// The inner error is what was not as expected.
-    async fn step(
-        &self,
-        scenario: &Scenario,
-        step: &Step,
-        client: &mut Client,
-        usual: &Endpoint,
-        values: &mut Map<String, Value>,
-    ) -> Result<Result<(), String>> {
-        let look_up = |name: &str| {
-            values.get(name).cloned().ok_or_else(|| failure!("the variable `{name}` has no value"))
-        };
-        let fill = |value: Value| variables::fill(&value, &look_up);
-        let (input, expect) =
-            (fill(step.input.clone().unwrap_or_default().into())?, fill(json!(step.expect))?);
-        client.endpoint = step
-            .identity
-            .as_deref()
-            .filter(|name| *name != "lane")
-            .map_or(usual, |name| &self.identities[name])
-            .clone();
-        *client.answers.lock().unwrap() = fill(json!(step.answers))?;
-
-        let seen = if let Some(command) =
-            self.options.cli_command.as_deref().filter(|_| scenario.is_cli())
-        {
-            let named = step.client.as_deref().or(scenario.defaults.client.as_deref());
-            let invocation = Invocation {
-                command,
-                client: named,
-                step,
-                input,
-                expected_result: &expect["result"],
+    async fn play(&mut self, id: CheckId) -> Result<Vec<Check>> {
+        let scenario = &self.loaded.scenario;
+        match self.open().await {
+            Ok(()) => {}
+            Err(Stop::Error(error)) => return Err(error),
+            Err(Stop::Unmet(unmet)) => {
+                let detail = format!("the handshake failed\n{}", unmet.detail);
+                return Ok(vec![Check::new(id, Status::Failure, detail).with_fault(unmet.fault)]);
+            }
+        }
+        if scenario.requires.session && self.session.conversation.session.is_none() {
+            return Ok(vec![Check::new(id, Status::Skipped, "the server keeps no sessions")]);
+        }
+        let findings = self.play_steps().await?;
+        if !findings.is_empty() {
+            return Ok(findings);
+        }
+        // A capture fails if nothing is there, so it counts unless it prepared for a step that never ran.
+        let rests_on_captures = self.has_captured && !self.has_left_out_step;
+        if !self.has_evidence && !rests_on_captures {
+            let reason = if scenario.is_cli() {
+                "the client never called MCP_URL"
+            } else {
+                "no step that expects anything was run"
             };
-            invocation.run(&client.endpoint, &self.options.revision).await?
+            return Ok(vec![Check::new(id, Status::Skipped, reason)]);
+        }
+        Ok(vec![Check::new(id, Status::Success, "")])
+    }
+
+    async fn open(&mut self) -> Result<(), Stop> {
+        if !self.loaded.scenario.auto_initializes() {
+            return Ok(());
+        }
+        match self.session.open().await {
+            Ok(None) => Ok(()),
+            Ok(Some(refusal)) => Err(Unmet::by_reply("a session", &refusal).into()),
+            Err(fault) => Err(self.classify(fault).await),
+        }
+    }
+
+    async fn play_steps(&mut self) -> Result<Vec<Check>> {
+        let loaded = self.loaded;
+        let mut findings = Vec::new();
+        for (spanned, number) in loaded.scenario.steps.iter().zip(1..) {
+            let step = &spanned.value;
+            if !self.variables.meet(step.when.as_ref())? {
+                self.has_left_out_step = true;
+                continue;
+            }
+            let unmet = match self.step(step).await {
+                Ok(()) => continue,
+                Err(Stop::Unmet(unmet)) => unmet,
+                Err(Stop::Error(error)) => return Err(error.within(self.place_of(spanned))),
+            };
+            let finding = self.finding(spanned, number, unmet)?;
+            // Later steps may need what this one was to capture.
+            let can_go_on = finding.status == Status::Warning && step.capture.is_empty();
+            findings.push(finding);
+            if !can_go_on {
+                break;
+            }
+        }
+        Ok(findings)
+    }
+
+    fn place_of(&self, step: &Spanned<Step>) -> String {
+        format!("{}:{}: step `{}`", self.loaded.source, step.referenced.line(), step.value.title())
+    }
+
+    fn finding(&self, step: &Spanned<Step>, number: usize, unmet: Unmet) -> Result<Check> {
+        let scenario = &self.loaded.scenario;
+        let is_advice = (scenario.advice || step.value.advice) && !unmet.is_grave;
+        let status = if is_advice { Status::Warning } else { Status::Failure };
+        // Its number is the check, so that a baseline does not excuse another step.
+        let id = CheckId::new(&self.loaded.name, &format!("step-{number}"));
+        let mut detail = self.place_of(step);
+        if let Some(subject) = step.value.subject() {
+            detail += &format!(" of `{subject}`");
+        }
+        if !scenario.description.is_empty() {
+            detail += &format!(". {}", scenario.description.trim());
+        }
+        let check = Check::new(id, status, format!("{detail}\n{}", unmet.detail))
+            .with_fault(self.variables.blank_out(&unmet.fault));
+        let rule = scenario.rule.as_ref().map(|rule| self.variables.fill_text(rule)).transpose()?;
+        Ok(Check { rule, ..check })
+    }
+
+    async fn step(&mut self, step: &Step) -> Result<(), Stop> {
+        let input = self.variables.fill(&json!(step.input.clone().unwrap_or_default()))?;
+        let expectation = Expectation::of(step, &self.variables)?;
+        self.session.endpoint = match step.other_identity() {
+            Some(name) => self.server.identities[name].clone(),
+            None => self.usual.clone(),
+        };
+        self.session.answer_with(self.variables.fill(&json!(step.answers))?);
+        let seen = if self.loaded.scenario.is_cli() {
+            self.through_command(step, input, &expectation).await?
         } else {
-            let header = |(name, value): (&String, &Option<String>)| {
-                Ok((
-                    name.clone(),
-                    value.as_ref().map(|text| variables::fill_text(text, &look_up)).transpose()?,
-                ))
-            };
-            let headers = scenario
-                .defaults
-                .headers
-                .iter()
-                .chain(&step.headers)
-                .map(header)
-                .collect::<Result<_>>()?;
-            let events = fill(json!(step.stream_expect.as_ref().map(|stream| &stream.events)))?;
-            self.over_http(Sending { step, input, headers }, client, usual, expect, &events).await?
+            self.through_session(step, input, &expectation).await?
         };
-        Ok(seen.and_then(|seen| {
-            step.capture.iter().try_for_each(|(name, capture)| {
-                captured(capture, &seen).map(|value| _ = values.insert(name.clone(), value))
-            })
-        }))
+        for (name, capture) in &step.capture {
+            self.variables.capture(name, capture, &seen)?;
+        }
+        Ok(())
     }
 
-    async fn over_http(
+    async fn through_command(
+        &mut self,
+        step: &Step,
+        input: Value,
+        expectation: &Expectation<'_>,
+    ) -> Result<Value, Stop> {
+        let options = self.server.options;
+        let invocation = Invocation {
+            command: options.cli_command.as_deref().expect("the scenario is skipped without one"),
+            client: step.client.as_deref().or(self.loaded.scenario.defaults.client.as_deref()),
+            step,
+            input,
+        };
+        let output = invocation.run(&self.session.endpoint, &options.revision).await?;
+        // A client may rightly turn bad input down by itself.
+        self.has_evidence |= output.has_called || step.expect_retry.is_some();
+        Ok(output.check(step, expectation.result())?)
+    }
+
+    async fn through_session(
+        &mut self,
+        step: &Step,
+        input: Value,
+        expectation: &Expectation<'_>,
+    ) -> Result<Value, Stop> {
+        self.refuse_misspelt_tool(step, &input)?;
+        let headers = self.headers(step)?;
+        let is_altered =
+            !headers.is_empty() || step.other_identity().is_some() || step.op == RAW_HTTP;
+        let is_in_session = self.session.conversation.session.is_some()
+            && !self.has_ended_session
+            && !step.is_plain_http()
+            && step.other_identity().is_none()
+            && !headers.iter().any(|(name, _)| name == SESSION_ID);
+        self.has_ended_session |= step.op == END_SESSION || step.op == RAW_HTTP;
+        let raw_url = if step.op == RAW_HTTP { input.get("url").cloned() } else { None };
+
+        let mut seen = match send::send(&mut self.session, step, input, headers).await {
+            Ok(seen) => seen,
+            Err(fault) => return Err(self.classify(fault).await),
+        };
+        self.has_evidence |= step.expects_anything();
+        self.has_captured |= !step.capture.is_empty();
+        let verdict = self.check(step, expectation, &mut seen).await;
+        self.refuse_outage(step, &seen, verdict.is_ok(), is_altered).await?;
+
+        let reply = &seen.exchange.reply;
+        let is_named = verdict.is_ok() && step.names_http_status();
+        if is_in_session && reply.status == 404 && reply.response().is_none() && !is_named {
+            return Err(Unmet::by_reply("an answer in the session", &seen.exchange)
+                .within("the session was lost")
+                .into());
+        }
+        match (verdict, raw_url) {
+            (Ok(()), _) => Ok(seen.parts),
+            (Err(unmet), Some(Value::String(url))) => {
+                Err(unmet.within(format!("for {url}")).into())
+            }
+            (Err(unmet), _) => Err(unmet.into()),
+        }
+    }
+
+    fn headers(&self, step: &Step) -> Result<Vec<Header>> {
+        let mut headers = Vec::new();
+        for (name, value) in self.loaded.scenario.defaults.headers.iter().chain(&step.headers) {
+            let value = value.as_ref().map(|text| self.variables.fill_text(text)).transpose()?;
+            headers.push(send::header(name, value.as_deref())?);
+        }
+        Ok(headers)
+    }
+
+    async fn check(
+        &mut self,
+        step: &Step,
+        expectation: &Expectation<'_>,
+        seen: &mut Observation,
+    ) -> Result<(), Unmet> {
+        let mut verdict = expectation.check(seen);
+        for _ in 0..SIDE_STREAM_ROUNDS {
+            if verdict.is_ok()
+                || !step.listens()
+                || !self
+                    .session
+                    .add_side_events(&mut seen.exchange.reply, SIDE_STREAM_PATIENCE)
+                    .await
+            {
+                break;
+            }
+            seen.refresh();
+            verdict = expectation.check(seen);
+        }
+        verdict
+    }
+
+    /// A status such as 401 or 502 is an outage, unless it is what the step asks about.
+    async fn refuse_outage(
         &self,
-        sending: Sending<'_>,
-        client: &mut Client,
-        usual: &Endpoint,
-        expect: Value,
-        events: &Value,
-    ) -> Result<Result<Value, String>> {
-        let raw_url = sending.input["url"]
-            .as_str()
-            .filter(|_| sending.step.op == super::format::RAW_HTTP)
-            .map(String::from);
-        let (step, had_session) = (sending.step, client.conversation.session.is_some());
-        let (seen, reply) = match sending.send(client).await {
-            Ok(sent) => sent,
-            // One request that gets no answer is a failure. If none does, it is an outage.
-            Err(error) => {
-                let after = |down: Error| {
-                    down.within(format!("step `{}`: {error}; after that", step.title()))
-                };
-                return self.check_alive(usual).await.map_err(after).map(|()| Err(error.message));
-            }
+        step: &Step,
+        seen: &Observation,
+        is_met: bool,
+        is_altered: bool,
+    ) -> Result<()> {
+        let reply = &seen.exchange.reply;
+        let Err(fault) = self.usual.check_status(reply.status, &reply.headers) else {
+            return Ok(());
         };
-        if sending_stays_on_route(step) {
-            usual.check_identity(reply.status, &reply.headers)?;
+        let is_denial = matches!(
+            fault.kind,
+            FaultKind::Unauthorized | FaultKind::Forbidden | FaultKind::Redirected
+        );
+        let is_expected = step.names_http_status()
+            || (is_denial && step.status() == Some(format::Status::Refused));
+        if (is_met && is_expected) || (is_denial && is_altered) {
+            return Ok(());
         }
-        let status = reply.status.as_u16();
-        let is_named = !expect["http_status"].is_null();
-        let verdict = seen.check(step, expect, events);
-        if matches!(status, 429 | 502..=504) && !(is_named && verdict.is_ok()) {
-            usual.check_available(reply.status, &reply.headers)?;
-        }
-        Ok(match verdict {
-            Ok(()) => Ok(seen.parts),
-            Err(fault) if status == 404 && had_session && sending_stays_on_route(step) => {
-                Err(format!("the session was lost\n{fault}"))
-            }
-            Err(fault) => Err(raw_url.map_or(String::new(), |url| format!("for {url}\n")) + &fault),
-        })
+        policy::as_finding(
+            fault.quoting(reply.summary()),
+            self.usual,
+            &self.session.conversation.revision,
+        )
+        .await?;
+        Ok(())
     }
-}
 
-/// A raw request to another path may rightly be answered by another backend.
-fn sending_stays_on_route(step: &Step) -> bool {
-    step.op != super::format::RAW_HTTP
-        || step.input.as_ref().is_none_or(|input| !input.contains_key("url"))
-}
+    /// Any server refuses a tool that it does not have, so a typo would pass for the refusal.
+    fn refuse_misspelt_tool(&self, step: &Step, input: &Value) -> Result<()> {
+        let (Tools::Listed(listed), Some(name)) = (&self.server.tools, input["name"].as_str())
+        else {
+            return Ok(());
+        };
+        if step.method() != "tools/call"
+            || step.status() != Some(format::Status::Refused)
+            || listed.contains(name)
+        {
+            return Ok(());
+        }
+        let slips = if name.len() < 8 { 1 } else { 2 };
+        let is_close = |tool: &&String| {
+            strsim::osa_distance(&tool.to_lowercase(), &name.to_lowercase()) <= slips
+        };
+        match listed.iter().find(is_close) {
+            Some(meant) => Err(usage!("the server has no tool `{name}`, so its refusal would prove nothing")
+                .hint(format!("did you mean `{meant}`? If not, expect the `error` or `result` that an unknown tool gets"))),
+            None => Ok(()),
+        }
+    }
 
-fn captured(capture: &Capture, seen: &Value) -> Result<Value, String> {
-    let (Capture::Whole(from) | Capture::Part { from, .. }) = capture;
-    let from = if from.starts_with("/headers/") { from.to_lowercase() } else { from.clone() };
-    let value = seen
-        .pointer(&from)
-        .ok_or_else(|| format!("at {from}\nexpected something to capture\n  actual nothing"))?;
-    let Capture::Part { pattern, .. } = capture else { return Ok(value.clone()) };
-    let groups = regex_lite::Regex::new(pattern)
-        .ok()
-        .zip(value.as_str())
-        .and_then(|(pattern, text)| pattern.captures(text));
-    let part = groups.and_then(|groups| groups.get(1).or(groups.get(0)));
-    part.map(|part| part.as_str().into())
-        .ok_or_else(|| format!("at {from}\nexpected a match for {pattern}\n  actual {value}"))
+    async fn classify(&self, fault: Fault) -> Stop {
+        match policy::as_finding(fault, self.usual, &self.session.conversation.revision).await {
+            Ok(finding) => Stop::Unmet(finding.into()),
+            Err(other) => Stop::Error(other.into()),
+        }
+    }
 }

@@ -1,18 +1,17 @@
-//! Running many scenarios: what they need to know of the target, and which of them apply.
+//! Running many scenarios, and finding the one that a server dies on.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use futures_util::future::try_join_all;
-use serde_json::Value;
+use wire::{Endpoint, FaultKind, Revision};
 
-use super::format::Scenario;
 use super::library::Loaded;
+use super::play::{WHOLE_SCENARIO, play};
+use super::server::Server;
+use crate::check::{Check, CheckId, Status};
 use crate::error::Result;
-use crate::mcp::{self, Client, Conversation, Endpoint, Revision};
-use crate::plugin::wit::types::{Check, Status};
-use crate::target::Target;
-use crate::{files, http};
+use crate::target::{Death, Target};
 
 pub struct Options {
     pub revision: Revision,
@@ -22,159 +21,121 @@ pub struct Options {
     pub tokens: BTreeMap<String, String>,
 }
 
-/// What the scenarios need to know about the target.
-pub(super) struct Ground<'a> {
-    pub options: &'a Options,
-    greeting: Value,
-    /// None for a lane, which has the fixture behind it.
-    tools: Option<BTreeSet<String>>,
-    /// Knows which arguments the tools want mirrored in headers.
-    pub conversation: Conversation,
-    pub identities: BTreeMap<&'a str, Endpoint>,
+struct Runner<'a> {
+    scenarios: &'a [Loaded],
+    target: &'a Target,
+    server: Server<'a>,
+    /// The checks of each scenario that is done, by its position.
+    done: RefCell<BTreeMap<usize, Vec<Check>>>,
 }
 
-/// One check for each scenario.
+/// Fills `checks` with those of each scenario that ran, even if the run then breaks off.
 pub async fn run(
     scenarios: &[Loaded],
     target: &Target,
     endpoint: Endpoint,
     options: &Options,
-) -> Result<Vec<Check>> {
-    let revision = &options.revision;
-    let mut ground = Ground {
-        options,
-        greeting: Value::Null,
-        tools: None,
-        conversation: Conversation::new(revision.clone()),
-        identities: BTreeMap::new(),
-    };
-    // Scenarios that shake hands by themselves may be for a server that takes no usual handshake.
-    let needs_greeting = |scenario: &Scenario| {
-        scenario.auto_initializes()
-            || !scenario.requires.capabilities.is_empty()
-            || !scenario.requires.tools.is_empty()
-    };
-    if scenarios.iter().any(|loaded| needs_greeting(&loaded.scenario)) {
-        ground.greeting = mcp::greeting(&endpoint, revision).await?;
+    checks: &mut Vec<Check>,
+) -> Result<()> {
+    let server = Server::survey(scenarios, target, &endpoint, options).await?;
+    let runner = Runner { scenarios, target, server, done: RefCell::default() };
+    let outcome = runner.run_all(&endpoint).await;
+    checks.extend(runner.done.take().into_values().flatten());
+    outcome?;
+    if checks.iter().any(|check| check.status.is_finding()) {
+        runner.server.check_alive(&endpoint).await?;
     }
-    ground.learn_tools(scenarios, target, &endpoint).await?;
-    let named = scenarios
-        .iter()
-        .flat_map(|loaded| &loaded.scenario.steps)
-        .filter_map(|step| step.value.identity.as_deref());
-    for name in BTreeSet::from_iter(named) {
-        ground.identities.extend(
-            identity(name, target, &endpoint, options).await?.map(|endpoint| (name, endpoint)),
-        );
-    }
-
-    let queue = RefCell::new(scenarios.iter());
-    let has_own_seat = target.needs_seat_for_each() && !revision.is_stateless();
-    let job = async |seat: usize| {
-        let (endpoint, mut checks) = (
-            if has_own_seat { target.endpoint(seat as u32).await? } else { endpoint.clone() },
-            Vec::new(),
-        );
-        while let Some(loaded) = { queue.borrow_mut().next() } {
-            checks.push(
-                ground
-                    .scenario(loaded, &endpoint)
-                    .await
-                    .map_err(|error| error.within(&loaded.name))?,
-            );
-        }
-        Ok::<_, crate::error::Error>(checks)
-    };
-    let checks = try_join_all((0..options.jobs.min(scenarios.len())).map(job)).await?.concat();
-    if checks.iter().any(|check| check.status == Status::Failure) {
-        ground.check_alive(&endpoint).await?;
-    }
-    target.check_services().await.map(|()| checks)
+    Ok(())
 }
 
-async fn identity(
-    name: &str,
-    target: &Target,
-    usual: &Endpoint,
-    options: &Options,
-) -> Result<Option<Endpoint>> {
-    let with_token = |token: &str| {
-        let mut endpoint = usual.anonymous();
-        endpoint.add_bearer(token).map(|()| Some(endpoint))
-    };
-    match (name, options.tokens.get(name), target.stack()) {
-        (_, Some(token), _) => with_token(token),
-        ("lane", ..) => Ok(Some(usual.clone())),
-        ("none", ..) => Ok(Some(usual.anonymous())),
-        ("invalid", ..) => with_token(&files::random_hex(16)),
-        (_, _, Some(stack)) => stack.endpoint_as(name).await,
-        _ => Ok(None),
-    }
-}
-
-impl Ground<'_> {
-    async fn learn_tools(
-        &mut self,
-        scenarios: &[Loaded],
-        target: &Target,
-        endpoint: &Endpoint,
-    ) -> Result<()> {
-        let needs_names = target.stack().is_none()
-            && scenarios.iter().any(|loaded| !loaded.scenario.requires.tools.is_empty());
-        if self.greeting.is_null() || !(needs_names || self.options.revision.is_stateless()) {
-            return Ok(());
+impl Runner<'_> {
+    async fn run_all(&self, endpoint: &Endpoint) -> Result<()> {
+        let positions = 0..self.scenarios.len();
+        if self.server.options.jobs == 1 {
+            return self.run_in_turn(positions, endpoint).await.map(drop);
         }
-        let (tools, conversation) = mcp::list_tools(endpoint, &self.options.revision).await?;
-        let tools = tools.unwrap_or_default();
-        self.tools = needs_names.then(|| {
-            tools.iter().filter_map(|tool| tool["name"].as_str().map(String::from)).collect()
-        });
-        self.conversation = conversation;
+        let deaths_before = self.target.deaths(false).await.len();
+        let suspects = self.run_side_by_side(endpoint).await?;
+        let shared_deaths = self.target.deaths(false).await.len() - deaths_before;
+        // If no scenario kills the server when it runs alone, those deaths get a row of their own.
+        if self.run_in_turn(suspects, endpoint).await? {
+            self.target.mark_deaths_reported(shared_deaths);
+        }
         Ok(())
     }
 
-    pub async fn check_alive(&self, endpoint: &Endpoint) -> Result<()> {
-        if self.greeting.is_object() {
-            return mcp::health(endpoint, &self.options.revision).await.map(drop);
-        }
-        let client = Client::new(endpoint.clone(), self.options.revision.clone());
-        client.accepting_any_status().handshake().await.map(drop)
+    /// Gives the scenarios during which the server died. Their results are not kept.
+    async fn run_side_by_side(&self, usual: &Endpoint) -> Result<Vec<usize>> {
+        let options = self.server.options;
+        let has_own_seat = self.target.needs_seat_for_each() && !options.revision.is_stateless();
+        let queue = RefCell::new(0..self.scenarios.len());
+        let job = async |seat: usize| -> Result<Vec<usize>> {
+            let endpoint =
+                if has_own_seat { self.target.endpoint(seat as u32).await? } else { usual.clone() };
+            let mut suspects = Vec::new();
+            while let Some(position) = { queue.borrow_mut().next() } {
+                let (checks, deaths) = self.run_one(position, &endpoint).await?;
+                if deaths.is_empty() {
+                    self.done.borrow_mut().insert(position, checks);
+                } else {
+                    suspects.push(position);
+                }
+            }
+            Ok(suspects)
+        };
+        let jobs = options.jobs.min(self.scenarios.len());
+        Ok(try_join_all((0..jobs).map(job)).await?.concat())
     }
 
-    pub fn reason_to_skip(&self, scenario: &Scenario, endpoint: &Endpoint) -> Option<String> {
-        let (requires, revision) = (&scenario.requires, &self.options.revision);
-        let undeclared = requires
-            .capabilities
-            .iter()
-            .find(|name| !mcp::declares(&self.greeting, &format!("/{}", name.replace('.', "/"))));
-        let unlisted = requires
-            .tools
-            .iter()
-            .find(|name| self.tools.as_ref().is_some_and(|tools| !tools.contains(*name)));
-        let unknown = scenario
-            .steps
-            .iter()
-            .filter_map(|step| step.value.identity.as_deref())
-            .find(|name| !self.identities.contains_key(name));
-        Some(match (undeclared, unlisted, unknown) {
-            _ if requires.era.is_some_and(|era| !era.includes(revision.as_str())) => {
-                format!("it is not for {revision}")
+    /// Says whether the server died during any of them.
+    async fn run_in_turn(
+        &self,
+        positions: impl IntoIterator<Item = usize>,
+        endpoint: &Endpoint,
+    ) -> Result<bool> {
+        let mut has_died = false;
+        for position in positions {
+            let (mut checks, deaths) = self.run_one(position, endpoint).await?;
+            if let Some(death) = deaths.first() {
+                add_death(&mut checks, &self.scenarios[position], death);
+                self.target.mark_deaths_reported(deaths.len());
+                has_died = true;
             }
-            _ if requires.credential && !endpoint.has_credential() => {
-                "the target has no credential".into()
-            }
-            _ if requires.loopback && !http::is_loopback(&endpoint.url) => {
-                "the target is not on loopback".into()
-            }
-            _ if scenario.is_cli() && self.options.cli_command.is_none() => {
-                "it needs --cli-command".into()
-            }
-            (Some(name), ..) => format!("the server does not declare the capability `{name}`"),
-            (_, Some(name), _) => format!("the server has no tool `{name}`"),
-            (.., Some(name)) => {
-                format!("the target has no identity `{name}`; give one with --identity {name}=VAR")
-            }
-            _ => return None,
-        })
+            self.done.borrow_mut().insert(position, checks);
+        }
+        Ok(has_died)
+    }
+
+    /// Gives the scenario's checks, and the server's deaths meanwhile.
+    async fn run_one(
+        &self,
+        position: usize,
+        endpoint: &Endpoint,
+    ) -> Result<(Vec<Check>, Vec<Death>)> {
+        let loaded = &self.scenarios[position];
+        let deaths_before = self.target.deaths(false).await.len();
+        let checks = play(loaded, &self.server, endpoint)
+            .await
+            .map_err(|error| error.within(&loaded.name))?;
+        let has_failed = checks.iter().any(|check| check.status == Status::Failure);
+        let deaths = self.target.deaths(has_failed).await.split_off(deaths_before);
+        Ok((checks, deaths))
+    }
+}
+
+/// For a death that no request has seen as one, such as one just after a reply.
+fn add_death(checks: &mut Vec<Check>, loaded: &Loaded, death: &Death) {
+    let fault = FaultKind::Died.label();
+    match checks.iter_mut().find(|check| check.status == Status::Failure) {
+        Some(failure) if failure.fault.as_deref() == Some(fault) => {}
+        Some(failure) => {
+            failure.detail += &format!("\n{}", death.fault);
+            failure.fault = Some(fault.into());
+        }
+        None => {
+            let id = CheckId::new(&loaded.name, WHOLE_SCENARIO);
+            *checks =
+                vec![Check::new(id, Status::Failure, death.fault.to_string()).with_fault(fault)];
+        }
     }
 }

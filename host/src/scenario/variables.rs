@@ -1,11 +1,91 @@
 //! `${name}` in a step's text.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
+use wire::{Endpoint, Revision, redact};
 
-use crate::error::Result;
+use super::format::Capture;
+use super::matcher;
+use super::unmet::Unmet;
+use crate::error::{Result, usage};
+use crate::files;
 
-/// The revision, the target's URL with its origin and path, and a word that no other scenario has.
-pub const BUILT_IN: [&str; 5] = ["revision", "url", "origin", "path", "unique"];
+pub const BUILT_IN: [&str; 6] =
+    ["revision", "url", "origin", "path", "unique", "has_authorization"];
+
+/// The variables of one scenario, as far as it has come.
+pub struct Variables {
+    values: Map<String, Value>,
+    /// A word that no other scenario has.
+    unique: String,
+}
+
+impl Variables {
+    pub fn new(own: &Map<String, Value>, endpoint: &Endpoint, revision: &Revision) -> Self {
+        let unique = files::random_hex(8);
+        let mut values = own.clone();
+        values.insert("revision".into(), revision.as_str().into());
+        values.insert("url".into(), endpoint.label().into());
+        values.insert("origin".into(), endpoint.url.origin().ascii_serialization().into());
+        values.insert("path".into(), endpoint.url.path().into());
+        values.insert("unique".into(), unique.as_str().into());
+        // A scenario's own variable of this name comes first.
+        values
+            .entry("has_authorization")
+            .or_insert(endpoint.credential().has_authorization().into());
+        Self { values, unique }
+    }
+
+    pub fn fill(&self, value: &Value) -> Result<Value> {
+        fill(value, &|name| self.get(name))
+    }
+
+    pub fn fill_text(&self, text: &str) -> Result<String> {
+        fill_text(text, &|name| self.get(name))
+    }
+
+    fn get(&self, name: &str) -> Result<Value> {
+        let unset = || {
+            usage!("the variable `{name}` has no value, as the step that captures it was left out")
+        };
+        self.values.get(name).cloned().ok_or_else(unset)
+    }
+
+    /// Whether a step's `when` holds.
+    pub fn meet(&self, condition: Option<&Value>) -> Result<bool> {
+        let Some(condition) = condition else { return Ok(true) };
+        let condition =
+            fill(condition, &|name| Ok(self.values.get(name).cloned().unwrap_or_default()))?;
+        Ok(matcher::check(&condition, Some(&self.values.clone().into())).is_ok())
+    }
+
+    pub fn capture(&mut self, name: &str, capture: &Capture, seen: &Value) -> Result<(), Unmet> {
+        self.values.insert(name.into(), captured(capture, seen)?);
+        Ok(())
+    }
+
+    /// The text without this run's own word.
+    pub fn blank_out(&self, text: &str) -> String {
+        text.replace(&self.unique, "${unique}")
+    }
+}
+
+fn captured(capture: &Capture, seen: &Value) -> Result<Value, Unmet> {
+    let from = capture.pointer();
+    let from = if from.starts_with("/headers/") { from.to_lowercase() } else { from.into() };
+    let unmet = |expected: &str, actual: &str| {
+        Unmet::new(expected, actual, format!("{from} is {actual}")).within(format!("at {from}"))
+    };
+    let value = seen.pointer(&from).ok_or_else(|| unmet("something to capture", "nothing"))?;
+    let Capture::Part { pattern, .. } = capture else { return Ok(value.clone()) };
+    let regex = regex_lite::Regex::new(pattern).ok();
+    let groups = regex.zip(value.as_str()).and_then(|(regex, text)| regex.captures(text));
+    match groups.and_then(|groups| groups.get(1).or(groups.get(0))) {
+        Some(part) => Ok(part.as_str().into()),
+        None => {
+            Err(unmet(&format!("a match for {pattern}"), &redact::excerpt(value.to_string(), 300)))
+        }
+    }
+}
 
 /// A string that is one variable becomes that value, whatever its type. `$${` is a plain `${`.
 pub fn fill(value: &Value, look_up: &impl Fn(&str) -> Result<Value>) -> Result<Value> {
@@ -29,7 +109,7 @@ pub fn fill(value: &Value, look_up: &impl Fn(&str) -> Result<Value>) -> Result<V
     })
 }
 
-pub fn fill_text(text: &str, look_up: &impl Fn(&str) -> Result<Value>) -> Result<String> {
+fn fill_text(text: &str, look_up: &impl Fn(&str) -> Result<Value>) -> Result<String> {
     let (mut filled, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once("${") {
         let variable =
