@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::matrix::Direction;
-use crate::mcp::Revision;
+use wire::Revision;
 
 const EVERY_REVISION: &str =
     "completion-complete tools-list tools-call-simple-text tools-call-image
@@ -40,7 +40,7 @@ const AS_CLIENT: &str = "tools_call request-metadata http-standard-headers http-
 const PENDING: &str = "json-schema-2020-12 server-sse-polling http-header-validation http-custom-header-server-validation";
 
 /// Scenarios that the error for an unknown tool satisfies, and the tools that they mean to call.
-pub const EASILY_PLEASED: [(&str, &str); 4] = [
+pub const PASSED_BY_AN_UNKNOWN_TOOL: [(&str, &str); 4] = [
     ("tools-call-simple-text", "test_simple_text"),
     ("tools-call-error", "test_error_handling"),
     ("input-required-result-ignore-extra-params", "test_input_required_result_elicitation"),
@@ -56,10 +56,12 @@ pub const CACHING_CHECKS: [(&str, &str); 5] = [
     ("caching:sep-2549-resources-templates-list-caching-hints", "/resources"),
 ];
 
-/// The runner's own groups of scenarios.
+/// Groups of scenarios.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Suite {
     All,
+    /// All that the revision requires, which is all but the pending ones
+    Required,
     /// Neither pending nor new in 2026-07-28
     #[value(alias = "core")]
     Active,
@@ -69,8 +71,15 @@ pub enum Suite {
 }
 
 impl Suite {
-    pub fn name(self) -> &'static str {
-        ["all", "active", "draft", "pending"][self as usize]
+    /// The runner's smallest group that has all of this one.
+    pub fn runners_group(self, revision: &Revision) -> &'static str {
+        match self {
+            Self::All => "all",
+            Self::Required if revision.is_stateless() => "all",
+            Self::Required | Self::Active => "active",
+            Self::Draft => "draft",
+            Self::Pending => "pending",
+        }
     }
 
     /// Its scenarios, or none to mean all.
@@ -78,6 +87,7 @@ impl Suite {
         let is_in = |group: &str, name: &str| group.split_whitespace().any(|own| own == name);
         let belongs = |name: &&str| match self {
             Self::All => false,
+            Self::Required => ![PENDING, AS_CLIENT].iter().any(|group| is_in(group, name)),
             Self::Active => ![PENDING, STATELESS, AS_CLIENT].iter().any(|group| is_in(group, name)),
             Self::Draft => is_in(STATELESS, name),
             Self::Pending => is_in(PENDING, name),

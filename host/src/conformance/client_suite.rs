@@ -19,14 +19,14 @@ use super::runner;
 use super::saved::{Evidence, OFFICIAL, scenario_of};
 use crate::error::{Context, Result, failure};
 use crate::files::{self, MIB};
-use crate::http;
-use crate::mcp::{Client, Endpoint};
+use crate::lane::Backend;
 use crate::output::progress;
-use crate::plugin::wit::lane::Backend;
 use crate::process::Process;
-use crate::relay::{Relay, Traffic};
 use crate::stack::Stack;
 use crate::target::DEFAULT_TIMEOUT;
+use wire::layer::Traffic;
+use wire::relay::Relay;
+use wire::{Endpoint, List, Session, http};
 
 const CALLBACK: &str = "CF_DRIVER_CALLBACK";
 const DRIVER: &str =
@@ -62,9 +62,7 @@ pub async fn run(run: &Run<'_>, cell: &Cell, stack: &Stack) -> Result<Evidence> 
         .map(|scenario| suite.scenario(scenario));
     let mut evidence = Evidence::default();
     for traffic in progress::step(&format!("Run {cell}"), try_join_all(scenarios)).await? {
-        for (status, count) in traffic.statuses {
-            *evidence.traffic.statuses.entry(status).or_default() += count;
-        }
+        evidence.traffic.add(traffic);
     }
     Ok(evidence)
 }
@@ -78,27 +76,32 @@ struct Suite<'a> {
 impl Suite<'_> {
     async fn scenario(&self, scenario: &str) -> Result<Traffic> {
         let _turn = self.run.runner.turn().await;
-        let (tools, folder) = (self.tools(scenario).await?, self.run.results.folder(self.cell));
+        let tools = self.tools(scenario).await?;
+        let folder = self.run.results.unfinished_folder(self.cell);
         let calling = async |server: Endpoint, context: Value| {
             // The runner fails checks for a client that never came. The relay sees whether it did.
-            let relay =
-                Relay::start_at(self.stack.way_back().await?, server, self.cell.revision.clone())?;
-            let gateway = self
-                .stack
-                .route_to(&Backend { url: relay.url.to_string(), tools: json!(tools).to_string() })
-                .await?;
-            let mut client = Client::new(gateway, self.cell.revision.clone());
-            client.conversation.learn_tools(&tools);
+            let relay = Relay::start_at(
+                self.stack.callback_address().await?,
+                server,
+                self.cell.revision.clone(),
+            )?;
+            let backend = Backend { url: relay.url.to_string(), tools: json!(tools).to_string() };
+            let mut session =
+                Session::new(self.stack.route_to(backend).await?, self.cell.revision.clone());
+            session.conversation.learn_tools(&tools);
             let mut failed_call = None;
             for call in calls(scenario, &context) {
-                let reply = client.request("tools/call", call).await?;
-                failed_call = failed_call.or(reply.result().is_none().then(|| reply.summary()));
+                let exchange = session.request("tools/call", call).await?;
+                // The result is the scenario server's, so only whether it came is the gateway's doing.
+                if exchange.reply.result().is_none() {
+                    failed_call.get_or_insert(exchange.summary());
+                }
             }
             Ok((relay.traffic()?, failed_call))
         };
         let (traffic, failed_call) = self.drive(scenario, &folder, calling).await?;
         match failed_call {
-            answer if traffic.statuses.is_empty() => Err(failure!(
+            answer if !traffic.has_answer() => Err(failure!(
                 "the gateway never called the server of {scenario}. {}",
                 answer.unwrap_or_default()
             )),
@@ -111,9 +114,9 @@ impl Suite<'_> {
 
     fn has_finding(&self, scenario: &str, folder: &Path) -> Result<bool> {
         let folders = files::entries(&folder.join(OFFICIAL))?;
-        let own = folders
-            .iter()
-            .find(|(name, _)| scenario_of(name, self.cell.direction) == Some(scenario));
+        let own = folders.iter().find(|(name, _)| {
+            scenario_of(name, self.cell.direction).is_some_and(|(own, _)| own == scenario)
+        });
         let checks: Option<Vec<Value>> = own
             .map(|(_, path)| files::read_json(&path.join("checks.json"), 8 * MIB))
             .transpose()?;
@@ -132,13 +135,15 @@ impl Suite<'_> {
             return Ok(tools);
         }
         let listing = async |server: Endpoint, _| {
-            let mut client = Client::new(server, self.cell.revision.clone());
+            let mut session = Session::new(server, self.cell.revision.clone());
             // One scenario refuses the first request, whatever it is.
-            client.handshake().await?;
-            client
-                .list_all("tools/list", "tools")
-                .await?
-                .map_err(|fault| failure!("{scenario}: {fault}"))
+            session.handshake().await?;
+            let listing = session.list(List::TOOLS).await?;
+            // Some of these lists are unsound on purpose, to see what the client makes of that.
+            match listing.exchange.reply.result() {
+                Some(_) => Ok(listing.items),
+                None => Err(failure!("{scenario} lists no tools: {}", listing.exchange.summary())),
+            }
         };
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
         let tools = self.drive(scenario, scratch.path(), listing).await?;

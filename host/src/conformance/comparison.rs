@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::matrix::{Cell, DIRECT_LANE, Direction};
+use super::matrix::{Cell, Direction};
 use super::results::Results;
 use super::saved::{Saved, SpecLink};
-use crate::gate::status_word;
-use crate::plugin::wit::types::Status;
+use crate::check::Status;
+use crate::lane::DIRECT_LANE;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Compliant,
+    Warning,
     Failure,
     /// The lane refused the whole revision.
     Refused,
@@ -22,11 +23,24 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub const ALL: [Self; 5] =
-        [Self::Compliant, Self::Failure, Self::Refused, Self::NotApplicable, Self::Missing];
+    pub const ALL: [Self; 6] = [
+        Self::Compliant,
+        Self::Warning,
+        Self::Failure,
+        Self::Refused,
+        Self::NotApplicable,
+        Self::Missing,
+    ];
 
     pub fn words(self) -> &'static str {
-        ["compliant", "failure", "refused", "not applicable", "missing"][self as usize]
+        match self {
+            Self::Compliant => "compliant",
+            Self::Warning => "warning",
+            Self::Failure => "failure",
+            Self::Refused => "refused",
+            Self::NotApplicable => "not applicable",
+            Self::Missing => "missing",
+        }
     }
 }
 
@@ -104,15 +118,12 @@ impl Scenario {
             lanes.iter().zip(saved).filter_map(|(lane, saved)| Some((lane, saved.as_ref()?)))
         {
             for check in saved.checks.iter().filter(|check| check.id.scenario == name) {
-                // A link is followed by whoever reads the report, so it must lead to a web page.
-                let on_the_web = |link: &&SpecLink| {
-                    link.url.as_ref().is_some_and(|url| url.starts_with("https://"))
-                };
+                let known = saved.links.get(&check.id).into_iter().flatten();
                 let own: BTreeSet<_> =
-                    saved.links[&check.id].iter().filter(on_the_web).cloned().collect();
+                    known.filter(|link| link.web_url().is_some()).cloned().collect();
                 links.extend(own.clone());
-                if matches!(check.status, Status::Failure | Status::Warning) {
-                    let (lane, status) = (lane.title.clone(), status_word(check.status));
+                if check.status.is_finding() {
+                    let (lane, status) = (lane.title.clone(), check.status.word());
                     findings.push(Finding {
                         lane,
                         check: check.id.check.clone(),
@@ -132,42 +143,64 @@ fn outcome(scenario: &str, saved: Option<&Saved>) -> Outcome {
     let has = |status| {
         saved.checks.iter().any(|check| check.id.scenario == scenario && check.status == status)
     };
-    match () {
-        () if saved.is_refused() => Outcome::Refused,
-        () if has(Status::Failure) => Outcome::Failure,
-        () if has(Status::Success) || has(Status::Warning) => Outcome::Compliant,
-        () => Outcome::NotApplicable,
+    if saved.is_refused() {
+        Outcome::Refused
+    } else if has(Status::Failure) {
+        Outcome::Failure
+    } else if has(Status::Warning) {
+        Outcome::Warning
+    } else if has(Status::Success) {
+        Outcome::Compliant
+    } else {
+        Outcome::NotApplicable
     }
 }
 
+/// Who is to blame. A lane that refused the revision or skipped the scenario has no say in that.
 fn class(lanes: &[Lane], outcomes: &[Outcome]) -> String {
-    let fails =
-        |(_, outcome): &(&Lane, &Outcome)| matches!(outcome, Outcome::Failure | Outcome::Refused);
-    let (direct, routed): (Vec<_>, Vec<_>) = lanes
-        .iter()
-        .zip(outcomes)
-        .filter(fails)
-        .map(|(lane, _)| lane)
-        .partition(|lane| lane.is_direct);
-    let titles = routed.iter().map(|lane| lane.title.as_str()).collect::<Vec<_>>().join(" + ");
-    let every_gateway = routed.len() == lanes.iter().filter(|lane| !lane.is_direct).count();
-    match (direct.len(), routed.len()) {
-        _ if outcomes.contains(&Outcome::Missing) => "ambiguous".into(),
-        _ if outcomes.iter().all(|outcome| *outcome == Outcome::NotApplicable) => {
-            "not applicable".into()
+    let has = |outcome| outcomes.contains(&outcome);
+    let class = if has(Outcome::Missing) {
+        "ambiguous"
+    } else if has(Outcome::Failure) {
+        return failure_class(lanes, outcomes);
+    } else if has(Outcome::Warning) {
+        "warning"
+    } else if !has(Outcome::Compliant) {
+        "not applicable"
+    } else if has(Outcome::Refused) {
+        "compliant where it ran"
+    } else {
+        "all compliant"
+    };
+    class.into()
+}
+
+fn failure_class(lanes: &[Lane], outcomes: &[Outcome]) -> String {
+    let mut fixture = Outcome::Missing;
+    let mut failing = Vec::new();
+    let mut has_sound_gateway = false;
+    for (lane, &outcome) in lanes.iter().zip(outcomes) {
+        match outcome {
+            _ if lane.is_direct => fixture = outcome,
+            Outcome::Failure => failing.push(lane.title.as_str()),
+            _ => has_sound_gateway |= matches!(outcome, Outcome::Compliant | Outcome::Warning),
         }
-        (0, 0) => "all compliant".into(),
-        (_, 0) => "fixture-only failure".into(),
-        (0, 2) if every_gateway => "both gateways only failure".into(),
-        (0, _) => format!("{titles} only failure"),
-        (_, 2..) if every_gateway => "shared failure".into(),
-        _ => format!("fixture + {titles} failure"),
+    }
+    let titles = failing.join(" + ");
+    match (fixture, failing.len()) {
+        (Outcome::Failure, 0) => "fixture-only failure".into(),
+        (Outcome::Failure, 2..) if !has_sound_gateway => "shared failure".into(),
+        (Outcome::Failure, _) => format!("fixture + {titles} failure"),
+        (Outcome::Compliant | Outcome::Warning, _) => {
+            format!("failure of {titles}, not of the fixture")
+        }
+        _ => format!("failure of {titles}"),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use Outcome::{Compliant as Ok, Failure as No, Missing, NotApplicable, Refused};
+    use Outcome::{Compliant as Ok, Failure as No, Missing, NotApplicable, Refused, Warning};
 
     use super::*;
 
@@ -182,9 +215,11 @@ mod tests {
         for (outcomes, expected) in [
             ([Ok, Ok, NotApplicable], "all compliant"),
             ([No, Ok, Ok], "fixture-only failure"),
-            ([Ok, Refused, Ok], "a only failure"),
+            ([Ok, Refused, Ok], "compliant where it ran"),
+            ([Refused, Refused, No], "failure of b"),
+            ([Ok, Warning, Ok], "warning"),
             ([No, Ok, No], "fixture + b failure"),
-            ([Ok, No, No], "both gateways only failure"),
+            ([Ok, No, No], "failure of a + b, not of the fixture"),
             ([No, No, No], "shared failure"),
             ([NotApplicable; 3], "not applicable"),
             ([No, Missing, No], "ambiguous"),

@@ -1,48 +1,64 @@
 //! Conformance results before the gate.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use serde_json::json;
+use serde::Serialize;
+use wire::{Revision, redact};
 
-use super::matrix::Cell;
-use super::saved::Saved;
+use super::matrix::{Cell, Direction};
+use super::saved::{REFUSAL, Saved};
+use crate::baseline::{Entry, Judgement, Reporting};
 use crate::error::{Result, failure};
-use crate::events;
-use crate::gate::{Entry, Gate, Subject};
-use crate::plugin::wit::comparator::Finding;
-use crate::target::URL_LANE;
-use crate::{files, redact, yaml};
+use crate::fixture::Era;
+use crate::gate::{Gate, StoredEntry, Subject};
+use crate::lane::{DIRECT_LANE, URL_LANE};
+use crate::{events, files, yaml};
 
 type Finished = BTreeMap<Cell, Saved>;
 
+/// The file `baseline-comparison.yml`.
+#[derive(Serialize)]
+struct BaselineComparison<'a> {
+    client_version: &'a Revision,
+    server_era: Era,
+    direction: Direction,
+    lane: &'a str,
+    actual: Vec<StoredEntry>,
+    expected: Vec<StoredEntry>,
+    unexpected: Vec<StoredEntry>,
+    stale: Vec<StoredEntry>,
+}
+
 fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
     let cell = &saved.cell;
-    let reference = match cell.reference().map(|direct| (finished.get(&direct), direct)) {
-        None => Vec::new(),
-        Some((Some(direct), _)) if direct.is_reference_for(saved) => direct.checks.clone(),
-        Some((found, direct)) => {
-            let why = if found.is_some() {
-                "are from another fixture or selection"
-            } else {
-                "are missing"
-            };
-            return Err(failure!("{cell} cannot be judged: the results for {direct} {why}"));
+    let mut reference = Vec::new();
+    if let Some(direct) = cell.reference() {
+        let unusable =
+            |why| failure!("{cell} cannot be judged: the results for {direct} are {why}");
+        let direct = finished.get(&direct).ok_or_else(|| unusable("missing"))?;
+        if !direct.is_reference_for(saved) {
+            return Err(unusable("from another fixture or selection"));
         }
-    };
+        reference = direct.checks.clone();
+    }
+    let mut selected = saved.selected();
+    if let Some(selected) = &mut selected {
+        selected.insert(REFUSAL.into());
+    }
     Ok(Subject {
         file: cell.baseline_file(),
         file_is_optional: cell.lane == URL_LANE,
+        section: format!("{}/conformance", cell.revision),
         suite: cell.position(),
+        lane: cell.lane.clone(),
         row_prefix: cell.row_name(""),
+        reporting: Reporting::ByCheck,
         checks: saved.checks.clone(),
         reference,
-        selected: saved.selected(),
-        versions: saved
-            .evidence
-            .as_ref()
-            .map(|evidence| evidence.versions.clone())
-            .unwrap_or_default(),
+        is_refused: saved.is_refused(),
+        selected,
+        versions: saved.versions(),
     })
 }
 
@@ -55,62 +71,78 @@ pub async fn judge(
 ) {
     for saved in finished.values().filter(|saved| wanted(&saved.cell)) {
         let judging = async {
-            let (judgement, expected) = gate.judge(&subject(saved, finished)?).await?;
-            let entries =
-                |findings: &[Finding]| findings.iter().map(Entry::from).collect::<Vec<_>>();
-            let mut actual = judgement.proposed.findings;
-            actual.retain(|entry| {
-                saved
-                    .checks
-                    .iter()
-                    .any(|check| check.id == entry.id && check.status == entry.status)
-            });
-            let cell = &saved.cell;
-            let comparison = json!({
-                "client_version": cell.revision,
-                "server_era": cell.era,
-                "direction": cell.direction,
-                "lane": cell.lane,
-                "actual": entries(&actual),
-                "expected": entries(&expected),
-                "unexpected": entries(&judgement.unexpected),
-                "stale": entries(&judgement.stale),
-            });
-            let path =
-                output_dir.join("conformance").join(cell.path()).join("baseline-comparison.yml");
-            files::write(&path, redact::text(yaml::render(&comparison)?))
+            let (judgement, expected) =
+                gate.judge(&subject(saved, finished)?, !saved.is_refused()).await?;
+            write_comparison(output_dir, saved, judgement, &expected)
         };
         events::or_report(judging.await);
     }
 }
 
-pub async fn bless_and_judge(
-    gate: &Gate<'_>,
+fn write_comparison(
     output_dir: &Path,
-    finished: &Finished,
-    mut is_complete: bool,
-) {
-    let blessable = |saved: &Saved| match saved.evidence {
-        Some(_) => subject(saved, finished),
-        None => {
-            let error = failure!(
+    saved: &Saved,
+    judgement: Judgement,
+    expected: &[Entry],
+) -> Result<()> {
+    let stored = |entries: &[Entry]| {
+        let sorted = BTreeSet::from_iter(entries);
+        sorted.into_iter().map(StoredEntry::from).collect()
+    };
+    // A flaky entry is proposed even when its check has passed.
+    let mut actual = judgement.proposed.entries;
+    actual.retain(|entry| {
+        saved.checks.iter().any(|check| check.status.is_finding() && entry.covers(&check.id))
+    });
+    let cell = &saved.cell;
+    let comparison = BaselineComparison {
+        client_version: &cell.revision,
+        server_era: cell.era,
+        direction: cell.direction,
+        lane: &cell.lane,
+        actual: stored(&actual),
+        expected: stored(expected),
+        unexpected: stored(&judgement.unexpected),
+        stale: stored(&judgement.stale),
+    };
+    let path = output_dir.join("conformance").join(cell.path()).join("baseline-comparison.yml");
+    files::write(&path, redact::text(yaml::render(&comparison)?))
+}
+
+pub async fn bless(gate: &Gate<'_>, finished: &Finished, is_complete: bool) {
+    let blessable = |saved: &Saved| {
+        if saved.evidence.is_none() {
+            return Err(failure!(
                 "the results for {} come with no evidence that the target was up",
                 saved.cell
-            );
-            Err(error.hint("only results from `conformance run` can be blessed"))
+            )
+            .hint("only results from `conformance run` can be blessed"));
         }
+        subject(saved, finished)
     };
-    // Most likely a flag was forgotten, and the gate would be green with nothing behind it.
-    if !finished.is_empty()
-        && finished.values().all(|saved| saved.cell.lane == URL_LANE && saved.is_refused())
-    {
-        let error =
-            failure!("the target refuses every revision of this run, so there is nothing to bless");
-        events::error(error.hint("choose a revision with --spec-version"));
-        is_complete = false;
-    }
     let subjects: Vec<_> =
         finished.values().filter_map(|saved| events::or_report(blessable(saved))).collect();
     gate.bless(&subjects, is_complete && subjects.len() == finished.len()).await;
-    judge(gate, output_dir, finished, |_| true).await;
+}
+
+/// Fails for each target that refused all its cells, since nothing of it was checked. Says
+/// whether there was none.
+pub fn report_refused_targets(cells: &[Cell], finished: &Finished) -> bool {
+    let mut lanes: BTreeSet<_> = cells.iter().map(|cell| cell.lane.as_str()).collect();
+    // Beside a gateway, the fixture is only the reference.
+    if lanes.iter().any(|lane| ![DIRECT_LANE, URL_LANE].contains(lane)) {
+        lanes.remove(DIRECT_LANE);
+    }
+    let is_refused = |cell: &Cell| finished.get(cell).is_some_and(Saved::is_refused);
+    lanes.retain(|lane| cells.iter().filter(|cell| cell.lane == *lane).all(is_refused));
+    for &lane in &lanes {
+        let (target, options) = match lane {
+            URL_LANE => ("the server", "--spec-version"),
+            _ => (lane, "--client-era or --server-era"),
+        };
+        let error =
+            failure!("{target} refuses every revision of this run, so nothing of it was checked");
+        events::error(error.hint(format!("choose one that it speaks with {options}")));
+    }
+    lanes.is_empty()
 }

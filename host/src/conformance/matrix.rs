@@ -9,10 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::catalog;
 use crate::error::{Result, usage};
 use crate::fixture::Era;
-use crate::mcp::Revision;
-
-/// The lane that the others are held against.
-pub const DIRECT_LANE: &str = "fixture-direct";
+use crate::lane::{DIRECT_LANE, URL_LANE};
+use wire::Revision;
 
 /// Which side of the protocol is under test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,7 +53,7 @@ impl Cell {
     /// The cell whose findings are subtracted from this one's.
     pub fn reference(&self) -> Option<Self> {
         let routed = self.direction == Direction::Server
-            && ![DIRECT_LANE, crate::target::URL_LANE].contains(&self.lane.as_str());
+            && ![DIRECT_LANE, URL_LANE].contains(&self.lane.as_str());
         routed.then(|| Self { lane: DIRECT_LANE.into(), ..self.clone() })
     }
 
@@ -69,6 +67,9 @@ impl Cell {
 
 impl fmt::Display for Cell {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if self.lane == URL_LANE {
+            return write!(formatter, "the suite of {}", self.revision);
+        }
         let side = if self.direction == Direction::Client { " as a client" } else { "" };
         write!(formatter, "{} {}{side}", self.position(), self.lane)
     }
@@ -150,7 +151,7 @@ impl MatrixArgs {
             revisions.insert(usual);
         }
         let mut eras = BTreeSet::from_iter(self.server_era.clone());
-        match (lane == crate::target::URL_LANE, eras.len()) {
+        match (lane == URL_LANE, eras.len()) {
             (true, 0) => eras.extend([Era::Dual]),
             (true, 2..) => {
                 return Err(usage!(
@@ -160,10 +161,13 @@ impl MatrixArgs {
             (false, 0) => eras.extend([Era::Legacy, Era::Modern]),
             _ => {}
         }
-        let directions =
-            [Direction::Server, Direction::Client].into_iter().take(1 + usize::from(as_client_too));
+        let directions: &[_] = if as_client_too {
+            &[Direction::Server, Direction::Client]
+        } else {
+            &[Direction::Server]
+        };
         let mut cells = Vec::new();
-        for direction in directions {
+        for &direction in directions {
             for revision in &revisions {
                 cells.extend(eras.iter().map(|&era| Cell {
                     revision: revision.clone(),

@@ -14,8 +14,9 @@ mod server_suite;
 
 pub use catalog::Suite;
 pub use client_suite::drive_from_runner;
-pub use judging::{bless_and_judge, judge};
-pub use matrix::{Cell, DIRECT_LANE, MatrixArgs};
+pub use judging::{bless, judge, report_refused_targets};
+pub use matrix::{Cell, MatrixArgs};
 pub use reports::write_reports;
 pub use results::Results;
 pub use run::{Run, Selection};
+pub use saved::Saved;

@@ -1,6 +1,6 @@
 //! Results on disk. A run and `conformance gate` both judge what this reads back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -8,15 +8,17 @@ use serde::{Deserialize, Serialize};
 
 use super::matrix::{Cell, Direction};
 use super::saved::{Evidence, OFFICIAL, Saved, read_checks};
-use crate::error::{Error, Result, failure};
+use crate::error::{Context, Error, Result, failure};
 use crate::files::{self, MIB};
 use crate::fixture::Era;
 use crate::lock::Lock;
-use crate::mcp::Revision;
 use crate::plugin::{Kind, Plugins};
 use crate::tools::RUNNER;
+use wire::Revision;
 
 const MARKER: &str = "complete\n";
+/// Ends the name of the folder in which a cell runs, beside its earlier results.
+const UNFINISHED: &str = "unfinished";
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -53,7 +55,11 @@ impl<'a> Results<'a> {
         Self::create(results_dir, plugins).await
     }
 
-    pub fn folder(&self, cell: &Cell) -> PathBuf {
+    pub fn unfinished_folder(&self, cell: &Cell) -> PathBuf {
+        self.folder(cell).with_added_extension(UNFINISHED)
+    }
+
+    fn folder(&self, cell: &Cell) -> PathBuf {
         self.root.join(cell.path())
     }
 
@@ -63,20 +69,25 @@ impl<'a> Results<'a> {
             .map_or(lane.into(), |plugin| plugin.manifest.title().into())
     }
 
-    /// Replaces a cell's earlier results with an unfinished folder, so that they cannot pass for
-    /// those of a run that then breaks down.
+    /// Earlier results stay until there are new ones. While the unfinished folder is there, they
+    /// cannot pass for those of this run.
     pub fn begin(&self, cell: &Cell) -> Result<()> {
-        let folder = self.folder(cell);
-        files::remove(&folder.join("complete"))?;
+        let folder = self.unfinished_folder(cell);
         files::remove(&folder)?;
         files::make_parent(&folder.join(OFFICIAL).join("any"))?;
         let side = if cell.direction == Direction::Client { "client" } else { "server" };
         files::write(&folder.join("expected-failures.yml"), format!("{side}: []\n"))
     }
 
-    /// Marks a cell as complete, if its files pass for that.
+    /// For a cell that turns out not to apply.
+    pub fn discard(&self, cell: &Cell) -> Result<()> {
+        files::remove(&self.folder(cell))?;
+        files::remove(&self.unfinished_folder(cell))
+    }
+
+    /// Puts a cell's files in the place of its earlier ones, if they pass for complete.
     pub fn finish(&self, cell: &Cell, evidence: Evidence) -> Result<Saved> {
-        let folder = self.folder(cell);
+        let folder = self.unfinished_folder(cell);
         let fixture = evidence
             .versions
             .get(crate::stack::FIXTURE)
@@ -96,6 +107,8 @@ impl<'a> Results<'a> {
         files::write(&folder.join("evidence.json"), crate::redact::text(files::json(&evidence)))?;
         let saved = read_checks(cell, &folder, Some(evidence))?;
         files::write(&folder.join("complete"), MARKER)?;
+        files::remove(&self.folder(cell))?;
+        std::fs::rename(&folder, self.folder(cell)).at(&folder)?;
         Ok(saved)
     }
 
@@ -107,7 +120,7 @@ impl<'a> Results<'a> {
     /// Every cell that has a folder, complete or not.
     pub fn cells(&self) -> Result<Vec<Cell>> {
         let stray = |path: &Path| failure!("{} does not belong among the results", path.display());
-        let mut cells = Vec::new();
+        let mut cells = BTreeSet::new();
         for (revision, path) in files::entries(&self.root)? {
             let revision = Revision::known()
                 .into_iter()
@@ -115,27 +128,32 @@ impl<'a> Results<'a> {
                 .ok_or_else(|| stray(&path))?;
             for (era, path) in files::entries(&path)? {
                 let era = Era::from_str(&era, false).map_err(|_| stray(&path))?;
-                for (direction, folder) in
-                    [(Direction::Server, path.clone()), (Direction::Client, path.join("client"))]
-                {
-                    let lanes = files::entries(&folder)?
-                        .into_iter()
-                        .filter(|(lane, path)| lane != "client" && path.is_dir());
-                    cells.extend(lanes.map(|(lane, _)| Cell {
-                        revision: revision.clone(),
-                        era,
-                        direction,
-                        lane,
-                    }));
+                let sides =
+                    [(Direction::Server, path.clone()), (Direction::Client, path.join("client"))];
+                for (direction, folder) in sides {
+                    for lane in lanes_in(&folder)? {
+                        cells.insert(Cell { revision: revision.clone(), era, direction, lane });
+                    }
                 }
             }
         }
-        Ok(cells)
+        Ok(cells.into_iter().collect())
     }
 
     pub fn read(&self, cell: &Cell) -> Result<Saved> {
         let folder = self.folder(cell);
         let again = |error: Error| error.hint("run `conformance run` for it again");
+        let unfinished = self.unfinished_folder(cell);
+        if unfinished.exists() {
+            let hint = format!(
+                "run `conformance run` for it again, or delete {} to judge any earlier ones",
+                unfinished.display()
+            );
+            return Err(failure!(
+                "the results for {cell} are incomplete: its last run did not finish"
+            )
+            .hint(hint));
+        }
         if !folder.exists() {
             return Err(again(failure!("the results for {cell} are missing")));
         }
@@ -171,14 +189,21 @@ impl<'a> Results<'a> {
         let same_lane = !is_known_lane
             || *target == self.title(&cell.lane)
             || self.title(target) == self.title(&cell.lane);
-        if !same_lane
-            || (*direction, client_version.as_str(), *server_era)
-                != (cell.direction, cell.revision.as_str(), cell.era)
-        {
+        let same_place = *direction == cell.direction
+            && client_version == cell.revision.as_str()
+            && *server_era == cell.era;
+        if !same_lane || !same_place {
             return Err(failure!(
                 "metadata.json is that of {client_version}/{server_era} {target}"
             ));
         }
         Ok(())
     }
+}
+
+fn lanes_in(folder: &Path) -> Result<Vec<String>> {
+    let mut entries = files::entries(folder)?;
+    entries.retain(|(name, path)| name != "client" && path.is_dir());
+    let ending = format!(".{UNFINISHED}");
+    Ok(entries.iter().map(|(name, _)| name.trim_end_matches(&ending).into()).collect())
 }

@@ -2,12 +2,13 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use futures_util::FutureExt;
 use futures_util::future::{join, join_all, try_join_all};
 use tokio::sync::Mutex;
 
-use super::matrix::{Cell, DIRECT_LANE, Direction};
+use super::matrix::{Cell, Direction};
 use super::results::Results;
 use super::runner::Runner;
 use super::saved::{Evidence, Saved};
@@ -16,16 +17,17 @@ use crate::error::Result;
 use crate::events;
 use crate::events::{Row, Verdict};
 use crate::fixture::Era;
-use crate::mcp::{Endpoint, Revision};
+use crate::lane::DIRECT_LANE;
 use crate::target::Target;
 use crate::tools::RUNNER;
+use wire::{Endpoint, Revision};
 
 /// Which scenarios run, and which of them count.
 pub struct Selection {
-    /// None means all.
+    /// Empty for all.
     pub scenarios: Vec<String>,
-    /// A suite that has them all.
-    pub suite: super::Suite,
+    /// The group that they are, unless the user has named them one by one.
+    pub suite: Option<super::Suite>,
     pub declared_only: bool,
 }
 
@@ -37,16 +39,22 @@ pub struct Run<'a> {
     setup_logs: RefCell<BTreeMap<String, String>>,
 }
 
-/// The way in for the suites of one revision. Suites that must not share it take turns.
+/// The endpoint for the suites of one revision.
 struct Seat {
     endpoint: Endpoint,
-    turn: Option<usize>,
+    /// Held by each suite, where suites must not use the endpoint at the same time.
+    turn: Option<Rc<Mutex<()>>>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(results: &'a Results<'a>, selection: &'a Selection, jobs: usize) -> Self {
-        let (finished, setup_logs) = Default::default();
-        Self { results, selection, runner: Runner::new(jobs), finished, setup_logs }
+        Self {
+            results,
+            selection,
+            runner: Runner::new(jobs),
+            finished: RefCell::default(),
+            setup_logs: RefCell::default(),
+        }
     }
 
     /// The suites that ran to their end. The failure of any other has gone to the report.
@@ -102,20 +110,24 @@ impl<'a> Run<'a> {
     async fn set_up(&self, target: &Target, cells: &[&Cell]) -> Result<BTreeMap<Revision, Seat>> {
         target.start().await?;
         let revisions = BTreeSet::from_iter(cells.iter().map(|cell| cell.revision.clone()));
-        let seat_for_each = target.needs_seat_for_each();
-        let endpoints = match seat_for_each {
-            true => {
-                try_join_all((0..revisions.len() as u32).map(|seat| target.endpoint(seat))).await?
-            }
-            false => vec![target.endpoint(0).await?; revisions.len()],
-        };
-        let seat = |endpoint: &Endpoint| {
-            let first_alike = endpoints
-                .iter()
-                .position(|other| other.url == endpoint.url && other.headers == endpoint.headers);
-            Seat { endpoint: endpoint.clone(), turn: first_alike.filter(|_| seat_for_each) }
-        };
-        Ok(revisions.into_iter().zip(endpoints.iter().map(seat)).collect())
+        let seat_count = if target.needs_seat_for_each() { revisions.len() } else { 1 };
+        let endpoints =
+            try_join_all((0..seat_count as u32).map(|seat| target.endpoint(seat))).await?;
+        // A server's death must fall in one suite alone.
+        let takes_turns = target.needs_seat_for_each() || target.is_supervised();
+        let mut seats = BTreeMap::<_, Seat>::new();
+        for (revision, endpoint) in revisions.into_iter().zip(endpoints.iter().cycle()) {
+            let is_alike = |other: &&Seat| {
+                other.endpoint.url == endpoint.url
+                    && other.endpoint.credential() == endpoint.credential()
+            };
+            let turn = match seats.values().find(is_alike) {
+                Some(other) => other.turn.clone(),
+                None => takes_turns.then(Rc::default),
+            };
+            seats.insert(revision, Seat { endpoint: endpoint.clone(), turn });
+        }
+        Ok(seats)
     }
 
     async fn server_cells(
@@ -124,10 +136,12 @@ impl<'a> Run<'a> {
         cells: &[&Cell],
         seats: &BTreeMap<Revision, Seat>,
     ) {
-        let turns: Vec<_> = seats.iter().map(|_| Mutex::new(())).collect();
         let suite = async |cell: &Cell, endpoint: Result<Endpoint>| {
-            let _turn = join_all(seats[&cell.revision].turn.map(|turn| turns[turn].lock())).await;
-            let evidence = async { server_suite::run(self, cell, &endpoint?).await };
+            let _turn = match &seats[&cell.revision].turn {
+                Some(turn) => Some(turn.lock().await),
+                None => None,
+            };
+            let evidence = async { server_suite::run(self, target, cell, &endpoint?).await };
             self.conclude(target, cell, evidence).await;
         };
         let seated = |cell: &Cell| seats[&cell.revision].endpoint.clone();
@@ -144,7 +158,7 @@ impl<'a> Run<'a> {
         {
             // The fixture serves each era at a path of its own, so these need not take turns.
             let in_era = |cell: &Cell| {
-                Endpoint::new(stack.fixture_url(Some(cell.era))?, seated(cell).timeout)
+                Ok(Endpoint::new(stack.fixture_url(Some(cell.era))?, seated(cell).timeout)?)
             };
             join_all(longest_first.map(|cell| suite(cell, in_era(cell)))).await;
             return;
@@ -163,7 +177,7 @@ impl<'a> Run<'a> {
         {
             Some(stack) => self.conclude(target, cell, client_suite::run(self, cell, stack)).await,
             None => {
-                events::or_report(crate::files::remove(&self.results.folder(cell)));
+                events::or_report(self.results.discard(cell));
                 let reason = "this stack cannot be pointed at the scenario servers";
                 events::rows([Row::new(
                     &cell.position(),

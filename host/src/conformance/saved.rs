@@ -2,20 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wire::layer::Traffic;
+use wire::{FaultKind, redact};
 
 use super::catalog;
 use super::matrix::{Cell, Direction};
-use crate::error::{Result, failure};
+use crate::check::{Check, CheckId, Status};
+use crate::error::{Error, Result, failure};
 use crate::files::{self, MIB};
-use crate::gate::{self, REFUSAL, status_word};
-use crate::plugin::wit::types::{Check, CheckId, Status};
-use crate::relay::Traffic;
+use crate::stack::FIXTURE;
 
+/// The scenario of the one check that stands for a refused revision.
+pub const REFUSAL: &str = "protocol-revision";
 pub const OFFICIAL: &str = "official";
 const CHECKS_LIMIT: usize = 8 * MIB;
+const DETAIL_LIMIT: usize = 4000;
 /// As in `-2026-01-02T03-04-05-006Z`.
 const STAMP_SHAPE: &str = "-0000-00-00T00-00-00-000Z";
 
@@ -29,9 +34,12 @@ pub struct Evidence {
     /// Why a scenario does not count, by its name, or a check, by `scenario:check`.
     #[serde(default)]
     pub undeclared: BTreeMap<String, String>,
-    /// Those of [`catalog::EASILY_PLEASED`] that the target answers as it does an unknown tool.
+    /// Those of [`catalog::PASSED_BY_AN_UNKNOWN_TOOL`] that the target answers as it does an unknown tool.
     #[serde(default)]
     pub absent_tools: BTreeSet<String>,
+    /// How the server died and the end of its log, by the scenario that was running.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub deaths: BTreeMap<String, String>,
     pub traffic: Traffic,
     /// Of the parts under test.
     pub versions: BTreeMap<String, String>,
@@ -72,14 +80,12 @@ impl Saved {
         self.evidence.as_ref().is_some_and(|evidence| evidence.refused.is_some())
     }
 
+    pub fn versions(&self) -> BTreeMap<String, String> {
+        self.evidence.as_ref().map(|evidence| evidence.versions.clone()).unwrap_or_default()
+    }
+
     pub fn is_reference_for(&self, routed: &Self) -> bool {
-        let fixture = |saved: &Self| {
-            saved
-                .evidence
-                .as_ref()
-                .and_then(|evidence| evidence.versions.get(crate::stack::FIXTURE).cloned())
-        };
-        fixture(self) == fixture(routed)
+        self.versions().get(FIXTURE) == routed.versions().get(FIXTURE)
             && routed.checks.iter().all(|check| self.covers(&check.id.scenario))
     }
 
@@ -98,117 +104,188 @@ impl Saved {
     }
 }
 
-/// The scenario that one of the runner's folders is for.
-pub fn scenario_of(folder_name: &str, direction: Direction) -> Option<&str> {
+/// The scenario that one of the runner's folders is for, and the stamp of its start.
+pub fn scenario_of(folder_name: &str, direction: Direction) -> Option<(&str, &str)> {
     let (name, stamp) =
         folder_name.split_at_checked(folder_name.len().checked_sub(STAMP_SHAPE.len())?)?;
-    let stamped = stamp.replace(|digit: char| digit.is_ascii_digit(), "0") == STAMP_SHAPE;
-    name.strip_prefix(if direction == Direction::Server { "server-" } else { "" })
-        .filter(|_| stamped)
+    if stamp.replace(|letter: char| letter.is_ascii_digit(), "0") != STAMP_SHAPE {
+        return None;
+    }
+    let prefix = if direction == Direction::Server { "server-" } else { "" };
+    Some((name.strip_prefix(prefix)?, stamp))
+}
+
+/// A time as the runner stamps its folders. Stamps sort as their times do.
+pub fn stamp_of(time: SystemTime) -> String {
+    format!("-{}", humantime::format_rfc3339_millis(time)).replace([':', '.'], "-")
 }
 
 pub fn read_checks(cell: &Cell, folder: &Path, evidence: Option<Evidence>) -> Result<Saved> {
-    let mut saved =
-        Saved { cell: cell.clone(), checks: Vec::new(), links: BTreeMap::new(), evidence };
-    if let Some(answer) = saved.evidence.as_ref().and_then(|evidence| evidence.refused.clone()) {
-        saved.checks.push(gate::refusal(answer));
-        return Ok(saved);
+    let known = evidence.clone().unwrap_or_default();
+    let saved = Saved { cell: cell.clone(), checks: Vec::new(), links: BTreeMap::new(), evidence };
+    let mut reader = Reader { saved, evidence: &known, folder };
+    match &known.refused {
+        Some(answer) => reader.saved.checks.push(refusal(answer)),
+        None => reader.read_scenarios()?,
     }
-    let fault = |kind: &str, what: String| {
-        failure!("the results for {cell} are {kind}: {what}")
-            .hint(format!("see {}", folder.display()))
-    };
-    let mut awaited =
-        cell.scenarios(saved.evidence.as_ref().map_or(&[], |evidence| &evidence.scenarios));
-    for (name, path) in files::entries(&folder.join(OFFICIAL))? {
-        let scenario = scenario_of(&name, cell.direction)
-            .ok_or_else(|| fault("malformed", format!("`{name}` is no scenario's folder")))?;
-        if !awaited.remove(scenario) {
-            return Err(fault(
-                "malformed",
-                format!("{scenario} is recorded twice, or is not in this suite"),
+    Ok(reader.saved)
+}
+
+fn refusal(answer: &str) -> Check {
+    let id =
+        CheckId { name: "RevisionRefused".into(), ..CheckId::new(REFUSAL, "revision-refused") };
+    Check::new(id, Status::Failure, answer).with_fault("the revision is refused")
+}
+
+struct Reader<'a> {
+    saved: Saved,
+    evidence: &'a Evidence,
+    folder: &'a Path,
+}
+
+impl Reader<'_> {
+    fn error(&self, kind: &str, what: &str) -> Error {
+        failure!("the results for {} are {kind}: {what}", self.saved.cell)
+            .hint(format!("see {}", self.folder.display()))
+    }
+
+    fn read_scenarios(&mut self) -> Result<()> {
+        let mut awaited = self.saved.cell.scenarios(&self.evidence.scenarios);
+        for (name, path) in files::entries(&self.folder.join(OFFICIAL))? {
+            let Some((scenario, _)) = scenario_of(&name, self.saved.cell.direction) else {
+                return Err(self.error("malformed", &format!("`{name}` is no scenario's folder")));
+            };
+            if !awaited.remove(scenario) {
+                return Err(self.error(
+                    "malformed",
+                    &format!("{scenario} is recorded twice, or is not in this suite"),
+                ));
+            }
+            self.read_scenario(scenario, &path.join("checks.json"))?;
+        }
+        if !awaited.is_empty() {
+            return Err(self.error(
+                "incomplete",
+                &format!("they lack {}", Vec::from_iter(awaited).join(", ")),
             ));
         }
-        if let Some(reason) =
-            saved.evidence.as_ref().and_then(|evidence| evidence.undeclared.get(scenario))
-        {
-            let id = CheckId {
-                scenario: scenario.into(),
-                check: "capability-declared".into(),
-                name: String::new(),
-            };
-            saved.links.insert(id.clone(), BTreeSet::new());
-            saved.checks.push(Check { id, status: Status::Skipped, detail: reason.clone() });
-            continue;
+        if !self.saved.checks.iter().any(|check| check.status.is_checked()) {
+            return Err(self.error("empty", "every check was skipped"));
         }
-        let file = path.join("checks.json");
-        let raw: Vec<RawCheck> = match file.exists() {
-            true => files::read_json(&file, CHECKS_LIMIT)
-                .map_err(|error| fault("malformed", error.message))?,
-            false => Vec::new(),
+        Ok(())
+    }
+
+    fn read_scenario(&mut self, scenario: &str, file: &Path) -> Result<()> {
+        if let Some(death) = self.evidence.deaths.get(scenario) {
+            let check =
+                Check::new(CheckId::new(scenario, "server-stays-up"), Status::Failure, death);
+            self.saved.checks.push(check.with_fault(FaultKind::Died.label()));
+        }
+        if let Some(reason) = self.evidence.undeclared.get(scenario) {
+            self.saved.checks.push(Check::new(
+                CheckId::new(scenario, "capability-declared"),
+                Status::Skipped,
+                reason,
+            ));
+            return Ok(());
+        }
+        let mut raw_checks: Vec<RawCheck> = Vec::new();
+        if file.exists() {
+            raw_checks = files::read_json(file, CHECKS_LIMIT)
+                .map_err(|error| self.error("malformed", &error.message))?;
+        }
+        if raw_checks.is_empty() {
+            return Err(self.error("incomplete", &format!("{scenario} has no checks")));
+        }
+        let vacuous = vacuous_pass(scenario, &raw_checks, self.evidence);
+        for raw in raw_checks {
+            let mut check = self.check(scenario, &raw)?;
+            if let Some(reason) = self.evidence.undeclared.get(&check.id.to_string()) {
+                check = Check::new(check.id, Status::Skipped, reason);
+            } else if check.status == Status::Success
+                && let Some(vacuous) = &vacuous
+            {
+                check = vacuous.correct(check, &raw);
+            }
+            let links = self.saved.links.entry(check.id.clone()).or_default();
+            links.extend(raw.spec_references.into_iter().flatten());
+            self.saved.checks.push(check);
+        }
+        Ok(())
+    }
+
+    fn check(&self, scenario: &str, raw: &RawCheck) -> Result<Check> {
+        let id = CheckId {
+            name: raw.name.clone().unwrap_or_default(),
+            ..CheckId::new(scenario, &raw.id)
         };
-        if raw.is_empty() {
-            return Err(fault("incomplete", format!("{scenario} has no checks")));
-        }
-        let evidence = saved.evidence.as_ref();
-        let hollow = evidence.and_then(|evidence| why_hollow(scenario, &raw, evidence));
-        for check in raw {
-            let status = status(&check.status).ok_or_else(|| {
-                fault(
-                    "unusable",
-                    format!("{scenario}:{} has the unknown status `{}`", check.id, check.status),
-                )
-            })?;
-            let undeclared = evidence
-                .and_then(|evidence| evidence.undeclared.get(&format!("{scenario}:{}", check.id)));
-            let void = undeclared.or(hollow.as_ref().filter(|_| status == Status::Success));
-            let id = CheckId {
-                scenario: scenario.into(),
-                check: check.id,
-                name: check.name.unwrap_or_default(),
-            };
-            saved
-                .links
-                .entry(id.clone())
-                .or_default()
-                .extend(check.spec_references.into_iter().flatten());
-            let detail =
-                void.cloned().or(check.error_message).or(check.description).unwrap_or_default();
-            let status = void.map_or(status, |_| Status::Skipped);
-            saved.checks.push(Check { id, status, detail: format!("{detail:.4000}") });
-        }
-    }
-    if !awaited.is_empty() {
-        return Err(fault(
-            "incomplete",
-            format!("they lack {}", Vec::from_iter(awaited).join(", ")),
-        ));
-    }
-    if saved.checks.iter().all(|check| matches!(check.status, Status::Skipped | Status::Info)) {
-        return Err(fault("empty", "every check was skipped".into()));
-    }
-    Ok(saved)
-}
-
-/// Why a scenario's passes say nothing: it took the answer for a missing tool for the tool's own.
-fn why_hollow(scenario: &str, checks: &[RawCheck], evidence: &Evidence) -> Option<String> {
-    let (_, tool) = catalog::EASILY_PLEASED.into_iter().find(|(name, _)| *name == scenario)?;
-    let is_tool_error = |check: &RawCheck| check.details["result"]["isError"] == true;
-    match () {
-        () if checks.iter().any(|check| check.status == "FAILURE" || check.status == "WARNING") => {
-            None
-        }
-        () if evidence.absent_tools.contains(tool) => {
-            Some(format!("`{tool}` gets the answer of a tool that does not exist"))
-        }
-        () if scenario != "tools-call-error" && checks.iter().any(is_tool_error) => {
-            Some(format!("`{tool}` gave a tool error"))
-        }
-        () => None,
+        let Some(status) = Status::from_word(&raw.status) else {
+            return Err(
+                self.error("unusable", &format!("{id} has the unknown status `{}`", raw.status))
+            );
+        };
+        let detail =
+            raw.error_message.as_deref().or(raw.description.as_deref()).unwrap_or_default();
+        let rule =
+            raw.spec_references.iter().flatten().find_map(SpecLink::web_url).map(String::from);
+        Ok(Check { rule, ..Check::new(id, status, redact::excerpt(detail, DETAIL_LIMIT)) })
     }
 }
 
-fn status(word: &str) -> Option<Status> {
-    let all = [Status::Success, Status::Failure, Status::Warning, Status::Skipped, Status::Info];
-    all.into_iter().find(|&status| status_word(status) == word)
+impl SpecLink {
+    /// A link is followed by whoever reads the report, so it must lead to a web page.
+    pub fn web_url(&self) -> Option<&str> {
+        self.url.as_deref().filter(|url| url.starts_with("https://"))
+    }
+}
+
+impl RawCheck {
+    fn has_tool_error(&self) -> bool {
+        self.details["result"]["isError"] == true
+    }
+}
+
+/// Why a scenario's passes do not show what they claim.
+enum VacuousPass {
+    /// It took the answer for a missing tool for the tool's own.
+    AbsentTool(&'static str),
+    /// The call failed before it came to what the scenario is about.
+    NotReached(&'static str),
+    /// It took the text of a tool error for the tool's result.
+    ErrorForResult(&'static str),
+}
+
+fn vacuous_pass(scenario: &str, checks: &[RawCheck], evidence: &Evidence) -> Option<VacuousPass> {
+    let (_, tool) =
+        catalog::PASSED_BY_AN_UNKNOWN_TOOL.into_iter().find(|(name, _)| *name == scenario)?;
+    if checks.iter().any(|check| Status::from_word(&check.status).is_some_and(Status::is_finding)) {
+        return None;
+    }
+    if evidence.absent_tools.contains(tool) {
+        return Some(VacuousPass::AbsentTool(tool));
+    }
+    match scenario {
+        _ if !checks.iter().any(RawCheck::has_tool_error) => None,
+        "tools-call-error" => None,
+        "tools-call-simple-text" => Some(VacuousPass::ErrorForResult(tool)),
+        _ => Some(VacuousPass::NotReached(tool)),
+    }
+}
+
+impl VacuousPass {
+    fn correct(&self, pass: Check, raw: &RawCheck) -> Check {
+        let (status, detail) = match self {
+            Self::AbsentTool(tool) => {
+                (Status::Skipped, format!("`{tool}` gets the answer of a tool that does not exist"))
+            }
+            Self::NotReached(tool) => (Status::Skipped, format!("`{tool}` gave a tool error")),
+            Self::ErrorForResult(tool) if raw.has_tool_error() => {
+                let said =
+                    redact::excerpt(raw.details["result"]["content"].to_string(), DETAIL_LIMIT);
+                (Status::Failure, format!("`{tool}` gave a tool error: {said}"))
+            }
+            Self::ErrorForResult(_) => return pass,
+        };
+        Check { status, detail, ..pass }
+    }
 }

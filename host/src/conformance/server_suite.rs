@@ -1,90 +1,129 @@
 //! One suite against a server, with the evidence that the server was there throughout.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde_json::{Value, json};
+use wire::layer::Traffic;
+use wire::relay::Relay;
+use wire::survey::{self, Health};
+use wire::{ABSENT, Answer, Endpoint, Session};
 
 use super::matrix::Cell;
 use super::run::Run;
-use super::saved::{Evidence, OFFICIAL, scenario_of};
+use super::saved::{Evidence, OFFICIAL, scenario_of, stamp_of};
 use super::{catalog, runner};
 use crate::error::{Result, failure};
-use crate::files;
-use crate::mcp::{self, Client, Endpoint, Health};
 use crate::output::progress;
 use crate::process::Process;
-use crate::relay::Relay;
-use crate::tools;
+use crate::target::{Death, Target};
+use crate::{files, tools};
 
-pub async fn run(run: &Run<'_>, cell: &Cell, endpoint: &Endpoint) -> Result<Evidence> {
-    let greeting = match mcp::health(endpoint, &cell.revision).await? {
+pub async fn run(
+    run: &Run<'_>,
+    target: &Target,
+    cell: &Cell,
+    endpoint: &Endpoint,
+) -> Result<Evidence> {
+    let greeting = match survey::health(endpoint, &cell.revision).await? {
         Health::Speaks(greeting) => greeting,
         Health::Refuses(answer) => {
             return Ok(Evidence { refused: Some(answer), ..Evidence::default() });
         }
     };
-    let folder = run.results.folder(cell);
+    let folder = run.results.unfinished_folder(cell);
     let scenarios = cell.scenarios(&run.selection.scenarios);
     let absent_tools = absent_tools(endpoint, cell, &scenarios).await;
-    let mut command = run.runner.command(cell, &folder).await?;
-    // Starting the runner costs more than a whole suite, so several scenarios are cut from one.
-    match Vec::from_iter(&scenarios)[..] {
-        [only] => command.args(["--scenario", only]),
-        _ => command.args(["--suite", run.selection.suite.name()]),
-    };
 
+    run.runner.installed().await?;
     let _turn = run.runner.turn().await;
-    let suite = async {
-        let relay = Relay::start(endpoint.clone(), cell.revision.clone())?;
-        let process = Process::spawn(
-            "the runner",
-            command.env(
-                tools::PRIVATE_ARGUMENTS,
-                serde_json::json!(["--url", relay.url.as_str()]).to_string(),
-            ),
-            &folder.join("runner.log"),
-        )?;
-        tokio::select! {
-            biased;
-            outage = relay.outage() => return Err(outage),
-            finished = runner::finish(&process) => finished?,
-        }
-        let traffic = relay.traffic()?;
-        if traffic.statuses.is_empty() {
-            return Err(process.failure("got no answer to any request"));
-        }
-        if let Health::Refuses(answer) = mcp::health(endpoint, &cell.revision).await? {
-            return Err(failure!("the target changed during the suite: {answer}"));
-        }
-        Ok(traffic)
-    };
+    let earlier_deaths = target.deaths(false).await.len();
+    let suite = through_relay(run, cell, endpoint, &scenarios, &folder);
     let traffic = progress::step(&format!("Run {cell}"), suite).await?;
+    let deaths = target.deaths(false).await.split_off(earlier_deaths);
 
+    let mut started = BTreeMap::new();
     for (name, path) in files::entries(&folder.join(OFFICIAL))? {
-        if !run.selection.scenarios.is_empty()
-            && scenario_of(&name, cell.direction).is_some_and(|ran| !scenarios.contains(ran))
-        {
+        let Some((scenario, stamp)) = scenario_of(&name, cell.direction) else { continue };
+        started.insert(stamp.to_owned(), scenario.to_owned());
+        // The runner's group may be wider than the selection.
+        if !run.selection.scenarios.is_empty() && !scenarios.contains(scenario) {
             files::remove(&path)?;
         }
     }
+    let mut evidence = Evidence { traffic, absent_tools, ..Evidence::default() };
+    for death in &deaths {
+        if let Some(scenario) =
+            running_at(death, &started).filter(|scenario| scenarios.contains(scenario))
+        {
+            evidence.deaths.insert(scenario.into(), death.fault.to_string());
+            target.mark_deaths_reported(1);
+        }
+    }
     // A server whose handshake is broken has not said what it lacks.
-    let is_asked = run.selection.declared_only && greeting.is_object();
-    let undeclared = if is_asked { undeclared(&scenarios, &greeting) } else { BTreeMap::new() };
-    Ok(Evidence { traffic, undeclared, absent_tools, ..Evidence::default() })
+    if run.selection.declared_only && greeting.is_object() {
+        evidence.undeclared = undeclared(&scenarios, &greeting);
+    }
+    Ok(evidence)
+}
+
+/// `started` has each scenario by the stamp of its start.
+fn running_at<'a>(death: &Death, started: &'a BTreeMap<String, String>) -> Option<&'a str> {
+    let (_, scenario) = started.range(..=stamp_of(death.at)).next_back()?;
+    Some(scenario)
+}
+
+async fn through_relay(
+    run: &Run<'_>,
+    cell: &Cell,
+    endpoint: &Endpoint,
+    scenarios: &BTreeSet<&str>,
+    folder: &Path,
+) -> Result<Traffic> {
+    let relay = Relay::start(endpoint.clone(), cell.revision.clone())?;
+    // The runner takes one scenario or one group.
+    let starts = match run.selection.suite {
+        Some(suite) => vec![["--suite", suite.runners_group(&cell.revision)]],
+        None => scenarios.iter().map(|scenario| ["--scenario", scenario]).collect(),
+    };
+    for arguments in &starts {
+        let mut command = run.runner.command(cell, folder).await?;
+        command.args(arguments);
+        command.env(tools::PRIVATE_ARGUMENTS, json!(["--url", relay.url.as_str()]).to_string());
+        let log = if starts.len() == 1 {
+            "runner.log".into()
+        } else {
+            format!("runner-{}.log", arguments[1])
+        };
+        let process = Process::spawn("the runner", &mut command, &folder.join(log))?;
+        tokio::select! {
+            biased;
+            outage = relay.outage() => return Err(outage.into()),
+            finished = runner::finish(&process) => finished?,
+        }
+        if !relay.traffic()?.has_answer() {
+            return Err(process.failure("got no answer to any request"));
+        }
+    }
+    if let Health::Refuses(answer) = survey::health(endpoint, &cell.revision).await? {
+        return Err(failure!("the target changed during the suite: {answer}"));
+    }
+    Ok(relay.traffic()?)
 }
 
 fn undeclared(scenarios: &BTreeSet<&str>, greeting: &Value) -> BTreeMap<String, String> {
-    let needs = scenarios.iter().flat_map(|scenario| {
-        catalog::capabilities_for(scenario).iter().map(|pointer| (*scenario, *pointer))
-    });
-    let needs =
-        needs.chain(catalog::CACHING_CHECKS.into_iter().filter(|_| scenarios.contains("caching")));
-    needs
-        .filter(|(_, pointer)| !mcp::declares(greeting, pointer))
-        .map(|(name, pointer)| {
-            (name.into(), format!("the server does not declare the capability `{}`", &pointer[1..]))
-        })
-        .collect()
+    let mut needs = Vec::new();
+    for &scenario in scenarios {
+        needs
+            .extend(catalog::capabilities_for(scenario).iter().map(|&pointer| (scenario, pointer)));
+    }
+    if scenarios.contains("caching") {
+        needs.extend(catalog::CACHING_CHECKS);
+    }
+    needs.retain(|(_, pointer)| !survey::declares(greeting, pointer));
+    let reason =
+        |pointer: &str| format!("the server does not declare the capability `{}`", &pointer[1..]);
+    needs.into_iter().map(|(name, pointer)| (name.into(), reason(pointer))).collect()
 }
 
 /// The tools that get the answer of one that does not exist. A gateway may serve a tool that it
@@ -94,26 +133,32 @@ async fn absent_tools(
     cell: &Cell,
     scenarios: &BTreeSet<&str>,
 ) -> BTreeSet<String> {
-    let needed = catalog::EASILY_PLEASED.into_iter().filter(|(name, _)| scenarios.contains(name));
-    let (needed, mut absent) = (BTreeSet::from_iter(needed.map(|(_, tool)| tool)), BTreeSet::new());
-    let mut client = Client::new(endpoint.clone(), cell.revision.clone());
+    let selected =
+        catalog::PASSED_BY_AN_UNKNOWN_TOOL.into_iter().filter(|(name, _)| scenarios.contains(name));
+    let needed: BTreeSet<_> = selected.map(|(_, tool)| tool).collect();
+    let mut absent = BTreeSet::new();
+    let mut session = Session::new(endpoint.clone(), cell.revision.clone());
     // What goes wrong here is for the suite to find.
-    if !needed.is_empty() && matches!(client.open().await, Ok(None)) {
-        let mut answer_for = async |tool: &str| {
-            let reply = client
-                .request("tools/call", json!({ "name": tool, "arguments": {} }))
-                .await
-                .ok()?;
-            let (Ok(answer) | Err(answer)) = reply.answer()?;
-            Some(String::from_utf8_lossy(answer).replace(tool, ""))
-        };
-        let for_unknown = answer_for(mcp::ABSENT).await;
+    if !needed.is_empty()
+        && let Ok(None) = session.open().await
+        && let Some(for_unknown) = answer_for(&mut session, ABSENT).await
+    {
         for tool in needed {
-            if for_unknown.is_some() && answer_for(tool).await == for_unknown {
+            if answer_for(&mut session, tool).await.as_ref() == Some(&for_unknown) {
                 absent.insert(tool.into());
             }
         }
     }
-    client.close().await;
+    session.close().await;
     absent
+}
+
+/// The result or error of a call, without the tool's name.
+async fn answer_for(session: &mut Session, tool: &str) -> Option<String> {
+    let exchange =
+        session.request("tools/call", json!({ "name": tool, "arguments": {} })).await.ok()?;
+    let (Answer::Result(answer) | Answer::Error(answer)) = exchange.reply.answer()? else {
+        return None;
+    };
+    Some(String::from_utf8_lossy(answer).replace(tool, ""))
 }
