@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import time
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -26,9 +27,21 @@ PLAN: Json = json.loads("{}")
 BACK_OFF_SECONDS = 0.05
 LINGER_SECONDS = 0.2
 
+# The judge's kinds of flaw.
+NO_RESPONSE = "no response with the request's id"
+UNDECODABLE = "text that cannot be decoded"
+BAD_ENVELOPE = "a broken response"
+MALFORMED = "a malformed result"
+REPEATED = "a repeat in a list"
+OUTPUT_SCHEMA = "a result against its outputSchema"
+
+BASE64 = re.compile(r"[A-Za-z0-9+/]*")
+HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
+
 
 # This process's own figures, and on the master those of each worker.
-OWN = {"setup_requests": 0, "began": 0.0, "stopped": 0.0, "cpu_before": 0.0}
+OWN = {"setup_requests": 0, "retries": 0, "began": 0.0, "stopped": 0.0, "cpu_before": 0.0}
 WORKERS: dict[str, Json] = {}
 
 
@@ -68,13 +81,23 @@ def holds(value: Json, text: str) -> bool:
     return isinstance(value, str) and text in value
 
 
+def refuse_constant(name: str) -> None:
+    raise ValueError(name)
+
+
+DECODER = json.JSONDecoder(parse_constant=refuse_constant)
+
+
 def message_in(text: bytes) -> Json:
-    """Without its null parts. What is no JSON-RPC message is empty."""
+    """What is JSON, but no JSON-RPC message, is empty."""
     try:
-        message = {key: part for key, part in json.loads(text).items() if part is not None}
-    except (ValueError, AttributeError, RecursionError):
-        return {}
-    return message if message.get("jsonrpc") == "2.0" else {}
+        message = DECODER.decode(text.decode())
+        if SURROGATE_ESCAPE.search(text):
+            # This fails on half of a pair.
+            json.dumps(message, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        raise Fault(UNDECODABLE) from None
+    return message if isinstance(message, dict) and message.get("jsonrpc") == "2.0" else {}
 
 
 def messages_in(stream: Any) -> Iterator[bytes]:
@@ -88,38 +111,154 @@ def messages_in(stream: Any) -> Iterator[bytes]:
             elif field == b"data":
                 data.append(value.removeprefix(b" "))
             elif not line:
-                if data and name in (b"", b"message"):
-                    yield b"\n".join(data)
+                event = b"\n".join(data)
+                if event.lstrip().startswith(b"{") and name in (b"", b"message"):
+                    yield event
                 name, data = b"", []
 
 
-def check(call: Json, response: Json) -> None:
-    expect, result = call["expect"], response.get("result")
+def is_number(value: Json) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_base64(text: str) -> bool:
+    digits = "".join(text.split()).rstrip("=")
+    return len(digits) % 4 != 1 and BASE64.fullmatch(digits) is not None
+
+
+def fits(shape: Json, value: Json) -> bool:
+    """Reads the shapes that the host's judge has, so that the rules are written once."""
+    of = shape.get("of")
+    match shape["kind"], value:
+        case "text", str():
+            return True
+        case "name", str():
+            return bool(value.strip())
+        case "uri", str():
+            return ":" in value
+        case "base64", str():
+            return is_base64(value)
+        case "one-of", str():
+            return value in of
+        case "boolean", bool():
+            return True
+        case "integer", _:
+            return is_number(value) and value % 1 == 0
+        case "amount", _:
+            return is_number(value) and value >= 0
+        case "fraction", _:
+            return is_number(value) and 0 <= value <= 1
+        case "list", list():
+            return all(fits(of, item) for item in value)
+        case "object", dict():
+            return all(field_fits(field, value) for field in of)
+        case "all", _:
+            return all(fits(part, value) for part in of)
+        case "by-type", dict():
+            return any(name == value.get("type") and fits(chosen, value) for name, chosen in of)
+        case "where-set", dict():
+            return fits(of["otherwise"] if value.get(of["field"]) is None else of["then"], value)
+    return False
+
+
+def field_fits(field: Json, value: Json) -> bool:
+    return fits(field["shape"], value[field["name"]]) if field["name"] in value else not field["is_required"]
+
+
+def mirrored_properties(schema: Json) -> Iterator[Json]:
+    properties = schema.get("properties")
+    for inner in properties.values() if isinstance(properties, dict) else []:
+        if isinstance(inner, dict):
+            if "x-mcp-header" in inner:
+                yield inner
+            yield from mirrored_properties(inner)
+
+
+def has_sound_mirrors(tool: Json) -> bool:
+    seen = set()
+    for schema in mirrored_properties(tool["inputSchema"]):
+        name = schema["x-mcp-header"]
+        declared = schema.get("type", [])
+        types = declared if isinstance(declared, list) else [declared]
+        if not isinstance(name, str) or not HEADER_NAME.fullmatch(name) or name.lower() in seen:
+            return False
+        if any(kind not in ("string", "integer", "boolean", "null") for kind in types):
+            return False
+        seen.add(name.lower())
+    return True
+
+
+def keeps_promise(rules: Json, result: Json) -> bool:
+    # Few tools have an outputSchema, so a worker without this package can do all else.
+    import jsonschema
+    import referencing
+
+    try:
+        if "validator" not in rules:
+            schema = rules["output_schema"]
+            # With a registry of its own it fetches nothing.
+            rules["validator"] = jsonschema.validators.validator_for(schema)(schema, registry=referencing.Registry())
+        return "structuredContent" in result and rules["validator"].is_valid(result["structuredContent"])
+    except Exception:
+        # The schema itself is unusable.
+        return False
+
+
+def judge(rules: Json, response: Json) -> str | None:
+    """Gives the outcome's label, or none for a success. A reply that is not sound is a fault."""
+    if ("result" in response) == ("error" in response):
+        raise Fault(BAD_ENVELOPE)
     if "error" in response:
-        code = response["error"].get("code") if isinstance(response["error"], dict) else None
-        if code is None or code != expect["error"]:
-            raise Fault(f"JSON-RPC error {code if isinstance(code, int) else 0}")
-    elif expect["error"] is not None:
-        raise Fault("no error, where one was expected")
-    elif not isinstance(result, dict):
-        raise Fault("a result that is no object, or nests too deeply")
-    elif result.get("resultType", "complete") != "complete":
-        raise Fault("a result that is not complete")
-    elif (result.get("isError") not in (None, False)) != expect["is_error"]:
-        raise Fault("isError")
-    elif call["method"] == "tools/call" and not (
-        isinstance(result.get("content"), list) and (result["content"] or "structuredContent" in result)
-    ):
-        raise Fault("no content")
-    elif expect["contains"] is not None and not holds(result, expect["contains"]):
+        if not fits(rules["error"], response["error"]):
+            raise Fault(MALFORMED)
+        return f"JSON-RPC error {int(response['error']['code'])}"
+    result = response["result"]
+    if not all(fits(shape, result) for shape in rules["common"]):
+        raise Fault(MALFORMED)
+    if result.get("resultType") == "input_required":
+        if not fits(rules["input_required"], result) or not result.keys() & {"inputRequests", "requestState"}:
+            raise Fault(MALFORMED)
+        return "a request for input"
+    if not all(fits(shape, result) for shape in rules["complete"]):
+        raise Fault(MALFORMED)
+    if unique := rules["unique"]:
+        items = result[unique["key"]]
+        if len({item[unique["field"]] for item in items}) < len(items):
+            raise Fault(REPEATED)
+        if rules["mirrored_headers"] and not all(map(has_sound_mirrors, items)):
+            raise Fault(MALFORMED)
+    if rules["is_tool_call"] and result.get("isError"):
+        return "a tool error"
+    if rules["output_schema"] is not None and not keeps_promise(rules, result):
+        raise Fault(OUTPUT_SCHEMA)
+    return None
+
+
+def check(call: Json, response: Json) -> None:
+    # Python takes 1 for true, so results are compared by their spelling.
+    spelling = repr(response.get("result")) if "error" not in response else None
+    if spelling is not None and spelling == call.get("known_good"):
+        return
+    expect = call["expect"]
+    expected = "a tool error" if expect["is_error"] else None
+    if expect["error"] is not None:
+        expected = f"JSON-RPC error {expect['error']}"
+    outcome = judge(call["rules"], response)
+    if outcome != expected:
+        raise Fault(outcome or "no error, where one was expected")
+    if "result" in response and expect["contains"] is not None and not holds(response["result"], expect["contains"]):
         raise Fault("wrong content")
+    call["known_good"] = spelling
 
 
 class McpUser(User):
     def on_start(self) -> None:
         url = URL(PLAN["url"])
         self.path = url.path + (os.environ["CF_URL_QUERY"] if PLAN["query"] is None else PLAN["query"])
-        self.secrets = {name: scheme + os.environ[variable] for name, scheme, variable in PLAN["secret_headers"]}
+        secrets = {
+            secret["name"]: secret["scheme"] + os.environ[secret["variable"]] for secret in PLAN["secret_headers"]
+        }
+        self.credential = PLAN["headers"] | secrets
         self.http = HTTPClient.from_url(
             url,
             connection_timeout=None,
@@ -139,7 +278,7 @@ class McpUser(User):
         if self.session:
             OWN["setup_requests"] += 1
             try:
-                self.send("DELETE", PLAN["opening"][1], "")
+                self.send("DELETE", PLAN["opening"]["initialized"], "")
             except Fault:
                 self.session = {}
 
@@ -147,7 +286,9 @@ class McpUser(User):
         return self.pause
 
     def send(self, method: str, message: Json, body: str) -> tuple[Any, Json]:
-        headers = message["headers"] | self.secrets | self.session
+        headers = message["headers"] | self.credential | self.session
+        if not body:
+            del headers["content-type"]
         try:
             with (
                 gevent.Timeout(PLAN["timeout"], Fault("timed out")),
@@ -165,26 +306,47 @@ class McpUser(User):
         """Reads no further than the response, since a stream may stay open after it."""
         kind = reply.get("content-type", "").split(";")[0].strip().lower()
         is_stream = kind == "text/event-stream"
-        for message in map(message_in, messages_in(reply) if is_stream else [reply.read()]):
-            if "method" in message:
-                if "id" in message:
-                    self.answer(message)
-            elif repr(message.get("id")) == str(self.last_id) and ("result" in message) != ("error" in message):
+        if not is_stream:
+            return self.read_body(reply, kind)
+        for message in map(message_in, messages_in(reply)):
+            if "method" in message and "id" in message:
+                self.answer(message)
+            elif self.is_response(message):
                 self.answered_at = time.perf_counter()
-                if is_stream and not self.streams_linger:
+                if not self.streams_linger:
                     self.streams_linger = True
                     with gevent.Timeout(LINGER_SECONDS, False):
                         reply.read()
                         self.streams_linger = False
-                return message if is_stream or kind == "application/json" else None
+                return message
         return None
+
+    def read_body(self, reply: Any, kind: str) -> Json:
+        body = reply.read()
+        self.answered_at = time.perf_counter()
+        if kind != "application/json" or not body:
+            return None
+        try:
+            message = message_in(body)
+        except Fault:
+            # The status then says more.
+            if reply.status_code != 200:
+                return None
+            raise
+        is_early_error = reply.status_code // 100 == 4 and message.get("id") is None and "error" in message
+        return message if is_early_error or self.is_response(message) else None
+
+    def is_response(self, message: Json) -> bool:
+        return "method" not in message and is_number(message.get("id")) and message["id"] == self.last_id
 
     def answer(self, request: Json) -> None:
         if PLAN["opening"] is None:
-            raise Fault("a request from a stateless server")
+            raise Fault(BAD_ENVELOPE)
         refusal = {"error": {"code": -32601, "message": "this client has no answer to that"}}
         outcome = {"result": {}} if request["method"] == "ping" else refusal
-        self.send("POST", PLAN["opening"][1], json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome}))
+        self.send(
+            "POST", PLAN["opening"]["initialized"], json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome})
+        )
 
     def ask(self, message: Json, expects_error: bool = False) -> tuple[Any, Json]:
         self.last_id += 1
@@ -197,26 +359,37 @@ class McpUser(User):
             raise Fault(f"HTTP {status}")
         if any(
             [found for key, found in reply.items() if key.lower() == name.lower()] != [value]
-            for name, value in PLAN["identity"]
+            for name, value in PLAN["backend_headers"]
         ):
             raise Fault("wrong backend")
         if response is None:
-            raise Fault("no response with the request's id")
+            raise Fault(NO_RESPONSE)
         return reply, response
 
     def greet(self) -> None:
-        initialize, initialized = PLAN["opening"]
-        self.pause, self.session = BACK_OFF_SECONDS, {}
-        reply, response = self.ask(initialize)
-        if "error" in response:
-            raise Fault("JSON-RPC error")
+        opening = PLAN["opening"]
+        self.pause = BACK_OFF_SECONDS
+        self.session = {}
+        reply, response = self.ask(opening["initialize"])
+        if outcome := judge(opening["rules"], response):
+            raise Fault(outcome)
         if session := reply.get("mcp-session-id"):
             self.session = {"mcp-session-id": session}
-        status = self.send("POST", initialized, initialized["open_body"] + "}")[0].status_code
+        status = self.notify(opening["initialized"])
+        for pause in PLAN["early_forbidden_pauses"]:
+            if status != 403:
+                break
+            OWN["retries"] += 1
+            gevent.sleep(pause)
+            status = self.notify(opening["initialized"])
         if status // 100 != 2:
             raise Fault(f"HTTP {status}")
         OWN["setup_requests"] += 2
         self.is_greeted = True
+
+    def notify(self, message: Json) -> int:
+        reply, _ = self.send("POST", message, message["open_body"] + "}")
+        return int(reply.status_code)
 
     @task
     def call(self) -> None:
@@ -239,7 +412,12 @@ class McpUser(User):
 def own_figures() -> Json:
     cpu_seconds = time.process_time() - OWN["cpu_before"]
     busy = cpu_seconds / (time.monotonic() - OWN["began"])
-    return {"setup_requests": OWN["setup_requests"], "cpu_seconds": cpu_seconds, "busy": busy}
+    return {
+        "setup_requests": OWN["setup_requests"],
+        "retries": OWN["retries"],
+        "cpu_seconds": cpu_seconds,
+        "busy": busy,
+    }
 
 
 @events.test_start.add_listener
@@ -285,6 +463,7 @@ def write_ending(**_: Any) -> None:
         "seconds": (OWN["stopped"] or time.monotonic()) - OWN["began"],
         "successes": total.num_requests - total.num_failures,
         "setup_requests": sum(own["setup_requests"] for own in figures),
+        "retries": sum(own["retries"] for own in figures),
         "cpu_seconds": sum(own["cpu_seconds"] for own in figures),
         "busy": max(own["busy"] for own in figures),
         "workers": sum(own["final"] for own in figures),

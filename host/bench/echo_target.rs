@@ -14,16 +14,20 @@ use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use memchr::memmem;
 
-const GREETING: &str = r#"{"protocolVersion":"2025-11-25","supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},"resultType":"complete","cacheScope":"public","ttlMs":0}"#;
+const GREETING: &str = r#"{"protocolVersion":"2025-11-25","supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},"serverInfo":{"name":"echo-target","version":"1"},"resultType":"complete","cacheScope":"public","ttlMs":0}"#;
 
 fn content(padding: usize) -> String {
-    format!(r#"{{"content":[{{"type":"text","text":"cf-integration{}"}}]}}"#, "x".repeat(padding))
+    format!(
+        r#"{{"content":[{{"type":"text","text":"cf-integration{}"}}],"resultType":"complete"}}"#,
+        "x".repeat(padding)
+    )
 }
 
 fn catalog(size: usize) -> String {
     let tool =
         |n| serde_json::json!({"name": format!("tool-{n}"), "inputSchema": {"type": "object"}});
-    serde_json::json!({"tools": (0..size).map(tool).collect::<Vec<_>>()}).to_string()
+    let tools: Vec<_> = (0..size).map(tool).collect();
+    serde_json::json!({"tools": tools, "resultType": "complete", "cacheScope": "public", "ttlMs": 0}).to_string()
 }
 
 async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {

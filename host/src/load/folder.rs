@@ -1,17 +1,16 @@
-//! The files of one run.
+//! The files of a run, and the folder that they go to.
 
-use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use wire::redact;
 
-use super::{Engine, Shape};
-use crate::error::{Result, failure, usage};
+use super::record::{FORMAT, RunRecord};
+use crate::error::{Context, Result, failure, usage};
 use crate::files::{self, MIB};
 use crate::lock::Lock;
-use crate::mcp::Revision;
-use crate::plugin::wit::audit::File;
-use crate::redact;
+use crate::statistics::StatisticsFile;
 
 pub const STATS: &str = "locust_stats.csv";
 pub const HISTORY: &str = "locust_stats_history.csv";
@@ -24,90 +23,41 @@ const RECORD: &str = "run.json";
 /// All that a run may write. Whatever else is in the folder is the user's.
 const OWN_FILES: [&str; 9] =
     [RECORD, STATS, HISTORY, FAILURES, EXCEPTIONS, "locust.json", LOCUST_LOG, LOCUST_PAGE, PAGE];
+/// Where a run writes until it ends. While this is there, the files beside it are not the last run's.
+const UNFINISHED: &str = ".unfinished";
 const FILE_LIMIT: usize = 64 * MIB;
 
-/// What Locust's files have no place for.
-#[derive(Default, Serialize)]
-pub struct RunRecord {
-    format: u32,
-    pub complete: bool,
-    engine: Engine,
-    revision: String,
-    users: usize,
-    workers: usize,
-    target_rate: Option<f64>,
-    pub seconds: f64,
-    pub successes: u64,
-    /// Handshakes and the ends of sessions, which are in no other figure unless they fail.
-    pub setup_requests: u64,
-    /// Requests of a fixed rate that fell due while every user was still waiting.
-    pub unsent: u64,
-    /// Requests that were in flight when the run was interrupted.
-    pub abandoned: u64,
-    /// The start of one reply that failed, since a cause does not say what the server said.
-    pub failed_reply: Option<String>,
-    pub generator_cpu_seconds: f64,
-    /// The share of the time that the busiest worker had no moment to spare.
-    pub generator_busy: f64,
-    pub tested: BTreeMap<String, String>,
-}
+/// A folder that holds the files of one run.
+pub struct RunFolder(PathBuf);
 
-impl RunRecord {
-    pub fn new(shape: &Shape, revision: &Revision, tested: BTreeMap<String, String>) -> Self {
-        let (engine, users, workers) =
-            (shape.engine, shape.users, shape.workers + shape.remote_workers);
-        Self {
-            format: 1,
-            engine,
-            revision: revision.to_string(),
-            users,
-            workers,
-            target_rate: shape.rate,
-            tested,
-            ..Self::default()
-        }
-    }
-}
-
-/// An output folder that no other run writes to meanwhile.
-pub struct Folder {
-    path: PathBuf,
-    _lock: Lock,
-}
-
-impl Folder {
-    pub async fn claim(path: &Path) -> Result<Self> {
-        let path = std::path::absolute(path).map_err(|error| usage!("--output-dir: {error}"))?;
-        for name in [RECORD, PAGE] {
-            refuse_foreign(&path.join(name))?;
-        }
-        let folder = Self { _lock: Lock::on(&path).await?, path };
-        // Should this run not start, the last one's files must not pass for its own.
-        folder.clear().map(|()| folder)
+impl RunFolder {
+    pub fn at(path: &Path) -> Self {
+        Self(path.into())
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.0
+    }
+
+    fn present_files(&self) -> Vec<&'static str> {
+        OWN_FILES.into_iter().filter(|name| self.0.join(name).exists()).collect()
     }
 
     fn clear(&self) -> Result<()> {
-        OWN_FILES.iter().try_for_each(|name| files::remove(&self.path.join(name)))
+        OWN_FILES.iter().try_for_each(|name| files::remove(&self.0.join(name)))
     }
 
     /// Until it is finished, the record says that the run was cut short.
     pub fn begin(&self, record: &RunRecord) -> Result<()> {
         self.clear()?;
-        files::write(&self.path.join(RECORD), files::json(record))
+        files::write(&self.0.join(RECORD), files::json(record))
     }
 
     /// A file of this run that holds a secret is deleted, and fails the run.
     pub fn finish(&self, record: &RunRecord) -> Result<()> {
         let mut leaked = Vec::new();
-        for (name, path) in OWN_FILES
-            .map(|name| (name, self.path.join(name)))
-            .into_iter()
-            .filter(|(_, path)| path.exists())
-        {
+        for name in self.present_files() {
+            let path = self.0.join(name);
             if redact::holds_secret(&files::read(&path, 1024 * MIB)?) {
                 files::remove(&path)?;
                 leaked.push(name);
@@ -119,16 +69,107 @@ impl Folder {
                 leaked.join(", ")
             ));
         }
-        files::write(&self.path.join(RECORD), files::json(record))
+        if !record.complete {
+            self.mark_as_cut_short()?;
+        }
+        files::write(&self.0.join(RECORD), files::json(record))
     }
 
-    /// Takes over the files of a run that was made elsewhere.
-    pub fn copy_from(&self, other: &Self) -> Result<()> {
+    /// In Locust's own files too, since they may be passed on without the record.
+    fn mark_as_cut_short(&self) -> Result<()> {
+        let path = self.0.join(EXCEPTIONS);
+        if !path.exists() {
+            return Ok(());
+        }
+        let mut file = fs::File::options().append(true).open(&path).at(&path)?;
+        writeln!(file, "1,the run was cut short,,").at(&path)
+    }
+
+    /// Puts the files of a run that was made elsewhere in the place of its own. The record comes last.
+    pub fn take_from(&self, other: &Self) -> Result<()> {
         self.clear()?;
-        let present = OWN_FILES.into_iter().rev().filter(|name| other.path.join(name).exists());
-        present.into_iter().try_for_each(|name| {
-            files::write(&self.path.join(name), files::read(&other.path.join(name), FILE_LIMIT)?)
-        })
+        for name in other.present_files().into_iter().rev() {
+            let path = self.0.join(name);
+            fs::rename(other.0.join(name), &path).at(&path)?;
+        }
+        Ok(())
+    }
+
+    /// None for a run that Locust made by itself. One that cannot be read was not finished.
+    pub fn record(&self) -> Result<Option<RunRecord>> {
+        let path = self.0.join(RECORD);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let record: RunRecord = files::read_json(&path, FILE_LIMIT).unwrap_or_default();
+        if record.format > FORMAT {
+            return Err(usage!("{} was written by a newer release", path.display()).hint("upgrade"));
+        }
+        Ok(Some(record))
+    }
+
+    /// The statistics, for the audit. It changes nothing.
+    pub fn statistics(&self) -> Result<Vec<StatisticsFile>> {
+        let folder = &self.0;
+        if !folder.is_dir() {
+            return Err(usage!("{} is not a folder", folder.display()));
+        }
+        let unfinished = folder.join(UNFINISHED);
+        if unfinished.exists() {
+            return Err(failure!("the last run into {} did not finish", folder.display()).hint(
+                format!(
+                    "run it again, or delete {} to judge the files of an earlier one",
+                    unfinished.display()
+                ),
+            ));
+        }
+        let entries = files::entries(folder)?;
+        let mut prefixes: Vec<_> =
+            entries.iter().filter_map(|(name, _)| name.strip_suffix("_stats.csv")).collect();
+        prefixes.push("locust");
+        let endings =
+            ["_stats.csv", "_stats_history.csv", "_failures.csv", "_exceptions.csv", ".json"];
+        let mut statistics = Vec::new();
+        for (name, path) in &entries {
+            if prefixes
+                .iter()
+                .filter_map(|prefix| name.strip_prefix(prefix))
+                .any(|ending| endings.contains(&ending))
+            {
+                let text =
+                    files::read_text(path, FILE_LIMIT).map_err(|error| error.into_usage())?;
+                statistics
+                    .push(StatisticsFile { name: name.clone(), content: redact::traffic(text) });
+            }
+        }
+        Ok(statistics)
+    }
+}
+
+/// The folder that a run's files go to. No other run writes there meanwhile, and what is there
+/// stays until there is something to put in its place.
+pub struct OutputFolder {
+    published: RunFolder,
+    pub unfinished: RunFolder,
+    _lock: Lock,
+}
+
+impl OutputFolder {
+    pub async fn claim(path: &Path) -> Result<Self> {
+        let path = std::path::absolute(path).map_err(|error| usage!("--output-dir: {error}"))?;
+        for name in [RECORD, PAGE] {
+            refuse_foreign(&path.join(name))?;
+        }
+        let lock = Lock::on_file(&path).await?;
+        let unfinished = path.join(UNFINISHED);
+        files::remove(&unfinished)?;
+        fs::create_dir_all(&unfinished).at(&unfinished)?;
+        Ok(Self { published: RunFolder(path), unfinished: RunFolder(unfinished), _lock: lock })
+    }
+
+    pub fn publish(&self) -> Result<()> {
+        self.published.take_from(&self.unfinished)?;
+        files::remove(self.unfinished.path())
     }
 }
 
@@ -144,52 +185,20 @@ pub fn refuse_foreign(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The statistics in a folder, for the audit. It changes nothing.
-pub fn read_files(folder: &Path) -> Result<Vec<File>> {
-    if !folder.is_dir() {
-        return Err(usage!("{} is not a folder", folder.display()));
-    }
-    let mut entries = files::entries(folder)?;
-    let prefixes: Vec<String> = entries
-        .iter()
-        .filter_map(|(name, _)| name.strip_suffix("_stats.csv"))
-        .chain(["locust"])
-        .map(String::from)
-        .collect();
-    let is_of_a_run = |name: &str| {
-        let mut suffixes = prefixes.iter().filter_map(|prefix| name.strip_prefix(prefix));
-        suffixes.any(|suffix| {
-            ["_stats.csv", "_stats_history.csv", "_failures.csv", "_exceptions.csv", ".json"]
-                .contains(&suffix)
-        })
-    };
-    entries.retain(|(name, _)| name == RECORD || is_of_a_run(name));
-    let read = |(name, path): (String, PathBuf)| {
-        Ok(File { name, content: redact::text(files::read_text(&path, FILE_LIMIT)?) })
-    };
-    entries.into_iter().map(read).collect::<Result<_>>().map_err(|error| error.into_usage())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[tokio::test]
-    async fn a_file_of_the_run_that_holds_a_secret_is_deleted_and_no_other() {
+    #[test]
+    fn a_file_of_the_run_that_holds_a_secret_is_deleted_and_no_other() {
         redact::register("a-load-token");
         let scratch = tempfile::tempdir().unwrap();
-        let folder = Folder::claim(scratch.path()).await.unwrap();
         for name in [LOCUST_LOG, "notes.txt"] {
             files::write(&scratch.path().join(name), "Bearer a-load-token").unwrap();
         }
-        assert!(folder.finish(&RunRecord::default()).unwrap_err().message.contains(LOCUST_LOG));
-        assert_eq!(
-            files::entries(scratch.path())
-                .unwrap()
-                .into_iter()
-                .map(|(name, _)| name)
-                .collect::<Vec<_>>(),
-            ["notes.txt"]
-        );
+        let error = RunFolder::at(scratch.path()).finish(&RunRecord::default()).unwrap_err();
+        assert!(error.message.contains(LOCUST_LOG));
+        let left = files::entries(scratch.path()).unwrap();
+        assert_eq!(left.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["notes.txt"]);
     }
 }

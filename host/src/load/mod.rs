@@ -1,62 +1,39 @@
 //! Load: two engines that write the same files, and one audit that judges them.
 
+mod audited;
+mod call;
 mod capacity;
 mod comparison;
 mod folder;
 mod locust;
 mod native;
 mod page;
+mod record;
+mod script;
 mod shape;
 mod workload;
 
-use std::path::Path;
 use std::sync::Arc;
 
-pub use comparison::{costs, regressions, table};
-use folder::{Folder, RunRecord, read_files};
+pub use audited::Audited;
+pub use comparison::{Allowance, costs, differences, regressions, table};
+pub use folder::{OutputFolder, RunFolder};
 pub use page::write_page;
-use serde_json::Value;
-pub use shape::{Engine, Shape, ShapeArgs, Thresholds, milliseconds};
-use workload::Script;
+use record::RunRecord;
+use script::Script;
+pub use shape::{Engine, Shape, ShapeArgs, ThresholdArgs, milliseconds};
+use wire::{Endpoint, FaultKind, Revision, survey};
 pub use workload::Workload;
 
 use crate::error::{Result, failure};
-use crate::events::Row;
+use crate::events::{Row, Verdict};
 use crate::interrupt::WindDown;
-use crate::mcp::{Endpoint, Revision};
 use crate::output::progress;
-use crate::plugin::{self, Plugin};
+use crate::output::text::counted;
+use crate::plugin::Plugin;
 use crate::settings::Settings;
+use crate::statistics::Thresholds;
 use crate::target::Target;
-
-/// A run as the audit saw it.
-pub struct Audited {
-    pub name: String,
-    pub rows: Vec<Row>,
-    pub summary: Value,
-}
-
-impl Audited {
-    pub async fn of(
-        name: &str,
-        folder: &Path,
-        auditor: &Arc<Plugin>,
-        thresholds: &Thresholds,
-    ) -> Result<Self> {
-        let (rows, summary) =
-            plugin::audit(auditor, name, &read_files(folder)?, &serde_json::json!(thresholds))
-                .await?;
-        Ok(Self { name: name.into(), rows, summary })
-    }
-
-    pub fn passed(&self) -> bool {
-        !self.rows.iter().any(|row| row.verdict.is_failure())
-    }
-
-    fn figure(&self, key: &str) -> Option<f64> {
-        self.summary[key].as_f64()
-    }
-}
 
 pub struct Load<'a> {
     pub settings: &'a Settings,
@@ -64,67 +41,73 @@ pub struct Load<'a> {
     pub workload: &'a Workload,
     pub revision: &'a Revision,
     pub auditor: &'a Arc<Plugin>,
-    pub thresholds: &'a Thresholds,
+    pub thresholds: Thresholds,
+}
+
+/// One measurement, as an engine gets it.
+struct Job<'a> {
+    script: &'a Script,
+    shape: &'a Shape,
+    folder: &'a RunFolder,
+    wind_down: &'a WindDown,
 }
 
 impl Load<'_> {
+    /// Does all that needs no waiting for at a signal, as there is nothing to save yet.
+    pub async fn prepare(&self, target: &Target, endpoint: Endpoint) -> Result<Script> {
+        let script =
+            Script::prepare(self.workload, endpoint, self.revision, target.known_call()).await?;
+        if self.shape.engine == Engine::Locust {
+            locust::install(self.settings).await?;
+        }
+        Ok(script)
+    }
+
     /// Measures one target, and leaves the files in `output`.
     pub async fn run(
         &self,
         target: &Target,
-        endpoint: Endpoint,
-        output: &Path,
+        script: &Script,
+        output: &OutputFolder,
         wind_down: &WindDown,
     ) -> Result<Audited> {
-        let folder = Folder::claim(output).await?;
-        let script =
-            self.workload.prepare(endpoint, self.revision, target.stack().is_some()).await?;
-        match self.shape.find_capacity {
-            true => capacity::search(self, target, &script, &folder, wind_down).await,
-            false => self.measure(target, &script, self.shape, &folder, wind_down).await,
+        let job = Job { script, shape: self.shape, folder: &output.unfinished, wind_down };
+        let mut audited = if self.shape.find_capacity {
+            capacity::search(self, target, &job).await?
+        } else {
+            self.measure(target, &job).await?
+        };
+        output.publish()?;
+        if !wind_down.is_asked() && audited.total().is_some_and(|total| total.failures > 0) {
+            audited.rows.extend(self.check_alive(target, &script.endpoint).await);
         }
+        for row in &mut audited.rows {
+            row.lane = Some(target.name().into());
+        }
+        Ok(audited)
     }
 
-    async fn measure(
-        &self,
-        target: &Target,
-        script: &Script,
-        shape: &Shape,
-        folder: &Folder,
-        wind_down: &WindDown,
-    ) -> Result<Audited> {
-        let mut record = RunRecord::new(shape, self.revision, target.facts());
+    async fn measure(&self, target: &Target, job: &Job<'_>) -> Result<Audited> {
+        let Job { script, shape, folder, wind_down } = job;
+        let mut record = RunRecord::new(shape, self.revision, script.call_titles(), target.facts());
         folder.begin(&record)?;
-        let pace = shape.rate.map_or(format!("{} users", shape.users), |rate| {
-            format!("{rate:.0} requests a second")
-        });
+        let pace = match shape.rate {
+            Some(rate) => format!("{rate:.0} requests a second"),
+            None => counted(shape.users, "user"),
+        };
         let description = format!("Load {} with {pace}", target.name());
         let measuring = progress::live_step(&description, async |spinner| {
             let show = |figures: &str| spinner.update(&format!("{description}: {figures}"));
             match shape.engine {
-                Engine::Native => {
-                    native::run(script, shape, folder.path(), &mut record, wind_down, show).await
-                }
-                Engine::Locust => {
-                    locust::run(
-                        script,
-                        shape,
-                        self.settings,
-                        folder.path(),
-                        &mut record,
-                        wind_down,
-                        show,
-                    )
-                    .await
-                }
+                Engine::Native => native::run(job, &mut record, show).await,
+                Engine::Locust => locust::run(job, self.settings, &mut record, show).await,
             }
         });
         let measured = measuring.await;
         record.complete = measured.is_ok() && !wind_down.is_asked();
         folder.finish(&record).and(measured)?;
 
-        let audited =
-            Audited::of(target.name(), folder.path(), self.auditor, self.thresholds).await?;
+        let audited = Audited::of(target.name(), folder, self.auditor, self.thresholds).await?;
         // Whatever a plugin says, these are not passes.
         if audited.passed() && (!record.complete || record.successes == 0) {
             return Err(failure!(
@@ -132,5 +115,15 @@ impl Load<'_> {
             ));
         }
         Ok(audited)
+    }
+
+    /// No error budget covers a target that the load has brought down for good.
+    async fn check_alive(&self, target: &Target, endpoint: &Endpoint) -> Option<Row> {
+        use FaultKind::{Died, Dropped, TimedOut, Unavailable, Unreachable};
+        let fault = survey::health(endpoint, self.revision).await.err()?;
+        let is_down = matches!(fault.kind, Unreachable | Unavailable | Dropped | TimedOut | Died);
+        is_down.then(|| {
+            Row::new(target.name(), "alive", Verdict::Fail, format!("after the run: {fault}"))
+        })
     }
 }

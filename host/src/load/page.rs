@@ -3,22 +3,34 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde_json::Value;
 
+use super::audited::Summary;
 use super::{Audited, costs, folder};
 use crate::error::Result;
+use crate::events::Row;
+use crate::statistics::Moment;
 use crate::{files, output};
 
 const WIDTH: f64 = 460.0;
 const HEIGHT: f64 = 160.0;
 
-const PLOTS: [(&str, &str); 5] = [
-    ("successes", "Successes a second"),
-    ("failures", "Failures a second"),
-    ("p50_ms", "Median latency, ms"),
-    ("p95_ms", "95th percentile, ms"),
-    ("p99_ms", "99th percentile, ms"),
+type Figure = fn(&Moment) -> Option<f64>;
+
+const PLOTS: [(&str, Figure); 5] = [
+    ("Successes a second", |moment| Some(moment.successes)),
+    ("Failures a second", |moment| Some(moment.failures)),
+    ("Median latency, ms", |moment| moment.latencies.p50_ms),
+    ("95th percentile, ms", |moment| moment.latencies.p95_ms),
+    ("99th percentile, ms", |moment| moment.latencies.p99_ms),
 ];
+
+#[derive(Serialize)]
+struct ShownRun<'a> {
+    name: &'a str,
+    summary: Option<Summary<'a>>,
+    rows: &'a [Row],
+    remarks: Vec<String>,
+}
 
 #[derive(Serialize)]
 struct Plot {
@@ -30,51 +42,55 @@ struct Plot {
 }
 
 pub fn write_page(runs: &[Audited], folder: &Path) -> Result<PathBuf> {
-    let plots = PLOTS.map(|(key, title)| plot(runs, key, title));
-    let runs_shown: Vec<_> = runs.iter().map(|run| serde_json::json!({ "name": run.name, "summary": run.summary, "rows": run.rows, "remarks": run.remarks() })).collect();
-    let context = minijinja::context! { runs => runs_shown, plots, costs => costs(runs), width => WIDTH, height => HEIGHT };
+    let shown = runs.iter().map(|run| ShownRun {
+        name: &run.name,
+        summary: run.summary(),
+        rows: &run.rows,
+        remarks: run.remarks(),
+    });
+    let context = minijinja::context! {
+        runs => shown.collect::<Vec<_>>(),
+        plots => PLOTS.map(|(title, figure)| plot(runs, title, figure)),
+        costs => costs(runs),
+        width => WIDTH,
+        height => HEIGHT,
+    };
     let path = folder.join(folder::PAGE);
     folder::refuse_foreign(&path)?;
-    files::write(&path, output::html::render(include_str!("page.html"), context)?).map(|()| path)
+    files::write(&path, output::html::render(include_str!("page.html"), context)?)?;
+    Ok(path)
 }
 
-fn plot(runs: &[Audited], key: &str, title: &'static str) -> Plot {
-    let point = |moment: &Value| moment["second"].as_f64().zip(moment[key].as_f64());
-    let series: Vec<Vec<_>> = runs
-        .iter()
-        .map(|run| run.summary["history"].as_array().into_iter().flatten().map(point).collect())
-        .collect();
-    let (seconds, highest) = series
-        .iter()
-        .flatten()
-        .flatten()
-        .fold((1.0f64, 0.0f64), |(x, y), point| (x.max(point.0), y.max(point.1)));
-    let top = round_up(highest);
-    let line = |points: &Vec<Option<(f64, f64)>>| {
-        // A second without a sample is a gap, and a lone point still shows as a dot.
-        let stretches = points.split(Option::is_none).filter(|stretch| !stretch.is_empty());
-        let place = |(x, y): &(f64, f64)| {
-            format!("{:.1} {:.1}", x / seconds * WIDTH, HEIGHT - y / top * HEIGHT)
-        };
-        stretches
-            .map(|stretch| {
-                format!(
-                    "M{} h0",
-                    stretch.iter().flatten().map(place).collect::<Vec<_>>().join(" L")
-                )
-            })
-            .collect()
+fn history(run: &Audited) -> &[Moment] {
+    run.figures.as_ref().map_or(&[], |figures| &figures.history)
+}
+
+fn plot(runs: &[Audited], title: &'static str, figure: Figure) -> Plot {
+    let moments = || runs.iter().flat_map(history);
+    let seconds = moments().map(|moment| moment.second).max().unwrap_or(0).max(1) as f64;
+    let top = round_up(moments().filter_map(figure).fold(0.0, f64::max));
+    let point = |moment: &Moment| {
+        let x = moment.second as f64 / seconds * WIDTH;
+        let y = HEIGHT - figure(moment)? / top * HEIGHT;
+        Some(format!("{x:.1} {y:.1}"))
     };
-    Plot { title, top, seconds, lines: series.iter().map(line).collect() }
+    let line = |run: &Audited| {
+        // A second without a sample is a gap, and a lone point still shows as a dot.
+        let stretches = history(run)
+            .split(|moment| figure(moment).is_none())
+            .filter(|stretch| !stretch.is_empty());
+        let path = |stretch: &[Moment]| {
+            format!("M{} h0", stretch.iter().filter_map(point).collect::<Vec<_>>().join(" L"))
+        };
+        stretches.map(path).collect()
+    };
+    Plot { title, top, seconds, lines: runs.iter().map(line).collect() }
 }
 
 /// The next of 1, 2, 4, 6, 10 and so on, whose half is round as well.
 fn round_up(value: f64) -> f64 {
     let magnitude = if value > 0.0 { 10f64.powf(value.log10().floor()) } else { 1.0 };
-    let top = [1.0, 2.0, 4.0, 6.0]
-        .map(|step| step * magnitude)
-        .into_iter()
-        .find(|top| *top >= value)
-        .unwrap_or(10.0 * magnitude);
+    let steps = [1.0, 2.0, 4.0, 6.0].map(|step| step * magnitude);
+    let top = steps.into_iter().find(|top| *top >= value).unwrap_or(10.0 * magnitude);
     (top * 1e6).round() / 1e6
 }

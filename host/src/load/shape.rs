@@ -3,20 +3,30 @@
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, usage};
+use crate::error::{Result, failure, usage};
 use crate::settings::{self, Settings};
+use crate::statistics::Thresholds;
 
 const USER_LIMIT: usize = 100_000;
 const WORKER_LIMIT: usize = 1024;
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
     #[default]
     Native,
     Locust,
+}
+
+impl Engine {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Native => "native",
+            Self::Locust => "locust",
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -90,23 +100,31 @@ fn master_address(text: &str) -> Result<SocketAddr, std::net::AddrParseError> {
         .or_else(|_| text.parse::<IpAddr>().map(|address| (address, LOCUSTS_USUAL_PORT).into()))
 }
 
+impl Shape {
+    /// Whether this many users' connections fit within the limit on open files.
+    pub fn can_connect(&self, users: usize) -> bool {
+        const OTHER_FILES: usize = 32;
+        let processes = match self.engine {
+            Engine::Native => 1,
+            Engine::Locust => self.workers + self.remote_workers,
+        };
+        self.workers == 0 || users.div_ceil(processes) + OTHER_FILES <= open_file_limit()
+    }
+}
+
+#[cfg(unix)]
+fn open_file_limit() -> usize {
+    let limit = rlimit::Resource::NOFILE.get_soft().unwrap_or(u64::MAX);
+    limit.try_into().unwrap_or(usize::MAX)
+}
+
+#[cfg(windows)]
+fn open_file_limit() -> usize {
+    usize::MAX
+}
+
 impl ShapeArgs {
     pub fn resolve(&self, settings: &Settings) -> Result<Shape> {
-        fn choose<T>(
-            args: &ShapeArgs,
-            settings: &Settings,
-            name: &str,
-            parse: impl Fn(&str) -> Result<T, String>,
-            [smoke, usual]: [T; 2],
-        ) -> Result<T> {
-            // --smoke beats `.env`, but not a variable that was set for this very command.
-            let applies = !args.smoke || std::env::var_os(name).is_some();
-            Ok(settings.parse(name, parse)?.filter(|_| applies).unwrap_or(if args.smoke {
-                smoke
-            } else {
-                usual
-            }))
-        }
         let is_locust = self.engine == Engine::Locust;
         if is_locust && (self.rate.is_some() || self.find_capacity) {
             return Err(usage!("Locust cannot hold a fixed rate").hint("leave out --engine"));
@@ -114,70 +132,97 @@ impl ShapeArgs {
         if !is_locust && self.expect_workers.is_some() {
             return Err(usage!("--expect-workers is for --engine locust"));
         }
-        let users = self.users.map_or_else(
-            || choose(self, settings, "LOCUST_USERS", count(USER_LIMIT), [1, 100]),
-            Ok,
-        )?;
-        let run_time = match self.run_time {
-            Some(run_time) => run_time,
-            None if self.find_capacity => Duration::from_secs(5),
-            None => choose(
-                self,
-                settings,
-                "LOCUST_RUN_TIME",
-                settings::duration,
-                [10, 300].map(Duration::from_secs),
-            )?,
-        };
-        let seconds = run_time.as_secs_f64();
-        let in_a_fifth = 5.0 * users as f64 / seconds;
-        let spawn_rate = self.spawn_rate.map_or_else(
-            || {
-                choose(
-                    self,
-                    settings,
-                    "LOCUST_SPAWN_RATE",
-                    per_second,
-                    [1.0, 10.0].map(|least| in_a_fifth.max(least)),
-                )
-            },
-            Ok,
-        )?;
-        // The result would hold for fewer users than it names.
-        if self.rate.is_none() && !self.find_capacity && (users - 1) as f64 / spawn_rate >= seconds
-        {
-            let error =
-                usage!("at {spawn_rate} a second, {users} users cannot all start in {seconds} s");
-            return Err(error.hint("raise --spawn-rate or --run-time"));
-        }
-        let set = |name| settings.parse(name, count(WORKER_LIMIT));
-        let usual_workers = match (is_locust, self.expect_workers) {
-            (true, Some(_)) => 0,
-            (true, None) => {
-                set("CONTROLPLANE_LOCUST_WORKERS")?.or(set("LOCUST_EXPECT_WORKERS")?).unwrap_or(1)
-            }
-            (false, _) => std::thread::available_parallelism().map_or(1, usize::from),
-        };
-        Ok(Shape {
+        let users = self.users(settings)?;
+        let run_time = self.run_time(settings)?;
+        let shape = Shape {
             engine: self.engine,
             users,
             users_are_named: self.users.is_some()
                 || self.smoke
                 || settings.get("LOCUST_USERS").is_some(),
-            spawn_rate,
+            spawn_rate: self.spawn_rate(settings, users, run_time.as_secs_f64())?,
             run_time,
-            workers: self.workers.unwrap_or(usual_workers).min(users),
+            workers: self.workers(settings)?.min(users),
             rate: self.rate,
             find_capacity: self.find_capacity,
             remote_workers: self.expect_workers.unwrap_or(0),
             master: self.master_bind,
+        };
+        if !shape.can_connect(users) {
+            return Err(failure!(
+                "{users} users need more connections than the limit of {} open files",
+                open_file_limit()
+            )
+            .hint("raise the limit with `ulimit -n`"));
+        }
+        Ok(shape)
+    }
+
+    /// --smoke beats `.env`, but not a variable that was set for this very command.
+    fn setting<T>(
+        &self,
+        settings: &Settings,
+        name: &str,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<Option<T>> {
+        if self.smoke && std::env::var_os(name).is_none() {
+            return Ok(None);
+        }
+        settings.parse(name, parse)
+    }
+
+    fn users(&self, settings: &Settings) -> Result<usize> {
+        if let Some(users) = self.users {
+            return Ok(users);
+        }
+        let usual = if self.smoke { 1 } else { 100 };
+        Ok(self.setting(settings, "LOCUST_USERS", count(USER_LIMIT))?.unwrap_or(usual))
+    }
+
+    fn run_time(&self, settings: &Settings) -> Result<Duration> {
+        if let Some(run_time) = self.run_time {
+            return Ok(run_time);
+        }
+        if self.find_capacity {
+            return Ok(Duration::from_secs(5));
+        }
+        let usual = Duration::from_secs(if self.smoke { 10 } else { 300 });
+        Ok(self.setting(settings, "LOCUST_RUN_TIME", settings::duration)?.unwrap_or(usual))
+    }
+
+    fn spawn_rate(&self, settings: &Settings, users: usize, seconds: f64) -> Result<f64> {
+        let all_in_a_fifth = 5.0 * users as f64 / seconds;
+        let usual = all_in_a_fifth.max(if self.smoke { 1.0 } else { 10.0 });
+        let rate = match self.spawn_rate {
+            Some(rate) => rate,
+            None => self.setting(settings, "LOCUST_SPAWN_RATE", per_second)?.unwrap_or(usual),
+        };
+        // The result would hold for fewer users than it names.
+        if self.rate.is_none() && !self.find_capacity && (users - 1) as f64 / rate >= seconds {
+            return Err(usage!(
+                "at {rate} a second, {users} users cannot all start in {seconds} s"
+            )
+            .hint("raise --spawn-rate or --run-time"));
+        }
+        Ok(rate)
+    }
+
+    fn workers(&self, settings: &Settings) -> Result<usize> {
+        let setting = |name| settings.parse(name, count(WORKER_LIMIT));
+        Ok(match (self.workers, self.engine) {
+            (Some(workers), _) => workers,
+            (None, Engine::Native) => std::thread::available_parallelism().map_or(1, usize::from),
+            (None, Engine::Locust) if self.expect_workers.is_some() => 0,
+            (None, Engine::Locust) => setting("CONTROLPLANE_LOCUST_WORKERS")?
+                .or(setting("LOCUST_EXPECT_WORKERS")?)
+                .unwrap_or(1),
         })
     }
 }
 
-#[derive(Clone, Default, Serialize, clap::Args)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Thresholds")]
-pub struct Thresholds {
+pub struct ThresholdArgs {
     /// Such as 250ms. A bare number is milliseconds
     #[arg(long = "max-p95", value_name = "TIME", value_parser = milliseconds)]
     max_p95_ms: Option<f64>,
@@ -191,10 +236,14 @@ pub struct Thresholds {
     min_rps: Option<f64>,
 }
 
-impl Thresholds {
-    /// For runs that are compared with each other, failures and all.
-    pub fn any_error_rate() -> Self {
-        Self { max_error_rate: Some(1.0), ..Self::default() }
+impl ThresholdArgs {
+    pub fn resolve(&self) -> Thresholds {
+        Thresholds {
+            max_p95_ms: self.max_p95_ms,
+            max_p99_ms: self.max_p99_ms,
+            max_error_rate: self.max_error_rate.unwrap_or(0.0),
+            min_rps: self.min_rps,
+        }
     }
 }
 

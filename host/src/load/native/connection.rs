@@ -14,37 +14,41 @@ use hyper::client::conn::http1;
 use tower_service::Service;
 use url::Position;
 
+use wire::http::{self, Connector, HeaderMap, Request, header};
+use wire::{Endpoint, Fault, FaultKind, Message, Reply, RequestId};
+
 use crate::error::{Context, Result};
-use crate::http::{self, Connector, HeaderMap, HeaderValue, Method, Request, header};
-use crate::mcp::{Endpoint, Message, Reply};
 
 /// How long a stream may stay open after its response before the connection is given up.
 const LINGER: Duration = Duration::from_millis(200);
 
-pub type Fault = &'static str;
-
+/// What a connection needs to know of the endpoint.
 pub struct Route {
-    pub endpoint: Endpoint,
     connector: Connector,
+    label: String,
     uri: Uri,
     path: Uri,
-    host: HeaderValue,
+    /// The credential, and `Host`.
+    headers: HeaderMap,
 }
 
 impl Route {
     pub fn new(endpoint: &Endpoint) -> Result<Self> {
-        let url = &endpoint.url;
+        let url = endpoint.full_url();
+        let mut headers = endpoint.credential().headers().clone();
+        let host = url[Position::BeforeHost..Position::AfterPort].parse().context("the URL")?;
+        headers.entry(header::HOST).or_insert(host);
         Ok(Self {
-            connector: http::connector(url)?,
+            connector: http::connector(&url)?,
+            label: endpoint.label().into(),
             uri: url.as_str().parse().context("the URL")?,
             path: url[Position::BeforePath..Position::AfterQuery].parse().context("the URL")?,
-            host: url[Position::BeforeHost..Position::AfterPort].parse().context("the URL")?,
-            endpoint: endpoint.clone(),
+            headers,
         })
     }
 
     pub fn addressed(&self, mut message: Message) -> Message {
-        message.headers.entry(header::HOST).or_insert(self.host.clone());
+        message.headers.extend(self.headers.clone());
         message
     }
 }
@@ -61,59 +65,58 @@ pub struct Connection {
 
 impl Connection {
     pub async fn open(route: &Route) -> Result<Self, Fault> {
+        let connecting = route.connector.clone().call(route.uri.clone());
         let stream =
-            route.connector.clone().call(route.uri.clone()).await.map_err(|_| "cannot connect")?;
+            connecting.await.map_err(|error| http::connect_fault(&route.label, &*error))?;
         // Copying a small body costs less than a vectored write.
-        let (sender, driver) = http1::Builder::new()
-            .writev(false)
-            .handshake(stream)
-            .await
-            .map_err(|_| "cannot connect")?;
+        let handshake = http1::Builder::new().writev(false).handshake(stream);
+        let (sender, driver) =
+            handshake.await.map_err(|error| http::connect_fault(&route.label, &error))?;
         Ok(Self { sender, driver: Some(Box::pin(driver)), rest: None })
-    }
-
-    /// Whether the server has not closed it, as it may while the user thinks.
-    pub fn is_usable(&mut self) -> bool {
-        drive(&mut self.driver, std::future::pending::<()>()).now_or_never();
-        self.driver.is_some() && self.sender.is_ready()
     }
 
     pub fn is_ready(&self) -> bool {
         self.driver.is_some() && self.sender.is_ready()
     }
 
+    /// The server may have closed a connection that was idle, which only polling it shows.
+    pub fn can_send(&mut self, was_idle: bool) -> bool {
+        if was_idle || !self.is_ready() {
+            drive(&mut self.driver, std::future::pending::<()>()).now_or_never();
+        }
+        self.is_ready()
+    }
+
+    /// `on_event` gets the position of each event that comes before the response.
     pub async fn exchange(
         &mut self,
         route: &Route,
-        method: Method,
-        headers: HeaderMap,
-        body: Bytes,
+        mut request: Request<Bytes>,
         id: Option<u64>,
-        on_event: impl Fn(&[u8]) -> Result<(), Fault>,
-    ) -> Result<Reply, Fault> {
-        let mut request = Request::new(Full::new(body));
-        (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) =
-            (method, route.path.clone(), headers);
-        let (sending, rest) = (self.sender.send_request(request), &mut self.rest);
+        on_event: impl Fn(&mut Reply, usize),
+    ) -> Result<Reply, FaultKind> {
+        *request.uri_mut() = route.path.clone();
+        let sending = self.sender.send_request(request.map(Full::new));
+        let rest = &mut self.rest;
         let reading = async {
-            let (head, mut body) = sending.await.map_err(|_| "connection closed")?.into_parts();
-            let mut reply = Reply::begin(id, head.status, head.headers);
+            let (head, mut body) = sending.await.map_err(|_| FaultKind::Dropped)?.into_parts();
+            let mut reply = Reply::begin(id.map(RequestId::Number), head.status, head.headers);
             while let Some(frame) = body.frame().await {
-                let frame = frame.map_err(|_| "connection closed")?;
+                let frame = frame.map_err(|_| FaultKind::Dropped)?;
                 let seen = reply.events.len();
                 reply
                     .feed(frame.data_ref().map_or(&[], |data| data))
-                    .map_err(|_| "reply too large")?;
-                let others = reply.events.len() - usize::from(reply.is_answered());
-                reply.events[seen..others]
-                    .iter()
-                    .try_for_each(|event| on_event(event.data.as_bytes()))?;
-                if reply.is_answered() {
+                    .map_err(|fault| fault.kind)?;
+                let others = reply.events.len() - usize::from(reply.response().is_some());
+                for event in seen..others {
+                    on_event(&mut reply, event);
+                }
+                if reply.is_settled() {
                     *rest = Some(body);
                     return Ok(reply);
                 }
             }
-            reply.end();
+            reply.end().map_err(|fault| fault.kind)?;
             Ok(reply)
         };
         drive(&mut self.driver, reading).await

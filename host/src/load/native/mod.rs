@@ -1,36 +1,30 @@
 //! The native engine: a thread for each worker, a task and a connection for each user.
 
 mod connection;
+mod plan;
+mod schedule;
 mod statistics;
 mod user;
 mod worker;
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use plan::Plan;
 use statistics::Statistics;
-use worker::{Plan, Worker};
+use worker::Worker;
 
-use super::Shape;
-use super::folder::RunRecord;
-use super::workload::Script;
+use super::Job;
+use super::record::RunRecord;
 use crate::error::{Context, Result, failure};
-use crate::interrupt::WindDown;
 use crate::process::Group;
 
 const POLL: Duration = Duration::from_millis(20);
 
-pub async fn run(
-    script: &Script,
-    shape: &Shape,
-    folder: &Path,
-    record: &mut RunRecord,
-    wind_down: &WindDown,
-    show: impl Fn(&str),
-) -> Result<()> {
+pub(super) async fn run(job: &Job<'_>, record: &mut RunRecord, show: impl Fn(&str)) -> Result<()> {
+    let Job { script, shape, folder, wind_down } = job;
     let plan = Arc::new(Plan::new(script, shape)?);
-    let mut statistics = Statistics::create(folder, &plan.row_names)?;
+    let mut statistics = Statistics::create(folder.path(), &plan.row_names)?;
     let own = Group::of(std::process::id());
     let cpu_before = own.cpu_time().unwrap_or_default();
     let workers = (0..shape.workers)
@@ -55,6 +49,9 @@ pub async fn run(
         }
     }
 
+    if let Some(fault) = plan.own_fault.get() {
+        return Err(fault.clone().into());
+    }
     let started = plan.started.get().copied().unwrap_or_else(Instant::now);
     let sending_time =
         cut_short_at.map_or(shape.run_time, |cut| cut.duration_since(started).min(shape.run_time));

@@ -11,7 +11,8 @@ use hdrhistogram::Histogram;
 use super::worker::Worker;
 use crate::error::{Context, Result};
 use crate::files;
-use crate::load::folder::{EXCEPTIONS, FAILURES, HISTORY, RunRecord, STATS};
+use crate::load::folder::{EXCEPTIONS, FAILURES, HISTORY, STATS};
+use crate::load::record::RunRecord;
 
 const PERCENTILES: [f64; 11] = [50.0, 66.0, 75.0, 80.0, 90.0, 95.0, 98.0, 99.0, 99.9, 99.99, 100.0];
 

@@ -1,35 +1,42 @@
 //! One user: a session, and a request at a time, each of which is checked.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::pin::Pin;
+use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use rand::distr::Distribution;
+use serde_json::Value;
 use tokio::time::{Sleep, sleep, sleep_until};
+use wire::http::{HeaderMap, HeaderValue, Method, Request, StatusCode, header};
+use wire::layer::EarlyForbidden;
+use wire::{Answer, FaultKind, Message, Outcome, Reply, SESSION_ID, response_to};
 
-use super::connection::{Connection, Fault};
+use super::connection::Connection;
+use super::plan::{Plan, Step};
+use super::schedule::Schedule;
 use super::statistics::Tally;
-use super::worker::{Plan, Schedule};
-use crate::http::{HeaderValue, Method, StatusCode};
-use crate::mcp::{Answer, Envelope, Message, Reply, SESSION_ID, response_to};
+use crate::load::call::Cause;
+use crate::load::script::Opening;
 
 /// After a failure to connect or to shake hands, so that a dead target is not spun against.
 const BACK_OFF: Duration = Duration::from_millis(50);
 
-thread_local! {
-    /// For each step, the last result that was good. The same bytes again need no second look.
-    static KNOWN_GOOD: RefCell<HashMap<usize, Vec<u8>>> = RefCell::default();
-}
+/// For each step, the last result that was good. The same bytes again need no second look.
+pub type KnownGood = Rc<RefCell<Vec<Vec<u8>>>>;
 
-type Cause = Cow<'static, str>;
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Request,
+    Notification,
+    Delete,
+}
 
 pub struct User {
     plan: Arc<Plan>,
     tally: Arc<Mutex<Tally>>,
+    known_good: KnownGood,
     connection: Option<Connection>,
     /// The target leaves its streams open, so that each request needs a new connection.
     streams_linger: bool,
@@ -42,18 +49,18 @@ pub struct User {
 }
 
 impl User {
-    pub fn new(plan: Arc<Plan>, tally: Arc<Mutex<Tally>>) -> Self {
-        let (is_greeted, deadline) = (plan.opening.is_none(), Box::pin(sleep(Duration::ZERO)));
+    pub fn new(plan: Arc<Plan>, tally: Arc<Mutex<Tally>>, known_good: KnownGood) -> Self {
         Self {
+            is_greeted: plan.opening.is_none(),
             plan,
             tally,
+            known_good,
             connection: None,
             streams_linger: false,
-            is_greeted,
             session: None,
             last_id: 0,
             in_flight: false,
-            deadline,
+            deadline: Box::pin(sleep(Duration::ZERO)),
         }
     }
 
@@ -61,12 +68,12 @@ impl User {
         self.tally.lock().unwrap()
     }
 
+    /// A failure here is counted when the first request meets it again.
     pub async fn warm_up(&mut self) {
-        let route = &self.plan.route;
-        self.connection = tokio::time::timeout(route.endpoint.timeout, Connection::open(route))
-            .await
-            .ok()
-            .and_then(Result::ok);
+        let connecting = tokio::time::timeout(self.plan.timeout(), self.plan.connect());
+        if let Ok(Ok(connection)) = connecting.await {
+            self.connection = Some(connection);
+        }
         self.greet().await;
     }
 
@@ -81,37 +88,8 @@ impl User {
                 continue;
             }
             let Some(due) = schedule.turn().await else { break };
-            let index =
-                if plan.steps.len() == 1 { 0 } else { plan.weights.sample(&mut rand::rng()) };
-            let step = &plan.steps[index];
-            self.in_flight = true;
-            let reply = self
-                .send(
-                    Method::POST,
-                    &step.message,
-                    true,
-                    plan.shape.rate.is_some() || !step.call.think_time[1].is_zero(),
-                )
-                .await;
-            let (answered, unreachable) = (Instant::now(), matches!(reply, Err("cannot connect")));
-            self.in_flight = false;
-            let judged = |reply: Reply| {
-                let keep = |_: &Cause| _ = plan.failed_reply.get_or_init(|| reply.summary());
-                self.judge(index, &reply).inspect_err(keep).map(|()| reply.size())
-            };
-            match reply.map_err(Cause::from).and_then(judged) {
-                Ok(size) => self.tally().succeed(step.row, answered, answered - due, size),
-                Err(cause) => self.tally().fail(step.row, cause),
-            }
-            self.finish_stream().await;
-
-            let [least, most] = step
-                .call
-                .think_time
-                .map(|time| if unreachable { time.max(BACK_OFF) } else { time });
-            if !most.is_zero() {
-                sleep_until((answered + rand::random_range(least..=most)).min(schedule.end).into())
-                    .await;
+            if let Some(resume) = self.call(plan.pick_step(), due).await {
+                sleep_until(resume.min(schedule.end).into()).await;
             }
         }
     }
@@ -121,138 +99,221 @@ impl User {
         self.tally().abandoned += u64::from(self.in_flight);
     }
 
-    fn judge(&mut self, index: usize, reply: &Reply) -> Result<(), Cause> {
-        let answer = self.answer_in(reply, self.plan.steps[index].call.expects_error())?;
-        KNOWN_GOOD.with_borrow_mut(|known| {
-            if answer.is_ok_and(|result| known.get(&index).is_some_and(|good| good == result)) {
-                return Ok(());
-            }
-            self.plan.steps[index].call.fault(answer).map_or(Ok(()), Err)?;
-            known.extend(answer.map(|result| (index, result.to_vec())));
-            Ok(())
-        })
+    /// Makes and counts one call. Gives the end of the pause after it, if there is one.
+    async fn call(&mut self, step: &Step, due: Instant) -> Option<Instant> {
+        let think_time = step.call.think_time;
+        let was_idle = self.plan.shape.rate.is_some() || !think_time.most.is_zero();
+        self.in_flight = true;
+        let sent = self.send(Kind::Request, &step.message, was_idle).await;
+        let answered = Instant::now();
+        self.in_flight = false;
+
+        let least_pause =
+            if matches!(sent, Err(FaultKind::Unreachable)) { BACK_OFF } else { Duration::ZERO };
+        let judged = match sent {
+            Ok(reply) => self.judge(step, &reply).map(|()| reply.size()),
+            Err(kind) => Err(kind.label().into()),
+        };
+        match judged {
+            Ok(size) => self.tally().succeed(step.row, answered, answered - due, size),
+            Err(cause) => self.tally().fail(step.row, cause),
+        }
+        self.finish_stream().await;
+
+        if think_time.most.is_zero() && least_pause.is_zero() {
+            return None;
+        }
+        Some(answered + rand::random_range(think_time.least..=think_time.most).max(least_pause))
     }
 
-    fn answer_in<'a>(
-        &mut self,
-        reply: &'a Reply,
-        expects_error: bool,
-    ) -> Result<Answer<'a>, Cause> {
-        let is_right_backend =
-            self.plan.route.endpoint.check_identity(reply.status, &reply.headers).is_ok();
-        match reply.answer() {
-            _ if reply.status == StatusCode::NOT_FOUND && self.session.take().is_some() => {
-                self.is_greeted = false;
-                Err("session lost".into())
-            }
-            // A stateless server sends some errors with a 4xx status.
-            Some(answer @ Err(_))
-                if expects_error && is_right_backend && reply.status.is_client_error() =>
+    fn judge(&mut self, step: &Step, reply: &Reply) -> Result<(), Cause> {
+        self.check_head(reply, step.call.expects_error())?;
+        let result = match reply.answer() {
+            // Any events before the response have to be looked at.
+            Some(Answer::Result(result))
+                if reply.status == StatusCode::OK && reply.events.len() <= 1 =>
             {
-                Ok(answer)
+                Some(result)
             }
-            _ if reply.status != StatusCode::OK => {
-                Err(format!("HTTP {}", reply.status.as_u16()).into())
-            }
-            _ if !is_right_backend => Err("wrong backend".into()),
-            answer => answer.ok_or("no response with the request's id".into()),
+            _ => None,
+        };
+        if result == Some(&self.known_good.borrow()[step.index]) {
+            return Ok(());
         }
+        let outcome = self.plan.judge(step.call.method(), &step.params, reply)?;
+        step.call
+            .check(&outcome)
+            .inspect_err(|_| self.plan.keep_failed_reply(|| reply.summary()))?;
+        if let Some(result) = result {
+            result.clone_into(&mut self.known_good.borrow_mut()[step.index]);
+        }
+        Ok(())
+    }
+
+    fn check_head(&mut self, reply: &Reply, expects_error: bool) -> Result<(), Cause> {
+        // A stateless server sends some errors with a 4xx status.
+        let is_usual_status =
+            reply.status == StatusCode::OK || (expects_error && reply.status.is_client_error());
+        let cause = if reply.status == StatusCode::NOT_FOUND && self.session.take().is_some() {
+            self.is_greeted = false;
+            "session lost".into()
+        } else if !is_usual_status {
+            Outcome::HttpError(reply.status).label().into()
+        } else if let Err(fault) =
+            self.plan.script.endpoint.check_backend(reply.status, &reply.headers)
+        {
+            fault.kind.label().into()
+        } else {
+            return Ok(());
+        };
+        self.plan.keep_failed_reply(|| reply.summary());
+        Err(cause)
     }
 
     /// Opens a session, unless one is open. A failure counts as a failed request.
     async fn greet(&mut self) -> bool {
-        if !self.is_greeted {
-            let plan = self.plan.clone();
-            let opened = Box::pin(
-                self.open_session(plan.opening.as_ref().expect("only sessions need a greeting")),
-            )
-            .await;
-            self.is_greeted =
-                opened.map_err(|cause| self.tally().fail(plan.row_names.len() - 1, cause)).is_ok();
+        if self.is_greeted {
+            return true;
+        }
+        let plan = self.plan.clone();
+        let opening = plan.opening.as_ref().expect("only sessions need a greeting");
+        match Box::pin(self.open_session(opening)).await {
+            Ok(()) => self.is_greeted = true,
+            Err(cause) => self.tally().fail(plan.handshake_row(), cause),
         }
         self.is_greeted
     }
 
-    async fn open_session(
-        &mut self,
-        [initialize, initialized]: &[Message; 2],
-    ) -> Result<(), Cause> {
+    async fn open_session(&mut self, opening: &Opening) -> Result<(), Cause> {
         self.end_session().await;
-        let reply = self.send(Method::POST, initialize, true, true).await?;
+        let reply =
+            self.send(Kind::Request, &opening.initialize, true).await.map_err(FaultKind::label)?;
         self.finish_stream().await;
-        self.answer_in(&reply, false)?.map_err(|_| "JSON-RPC error")?;
+        self.check_head(&reply, false)?;
         self.session = reply.headers.get(SESSION_ID).cloned();
-        self.tally().setup_requests += 1;
-        let status = self.send(Method::POST, initialized, false, false).await?.status;
+        match self.plan.judge("initialize", &Value::Null, &reply)? {
+            Outcome::Success(_) => self.tally().setup_requests += 1,
+            other => return Err(other.label().into()),
+        }
+        let status = self.send_initialized(&opening.initialized).await.map_err(FaultKind::label)?;
         if !status.is_success() {
-            return Err(format!("HTTP {}", status.as_u16()).into());
+            return Err(Outcome::HttpError(status).label().into());
         }
         self.tally().setup_requests += 1;
         Ok(())
     }
 
+    async fn send_initialized(&mut self, message: &Message) -> Result<StatusCode, FaultKind> {
+        let mut status = self.send(Kind::Notification, message, false).await?.status;
+        let Some(report_retry) = self.plan.script.endpoint.quirks().early_forbidden.clone() else {
+            return Ok(status);
+        };
+        for _ in 0..EarlyForbidden::RETRIES {
+            if status != StatusCode::FORBIDDEN {
+                break;
+            }
+            report_retry();
+            sleep(EarlyForbidden::PAUSE).await;
+            status = self.send(Kind::Notification, message, true).await?.status;
+        }
+        Ok(status)
+    }
+
     pub async fn end_session(&mut self) {
         let plan = self.plan.clone();
-        if let Some([_, in_session]) = plan.opening.as_ref().filter(|_| self.session.is_some()) {
-            let _ = self.send(Method::DELETE, in_session, false, true).await;
+        if let (Some(opening), Some(_)) = (&plan.opening, &self.session) {
+            let _ = self.send(Kind::Delete, &opening.initialized, true).await;
             self.tally().setup_requests += 1;
             self.session = None;
         }
     }
 
+    fn headers_of(&self, message: &Message) -> HeaderMap {
+        let mut headers = message.headers.clone();
+        if let Some(session) = &self.session {
+            headers.insert(SESSION_ID, session.clone());
+        }
+        headers
+    }
+
+    /// After `was_idle`, the server may have closed the connection.
     async fn send(
         &mut self,
-        method: Method,
+        kind: Kind,
         message: &Message,
-        wants_answer: bool,
         was_idle: bool,
-    ) -> Result<Reply, Fault> {
+    ) -> Result<Reply, FaultKind> {
         self.last_id += 1;
-        let (id, route) = (wants_answer.then_some(self.last_id), &self.plan.route);
-        let body = if method == Method::POST { message.body(id) } else { Bytes::new() };
-        let headers = || {
-            let mut headers = message.headers.clone();
-            if let Some(session) = &self.session {
-                headers.insert(SESSION_ID, session.clone());
-            }
-            headers
-        };
-        // The server may hold its response back until it has ours.
-        let on_event = |event: &[u8]| {
-            let Some((id, method)) = Envelope::request(event) else { return Ok(()) };
-            self.plan.opening.as_ref().ok_or("a request from a stateless server")?;
-            let endpoint = route.endpoint.clone();
-            let response =
-                endpoint.request(Method::POST, headers(), response_to(id, &method, None));
-            tokio::spawn(async move {
-                tokio::time::timeout(endpoint.timeout, endpoint.send(response)).await.is_ok()
-            });
-            Ok(())
-        };
+        let id = (kind == Kind::Request).then_some(self.last_id);
+        let mut request = Request::new(Bytes::new());
+        *request.headers_mut() = self.headers_of(message);
+        if kind == Kind::Delete {
+            *request.method_mut() = Method::DELETE;
+            request.headers_mut().remove(header::CONTENT_TYPE);
+        } else {
+            *request.method_mut() = Method::POST;
+            *request.body_mut() = message.body(id);
+        }
+        if self.connection.as_mut().is_some_and(|connection| !connection.can_send(was_idle)) {
+            self.connection = None;
+        }
+
+        let plan = &self.plan;
+        let session = &self.session;
         let slot = &mut self.connection;
-        slot.take_if(|connection| !(!was_idle && connection.is_ready() || connection.is_usable()));
         let exchange = async {
             let connection = match slot {
                 Some(connection) => connection,
-                None => slot.insert(Box::pin(Connection::open(route)).await?),
+                None => slot.insert(Box::pin(plan.connect()).await?),
             };
-            connection.exchange(route, method, headers(), body, id, on_event).await
+            connection
+                .exchange(&plan.route, request, id, |reply, event| {
+                    answer_server(plan, session, reply, event)
+                })
+                .await
         };
-        self.deadline.as_mut().reset(tokio::time::Instant::now() + route.endpoint.timeout);
+        self.deadline.as_mut().reset(tokio::time::Instant::now() + plan.timeout());
         let reply = tokio::select! {
             biased;
             reply = exchange => reply,
-            () = &mut self.deadline => Err("timed out"),
+            () = &mut self.deadline => Err(FaultKind::TimedOut),
         };
-        self.connection.take_if(|_| reply.is_err());
+        if reply.is_err() {
+            self.connection = None;
+        }
         reply
     }
 
     async fn finish_stream(&mut self) {
-        if let Some(connection) = &mut self.connection
-            && (self.streams_linger && !connection.is_ready() || !connection.drain().await)
-        {
-            (self.connection, self.streams_linger) = (None, true);
+        let Some(connection) = &mut self.connection else { return };
+        let is_reusable = if self.streams_linger && !connection.is_ready() {
+            false
+        } else {
+            connection.drain().await
+        };
+        if !is_reusable {
+            self.connection = None;
+            self.streams_linger = true;
         }
     }
+}
+
+/// The server may hold its response back until it has ours. `event` is a position in the reply.
+fn answer_server(plan: &Plan, session: &Option<HeaderValue>, reply: &mut Reply, event: usize) {
+    let Some((id, method)) = wire::server_request(reply.events[event].data.as_bytes()) else {
+        return;
+    };
+    let Some(opening) = &plan.opening else {
+        let method = method.into_owned();
+        return reply.reject_request(&method);
+    };
+    let mut headers = opening.initialized.headers.clone();
+    if let Some(session) = session.as_ref().or(reply.headers.get(SESSION_ID)) {
+        headers.insert(SESSION_ID, session.clone());
+    }
+    let endpoint = plan.script.endpoint.clone();
+    let response = endpoint.request(Method::POST, headers, response_to(id, &method, None));
+    tokio::spawn(async move {
+        tokio::time::timeout(endpoint.timeout, endpoint.send(response)).await.is_ok()
+    });
 }

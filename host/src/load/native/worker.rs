@@ -1,80 +1,21 @@
 //! One thread's share of the users and of the schedule.
 
-use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use rand::distr::weighted::WeightedIndex;
-use tokio::sync::Barrier;
 use tokio::task::{LocalSet, spawn_local};
-use tokio_util::sync::CancellationToken;
 
-use super::connection::Route;
+use super::plan::Plan;
+use super::schedule::Schedule;
 use super::statistics::Tally;
-use super::user::User;
-use crate::error::{Context, Result};
-use crate::load::Shape;
-use crate::load::workload::{Call, Script};
-use crate::mcp::Message;
+use super::user::{KnownGood, User};
 
-/// Timers fire up to this late, which is no fault of the target's.
-const TIMER_SLACK: Duration = Duration::from_millis(2);
 /// How long an interrupted run spends on ending its sessions.
 const FAREWELL: Duration = Duration::from_secs(1);
-
-/// What all the workers share.
-pub struct Plan {
-    pub shape: Shape,
-    pub route: Route,
-    pub steps: Vec<Step>,
-    pub weights: WeightedIndex<u64>,
-    pub opening: Option<[Message; 2]>,
-    /// The last is for handshakes that fail.
-    pub row_names: Vec<String>,
-    pub started: OnceLock<Instant>,
-    pub failed_reply: OnceLock<String>,
-    pub abandon: CancellationToken,
-    all_ready: Barrier,
-}
-
-pub struct Step {
-    pub call: Call,
-    pub message: Message,
-    pub row: usize,
-}
-
-impl Plan {
-    pub fn new(script: &Script, shape: &Shape) -> Result<Self> {
-        let (route, mut row_names) = (Route::new(&script.endpoint)?, Vec::new());
-        let step = |(call, message): (&Call, Message)| {
-            let known = row_names.iter().position(|name| *name == call.name);
-            let row = known.unwrap_or(row_names.len());
-            row_names.extend(known.is_none().then(|| call.name.clone()));
-            Step { call: call.clone(), message: route.addressed(message), row }
-        };
-        let steps = script.calls.iter().zip(script.messages()).map(step).collect();
-        row_names.push("MCP initialize".into());
-        Ok(Self {
-            shape: shape.clone(),
-            weights: WeightedIndex::new(script.calls.iter().map(|call| u64::from(call.weight)))
-                .context("the weights")?,
-            opening: script
-                .opening()
-                .map(|messages| messages.map(|message| route.addressed(message))),
-            started: OnceLock::new(),
-            failed_reply: OnceLock::new(),
-            abandon: CancellationToken::new(),
-            all_ready: Barrier::new(shape.workers),
-            route,
-            steps,
-            row_names,
-        })
-    }
-}
 
 pub struct Worker {
     tally: Arc<Mutex<Tally>>,
@@ -128,88 +69,43 @@ async fn work(
 ) -> Outcome {
     let shape = &plan.shape;
     let own_users = (number..shape.users).step_by(shape.workers);
-    let mut users: Vec<_> =
-        own_users.clone().map(|_| User::new(plan.clone(), tally.clone())).collect();
+    let known_good = KnownGood::new(vec![Vec::new(); plan.steps.len()].into());
+    let new_user = |_| User::new(plan.clone(), tally.clone(), known_good.clone());
+    let mut users: Vec<_> = own_users.clone().map(new_user).collect();
     let getting_ready = async {
         // A fixed rate holds from its first moment, so nobody may still be connecting then.
-        join_all(users.iter_mut().filter(|_| shape.rate.is_some()).map(User::warm_up)).await;
+        if shape.rate.is_some() {
+            join_all(users.iter_mut().map(User::warm_up)).await;
+        }
         plan.all_ready.wait().await
     };
     if plan.abandon.run_until_cancelled(getting_ready).await.is_none() {
         return Outcome::default();
     }
     let start = *plan.started.get_or_init(Instant::now);
-    let schedule = Rc::new(Schedule {
-        start,
-        end: start + shape.run_time,
-        rate: shape.rate,
-        next: Cell::new(number as u64),
-        stride: shape.workers as u64,
-    });
+    let schedule = Rc::new(Schedule::new(shape, number, start));
     let idle_before = idle.total();
 
-    let tasks: Vec<_> = users
-        .into_iter()
-        .zip(own_users)
-        .map(|(mut user, position)| {
-            let (schedule, abandon) = (schedule.clone(), plan.abandon.child_token());
-            let delay = if shape.rate.is_some() { 0.0 } else { position as f64 / shape.spawn_rate };
-            spawn_local(async move {
-                if abandon
-                    .run_until_cancelled(
-                        user.run(start + Duration::from_secs_f64(delay), &schedule),
-                    )
-                    .await
-                    .is_none()
-                {
-                    user.abandon();
-                }
-                user
-            })
-        })
-        .collect();
-    let mut users: Vec<_> = join_all(tasks)
-        .await
-        .into_iter()
-        .map(|user| user.expect("a user does not panic"))
-        .collect();
+    let mut tasks = Vec::new();
+    for (mut user, position) in users.into_iter().zip(own_users) {
+        let schedule = schedule.clone();
+        let abandon = plan.abandon.child_token();
+        let delay = if shape.rate.is_some() { 0.0 } else { position as f64 / shape.spawn_rate };
+        tasks.push(spawn_local(async move {
+            let running = user.run(start + Duration::from_secs_f64(delay), &schedule);
+            if abandon.run_until_cancelled(running).await.is_none() {
+                user.abandon();
+            }
+            user
+        }));
+    }
+    let ended = join_all(tasks).await.into_iter();
+    let mut users: Vec<_> = ended.map(|user| user.expect("a user does not panic")).collect();
     let busy = 1.0 - (idle.total() - idle_before).as_secs_f64() / start.elapsed().as_secs_f64();
 
-    let limit = if plan.abandon.is_cancelled() { FAREWELL } else { plan.route.endpoint.timeout };
+    let limit = if plan.abandon.is_cancelled() { FAREWELL } else { plan.timeout() };
     let _ = tokio::time::timeout(limit, join_all(users.iter_mut().map(User::end_session))).await;
     Outcome { busy, unsent: schedule.unsent() }
-}
-
-/// When requests are to be sent. At a fixed rate, the workers take every nth moment in turn.
-pub struct Schedule {
-    start: Instant,
-    pub end: Instant,
-    rate: Option<f64>,
-    next: Cell<u64>,
-    stride: u64,
-}
-
-impl Schedule {
-    /// Waits for the next request's turn, and gives the moment that its latency counts from.
-    pub async fn turn(&self) -> Option<Instant> {
-        let now = Some(Instant::now()).filter(|now| *now < self.end)?;
-        let Some(rate) = self.rate else { return Some(now) };
-        let due = Some(self.start + Duration::from_secs_f64(self.next.get() as f64 / rate))
-            .filter(|due| *due < self.end)?;
-        self.next.set(self.next.get() + self.stride);
-        if due <= now {
-            return Some(due);
-        }
-        tokio::time::sleep_until(due.into()).await;
-        Some(Instant::now().min(due + TIMER_SLACK))
-    }
-
-    fn unsent(&self) -> u64 {
-        let due = self.rate.map_or(0.0, |rate| {
-            (rate * (self.end.min(Instant::now()) - self.start).as_secs_f64()).ceil()
-        });
-        (due as u64).saturating_sub(self.next.get()).div_ceil(self.stride)
-    }
 }
 
 /// The time that a thread spends with nothing to do. Unlike its CPU time, this also shows a

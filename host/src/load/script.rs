@@ -1,0 +1,107 @@
+//! A workload made ready for one target.
+
+use serde_json::Value;
+use wire::judge::{Judge, Question};
+use wire::{Conversation, Endpoint, HarmlessCall, List, Message, Revision, survey};
+
+use super::Workload;
+use super::call::Call;
+use crate::error::{Result, failure};
+use crate::events;
+
+#[derive(Clone)]
+pub struct Script {
+    pub endpoint: Endpoint,
+    /// Before any session.
+    conversation: Conversation,
+    pub calls: Vec<Call>,
+}
+
+/// What opens a session.
+pub struct Opening {
+    pub initialize: Message,
+    /// Its headers also suit any other request in the session.
+    pub initialized: Message,
+}
+
+impl Script {
+    /// Sees that the target speaks the revision, and learns its tools. `known_call` is one that
+    /// it takes even if it cannot list them.
+    pub async fn prepare(
+        workload: &Workload,
+        endpoint: Endpoint,
+        revision: &Revision,
+        known_call: Option<HarmlessCall>,
+    ) -> Result<Self> {
+        survey::greeting(&endpoint, revision).await?;
+        let mut calls = workload.calls.clone();
+        let (listing, conversation) = match survey::list_tools(&endpoint, revision).await {
+            Ok((listing, conversation)) => (Some(listing), conversation),
+            // Named calls can do without the list.
+            Err(_) if !calls.is_empty() => (None, Conversation::new(revision.clone())),
+            Err(fault) => return Err(fault.into()),
+        };
+        let tools = listing.as_ref().map_or(&[][..], |listing| &listing.items);
+        let listed = |name: &str| tools.iter().find(|tool| List::TOOLS.name_of(tool) == Some(name));
+        if let Some(listing) = &listing {
+            for name in calls.iter().filter_map(Call::tool) {
+                // A gateway may serve a tool that it does not list, so this is no refusal.
+                if listing.is_sound() && listed(name).is_none() {
+                    events::note(format!("the target lists no tool \"{name}\""));
+                }
+            }
+            if calls.is_empty() {
+                calls.push(Call::of_tool(&harmless_call(listing, known_call)?.tool, None));
+            }
+        }
+        for call in &mut calls {
+            let schema =
+                call.tool().and_then(listed).map_or(&Value::Null, |tool| &tool["inputSchema"]);
+            call.complete(schema);
+        }
+        Ok(Self { endpoint, conversation, calls })
+    }
+
+    /// Without the credential.
+    pub fn message(&self, call: &Call) -> Message {
+        self.conversation.message(call.method(), call.params())
+    }
+
+    /// None where the revision has no sessions.
+    pub fn opening(&self) -> Option<Opening> {
+        if self.conversation.revision.is_stateless() {
+            return None;
+        }
+        let (method, params) = self.conversation.handshake();
+        Some(Opening {
+            initialize: self.conversation.message(method, params),
+            initialized: self.conversation.message("notifications/initialized", Value::Null),
+        })
+    }
+
+    pub fn judge<'a>(&'a self, method: &'a str, params: &'a Value) -> Judge<'a> {
+        self.conversation.judge(Question::new(method, params))
+    }
+
+    pub fn call_titles(&self) -> Vec<String> {
+        let title = |call: &Call| {
+            format!("{} {}", call.method(), call.tool().unwrap_or_default()).trim_end().to_owned()
+        };
+        self.calls.iter().map(title).collect()
+    }
+}
+
+fn harmless_call(
+    listing: &wire::Listing,
+    known_call: Option<HarmlessCall>,
+) -> Result<HarmlessCall> {
+    match (HarmlessCall::among(&listing.items), known_call) {
+        (Some(call), _) => Ok(call),
+        (None, _) if listing.is_sound() => {
+            Err(failure!("no listed tool is known to be harmless").hint("name one with --tool"))
+        }
+        (None, Some(call)) => Ok(call),
+        (None, None) => Err(failure!("the tools cannot be listed: {}", listing.exchange.summary())
+            .hint("name a tool with --tool")),
+    }
+}
