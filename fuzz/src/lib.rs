@@ -2,8 +2,11 @@
 
 // The audit is built as a component alone, so its reader is compiled in.
 #[allow(dead_code, reason = "only the reading is fuzzed")]
-#[path = "../../plugins/locust-audit/src/figures.rs"]
-mod figures;
+#[path = "../../plugins/locust-audit/src/files.rs"]
+mod files;
+#[allow(dead_code, reason = "only the reading is fuzzed")]
+#[path = "../../plugins/locust-audit/src/history.rs"]
+mod history;
 #[path = "../../plugins/locust-audit/src/table.rs"]
 mod table;
 
@@ -68,10 +71,9 @@ fn locust_files(text: &str) {
         content: content.into(),
     };
     let files: Vec<_> = names.into_iter().zip(text.split('\x0c')).map(file).collect();
-    if let Ok(figures) = figures::Figures::read(&files, None) {
-        assert!(
-            figures.failures <= figures.requests && figures.good_tool_calls <= figures.requests
-        );
+    if let Ok(contents) = files::Contents::read(&files, None) {
+        let total = contents.figures.total;
+        assert!(total.failures <= total.requests && contents.good_tool_calls <= total.requests);
     }
 }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 use crate::error::{Context, Result, failure, usage};
 use crate::events;
 use crate::files::{self};
+use crate::lane::Checkout;
 use crate::lock::Lock;
 use crate::output::progress;
-use crate::plugin::wit::plans::Checkout;
 use crate::process::{self, Process};
 use crate::settings::Settings;
 

@@ -12,6 +12,7 @@ use crate::error::{Context, Result, failure};
 use crate::redact;
 
 pub const MIB: usize = 1 << 20;
+const PRIVATE: u32 = 0o600;
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     const_hex::encode(Sha256::digest(bytes))
@@ -76,14 +77,14 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 
 /// Writes a file that only its owner can read.
 pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, content.as_ref(), 0o600)
+    replace(path, content.as_ref(), PRIVATE)
 }
 
 pub fn json(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("our types have string keys") + "\n"
 }
 
-fn replace(path: &Path, content: &[u8], _mode: u32) -> Result<()> {
+fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     // A link stays a link, and a device or pipe such as /dev/stdout is written to, not replaced.
     if path.metadata().is_ok_and(|existing| !existing.is_file()) {
         return fs::write(path, content).at(path);
@@ -93,9 +94,14 @@ fn replace(path: &Path, content: &[u8], _mode: u32) -> Result<()> {
     #[cfg_attr(not(unix), expect(unused_mut))]
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(_mode));
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
     let mut file = builder.tempfile_in(folder).at(path)?;
     file.write_all(content).at(path)?;
+    if let Ok(replaced) = path.metadata()
+        && mode != PRIVATE
+    {
+        file.as_file().set_permissions(replaced.permissions()).at(path)?;
+    }
     file.persist(path).map_err(|failed| failed.error).at(path)?;
     Ok(())
 }

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use crate::gate::Baseline;
-use crate::http::{HeaderMap, HeaderValue, StatusCode, header};
-use crate::mcp::Reply;
+use wire::http::{HeaderMap, HeaderValue, StatusCode, header};
+use wire::{Reply, RequestId};
+
+use crate::gate::BaselineFile;
 use crate::output::text::printable;
 use crate::plugin::Manifest;
 use crate::{dotenv, scenario, settings, yaml};
@@ -15,15 +16,16 @@ pub fn env_file(text: &str) {
 
 /// One that loads can be blessed again, and then reads back the same.
 pub fn baseline(text: &str) {
-    if let Ok(baseline) = Baseline::parse(text, "") {
-        baseline.render(text).unwrap();
+    if let Ok(baseline) = BaselineFile::parse(text, "") {
+        baseline.render().unwrap();
     }
 }
 
 /// Carrying comments over changes no value.
 pub fn comments(text: &str) {
     let Ok(value @ Value::Object(_)) = yaml::parse(text, "") else { return };
-    let rewritten = yaml::carry_comments(text, &yaml::render(&value).unwrap(), &[], true);
+    let rewritten =
+        yaml::carry_comments(text, &yaml::render(&yaml::Plain(&value)).unwrap(), &[], true);
     assert_eq!(yaml::parse::<Value>(&rewritten, "").unwrap(), value, "{rewritten}");
 }
 
@@ -42,10 +44,16 @@ pub fn matcher(text: &str) {
 pub fn event_stream(bytes: &[u8]) {
     let read = |size| {
         let kind = (header::CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
-        let mut reply = Reply::begin(Some(1), StatusCode::OK, HeaderMap::from_iter([kind]));
+        let mut reply =
+            Reply::begin(Some(RequestId::Number(1)), StatusCode::OK, HeaderMap::from_iter([kind]));
         bytes.chunks(size).for_each(|chunk| reply.feed(chunk).unwrap());
         (reply.summary(), reply.result(), reply.events.len())
     };
+    // Reading stops at the chunk with bytes that are not UTF-8.
+    if str::from_utf8(bytes).is_err() {
+        read(1);
+        return;
+    }
     assert_eq!(read(usize::MAX), read(1));
 }
 

@@ -1,6 +1,8 @@
 //! The cf-integration command line. It is not a library for others: its interface is the CLI.
 
 mod assets;
+mod baseline;
+mod check;
 mod checkout;
 mod commands;
 mod conformance;
@@ -9,23 +11,23 @@ mod dotenv;
 mod error;
 mod events;
 mod files;
+mod fingerprint;
 mod fixture;
 #[doc(hidden)]
 pub mod fuzz;
 mod gate;
-mod http;
 mod interrupt;
+mod lane;
 mod live;
 mod load;
 mod lock;
-mod mcp;
 mod output;
 mod plugin;
 mod process;
-mod relay;
 mod scenario;
 mod settings;
 mod stack;
+mod statistics;
 mod target;
 mod tools;
 mod unsupported;

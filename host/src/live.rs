@@ -11,12 +11,12 @@ use crate::error::{Context, Result, failure};
 use crate::events;
 use crate::events::{Row, Verdict};
 use crate::files::{self, MIB};
-use crate::mcp::Revision;
+use crate::lane::LiveSuites;
 use crate::output::progress;
-use crate::plugin::wit::plans::LiveSuites;
 use crate::process::{self, Process};
 use crate::stack::Stack;
 use crate::{assets, redact, tools};
+use wire::Revision;
 
 const GROUP_LIMIT: Duration = Duration::from_secs(60 * 60);
 

@@ -58,6 +58,14 @@ impl Settings {
         self.values.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// The same for a name that the user typed. Those in `.env` ignore letter case.
+    pub fn named_by_user(&self, name: &str) -> Option<&str> {
+        if self.values.contains_key(name) {
+            return self.get(name);
+        }
+        self.get(&name.to_uppercase())
+    }
+
     pub fn all(&self) -> &BTreeMap<String, String> {
         &self.values
     }

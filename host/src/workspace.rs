@@ -115,10 +115,10 @@ impl Workspace {
         self.chosen_lane(flag)?.map_or_else(|| self.plugins.find(Kind::Lane, "dataplane"), Ok)
     }
 
-    pub fn secret_variable(&self, name: &str) -> Result<&str> {
+    /// The value of the variable that `option` names.
+    pub fn secret_variable(&self, name: &str, option: &str) -> Result<&str> {
         // Someone may have given the token itself, so the name is not repeated.
-        self.settings
-            .get(name)
-            .ok_or_else(|| usage!("the variable that --bearer-env names is empty or not set"))
+        let unset = || usage!("the variable that {option} names is empty or not set");
+        self.settings.named_by_user(name).ok_or_else(unset)
     }
 }

@@ -4,17 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::conformance::{
-    self, Cell, DIRECT_LANE, MatrixArgs, Results, Run, Selection, Suite, write_reports,
+    self, Cell, MatrixArgs, Results, Run, Saved, Selection, Suite, write_reports,
 };
 use crate::error::{Result, failure};
 use crate::events;
 use crate::gate::{Gate, GateOptions};
-use crate::mcp::Revision;
+use crate::interrupt;
+use crate::lane::DIRECT_LANE;
+use crate::lane::Traffic;
+use crate::lane::URL_LANE;
 use crate::output::{OutputArgs, text};
 use crate::plugin::Kind;
-use crate::plugin::wit::lane::Traffic;
-use crate::target::{Chosen, TargetArgs, URL_LANE, with_targets};
+use crate::target::{TargetArgs, TargetSpec, with_targets};
 use crate::workspace::Workspace;
+use wire::Revision;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -31,7 +34,7 @@ pub struct RunArgs {
     /// Run only this scenario (can be repeated)
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     scenario: Vec<String>,
-    /// One of the runner's groups of scenarios [default: all; active with --expected-failures]
+    /// A group of scenarios [default: all; required with --expected-failures]
     #[arg(long, value_enum, ignore_case = true, conflicts_with = "scenario")]
     suite: Option<Suite>,
     /// Skip the scenarios for capabilities that the server does not declare
@@ -120,87 +123,90 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
 }
 
 async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
-    let RunArgs { scenario, jobs, judging, .. } = args;
-    // A file for the official runner is held to what that runner would run.
-    let like_the_runner = judging.gate.expected_failures.is_some();
-    let suite = args.suite.unwrap_or(if like_the_runner && scenario.is_empty() {
-        Suite::Active
-    } else {
-        Suite::All
-    });
-    let selection = Selection {
-        scenarios: [scenario.clone(), suite.scenarios()].concat(),
-        suite,
-        declared_only: args.declared_only,
-    };
-    let (chosen, cells) = select(
-        args,
-        &selection,
-        if like_the_runner { Revision::legacy() } else { Revision::modern() },
-        workspace,
-    )
-    .await?;
-    let (gate, output_dir) =
-        (Gate::new(&judging.gate, workspace)?, judging.folders.output(workspace));
+    let judging = &args.judging;
+    let selection = args.selection();
+    let (specs, cells) = select(args, &selection, workspace).await?;
+    let gate = Gate::new(&judging.gate, workspace)?;
     gate.check_files(cells.iter().map(Cell::baseline_file)).await?;
 
+    let output_dir = judging.folders.output(workspace);
     let results = Results::create(&judging.folders.results(workspace), &workspace.plugins).await?;
     // A suite spends part of its time waiting.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let run = Run::new(&results, &selection, jobs.map_or(cores + 1, usize::from).min(1024));
+    let run = Run::new(&results, &selection, args.jobs.map_or(cores + 1, usize::from).min(1024));
     let lane_done = async |lane: &str| {
         if !judging.gate.bless {
             conformance::judge(&gate, &output_dir, &run.finished(), |cell| cell.lane == lane).await;
         }
     };
-    let ran = with_targets(chosen, async |targets| run.all(targets, &cells, lane_done).await).await;
+    let ran = with_targets(specs, async |targets| run.all(targets, &cells, lane_done).await).await;
+    interrupt::check()?;
+    let finished = run.finished();
+    let all_were_checked = conformance::report_refused_targets(&cells, &finished);
     if judging.gate.bless {
-        conformance::bless_and_judge(
-            &gate,
-            &output_dir,
-            &run.finished(),
-            ran.is_some() && run.finished().len() == cells.len(),
-        )
-        .await;
+        let is_complete = ran.is_some() && all_were_checked && finished.len() == cells.len();
+        conformance::bless(&gate, &finished, is_complete).await;
+        conformance::judge(&gate, &output_dir, &finished, |_| true).await;
     }
     if ran.is_some() {
         let page = write_reports(&results, &output_dir, |cell| cells.contains(cell))?;
-        events::note(format!("the lanes stand side by side in {}", page.display()));
+        events::note(format!("the report is in {}", page.display()));
     }
     Ok(())
+}
+
+impl RunArgs {
+    fn selection(&self) -> Selection {
+        let declared_only = self.declared_only;
+        if !self.scenario.is_empty() {
+            return Selection { scenarios: self.scenario.clone(), suite: None, declared_only };
+        }
+        // A file for the official runner does not list the scenarios that are still pending.
+        let usual = if self.judging.gate.expected_failures.is_some() {
+            Suite::Required
+        } else {
+            Suite::All
+        };
+        let suite = self.suite.unwrap_or(usual);
+        Selection { scenarios: suite.scenarios(), suite: Some(suite), declared_only }
+    }
+
+    fn usual_revision(&self) -> Revision {
+        if self.judging.gate.expected_failures.is_some() {
+            Revision::legacy()
+        } else {
+            Revision::modern()
+        }
+    }
 }
 
 /// The targets that have something to run, and their cells.
 async fn select(
     args: &RunArgs,
     selection: &Selection,
-    usual: Revision,
     workspace: &Arc<Workspace>,
-) -> Result<(Vec<Chosen>, Vec<Cell>)> {
+) -> Result<(Vec<TargetSpec>, Vec<Cell>)> {
     let RunArgs { target, scenario, judging, .. } = args;
-    let mut chosen = Vec::from_iter(target.url_target(workspace)?);
-    if chosen.is_empty() {
+    let mut specs = Vec::from_iter(target.url_target(workspace)?);
+    if specs.is_empty() {
         let named = target.named_lanes(workspace)?;
         // The direct lane always runs, since the others are held against it.
-        let others = if named.is_empty() { workspace.plugins.usual_lanes()? } else { named };
-        let lanes: Vec<_> = [
-            vec![workspace.plugins.find(Kind::Lane, DIRECT_LANE)?],
-            others.into_iter().filter(|lane| lane.manifest.name != DIRECT_LANE).collect(),
-        ]
-        .concat();
-        chosen = target.lane_targets(workspace, &lanes, Traffic::Fixture).await?;
+        let mut lanes = if named.is_empty() { workspace.plugins.usual_lanes()? } else { named };
+        lanes.retain(|lane| lane.manifest.name != DIRECT_LANE);
+        lanes.insert(0, workspace.plugins.find(Kind::Lane, DIRECT_LANE)?);
+        specs = target.lane_targets(workspace, &lanes, Traffic::Fixture).await?;
     }
     let mut cells = Vec::new();
-    for target in &chosen {
+    for target in &specs {
         let as_client_too = target.plugin().is_some_and(|lane| lane.manifest.client_direction);
         cells.extend(judging.matrix.cells(
             target.name(),
             as_client_too,
             &selection.scenarios,
-            usual.clone(),
+            args.usual_revision(),
         )?);
     }
-    chosen.retain(|target| cells.iter().any(|cell| cell.lane == target.name()));
+    specs.retain(|target| cells.iter().any(|cell| cell.lane == target.name()));
     if let Some(idle) = scenario
         .iter()
         .find(|name| !cells.iter().any(|cell| cell.scenarios(&[]).contains(name.as_str())))
@@ -213,7 +219,7 @@ async fn select(
             "nothing is selected: that suite has no scenario for these revisions"
         ));
     }
-    Ok((chosen, cells))
+    Ok((specs, cells))
 }
 
 async fn gate_saved(GateArgs { lane, judging }: &GateArgs, workspace: &Workspace) -> Result<()> {
@@ -242,23 +248,27 @@ async fn gate_saved(GateArgs { lane, judging }: &GateArgs, workspace: &Workspace
         .iter()
         .filter_map(|cell| Some((cell.clone(), events::or_report(results.read(cell))?)))
         .collect();
-    events::tested(
-        finished
-            .values()
-            .flat_map(|saved| saved.evidence.clone())
-            .flat_map(|evidence| evidence.tested.into_iter().chain(evidence.versions)),
-    );
-    match judging.gate.bless {
-        true => {
-            conformance::bless_and_judge(
-                &gate,
-                &output_dir,
-                &finished,
-                cells.iter().all(|cell| finished.contains_key(cell)),
-            )
-            .await
-        }
-        false => conformance::judge(&gate, &output_dir, &finished, |_| true).await,
+    finished.values().for_each(describe);
+    let all_were_checked = conformance::report_refused_targets(&cells, &finished);
+    if judging.gate.bless {
+        let is_complete = all_were_checked && cells.iter().all(|cell| finished.contains_key(cell));
+        conformance::bless(&gate, &finished, is_complete).await;
     }
+    conformance::judge(&gate, &output_dir, &finished, |_| true).await;
     Ok(())
+}
+
+/// Says what saved results hold for.
+fn describe(saved: &Saved) {
+    let Some(evidence) = &saved.evidence else { return };
+    events::tested(evidence.tested.clone());
+    events::tested(evidence.versions.clone());
+    let cell = &saved.cell;
+    let ran = cell.scenarios(&evidence.scenarios).len();
+    let all = cell.scenarios(&[]).len();
+    if ran < all {
+        events::note(format!(
+            "the results for {cell} are from a run of only {ran} of its {all} scenarios"
+        ));
+    }
 }

@@ -3,15 +3,15 @@ use std::sync::Arc;
 use super::probe::RevisionArg;
 use super::stack::Topology;
 use crate::error::{Context, Error, Exit, Result, failure, usage};
-use crate::mcp::{Endpoint, Revision};
+use crate::lane::Traffic;
 use crate::output::text;
-use crate::plugin::wit::lane::Traffic;
 use crate::process::Process;
-use crate::relay::Relay;
 use crate::stack::{Inspection, Stack};
 use crate::target::{DEFAULT_TIMEOUT, Target, TargetArgs, with_targets};
 use crate::tools::{INSPECTOR, InstalledPackage};
 use crate::workspace::{RuntimeChoice, Workspace};
+use wire::relay::Relay;
+use wire::{Endpoint, Revision};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -114,10 +114,11 @@ async fn inspect(
     crate::files::write_private(&file, config.to_string())?;
 
     let mut command = inspector.command();
-    match args.ui {
-        true => command.arg("--web").env("HOST", "127.0.0.1").envs(for_the_browser()),
-        false => command.args(["--cli", "--server", target.name(), "--method", &args.method]),
-    };
+    if args.ui {
+        command.arg("--web").env("HOST", "127.0.0.1").envs(for_the_browser());
+    } else {
+        command.args(["--cli", "--server", target.name(), "--method", &args.method]);
+    }
     let process = Process::spawn_in_view(
         "the Inspector",
         command.arg("--config").arg(&file).args(&args.passed_on),

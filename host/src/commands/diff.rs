@@ -1,23 +1,19 @@
 use std::sync::Arc;
 
-use serde_json::json;
+use wire::{Credential, Endpoint, http, survey};
 
 use super::probe::{RevisionArg, ToolArgs};
 use crate::diff::{self, Renaming};
 use crate::error::{Result, usage};
 use crate::events;
-use crate::events::{Row, Verdict};
 use crate::fixture::Era;
 use crate::gate::{Gate, GateOptions, Subject};
-use crate::mcp::{self, Endpoint};
+use crate::lane::Traffic;
 use crate::output::OutputArgs;
-use crate::plugin::wit::audit::File;
-use crate::plugin::wit::lane::Traffic;
-use crate::plugin::wit::types::{Check, CheckId, Status};
-use crate::plugin::{self, Kind};
+use crate::plugin::Kind;
 use crate::target::{TargetArgs, with_targets};
 use crate::workspace::Workspace;
-use crate::{http, redact};
+use url::Url;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,73 +42,70 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
-    if args.target.url.is_some() && args.reference_url.is_none() {
-        return Err(usage!("--url needs --reference-url, the server behind it"));
-    }
-    let renaming =
-        Renaming { prefix: args.prefix.clone(), pairs: args.rename.iter().cloned().collect() };
-    let named_call = args
-        .tool
-        .tool
-        .clone()
-        .map(|name| (name, json!(args.tool.args.clone().unwrap_or_default())));
-    let reference_url = args.reference_url.as_deref().map(http::parse_url).transpose()?;
-    let reference_token = args
-        .reference_bearer_env
-        .as_ref()
-        .map(|name| workspace.secret_variable(name))
-        .transpose()?;
-    let (revision, differ) =
-        (args.revision.get(workspace)?, workspace.plugins.find(Kind::Audit, "mcp-diff")?);
-    let (chosen, gate) =
-        (args.target.one(workspace, Traffic::Fixture).await?, Gate::new(&args.gate, workspace)?);
-    let subject = Subject::beside_conformance("diff", &revision, chosen.name());
+    let reference = reference(args, workspace)?;
+    let revision = args.revision.get(workspace)?;
+    let differ = workspace.plugins.find(Kind::Differ, "mcp-diff")?;
+    let spec = args.target.one(workspace, Traffic::Fixture).await?;
+    let gate = Gate::new(&args.gate, workspace)?;
+    let mut subject = Subject::of_command("diff", &revision, spec.name());
     gate.check_files([subject.file.clone()]).await?;
     events::tested([differ.fact()]);
+    let options = diff::Options {
+        revision: &revision,
+        named_call: args.tool.call(),
+        renaming: Renaming {
+            prefix: args.prefix.clone(),
+            pairs: args.rename.iter().cloned().collect(),
+        },
+        differ: &differ,
+    };
 
-    let ran = with_targets(vec![chosen], async |targets| {
+    let ran = with_targets(vec![spec], async |targets| {
         let target = &targets[0];
         let comparing = async |routed: Endpoint| {
-            let fixture =
-                target.stack().map(|stack| stack.fixture_url(Some(Era::Dual))).transpose()?;
-            let mut direct = Endpoint::new(
-                reference_url.or(fixture).expect("a URL has its reference"),
-                routed.timeout,
-            )?;
-            reference_token.map(|token| direct.add_bearer(token)).transpose()?;
-            mcp::greeting(&direct, &revision)
+            let direct = match target.stack() {
+                Some(stack) => Endpoint::new(stack.fixture_url(Some(Era::Dual))?, routed.timeout)?,
+                None => reference.expect("a URL has its reference"),
+            };
+            survey::greeting(&direct, &revision)
                 .await
-                .map_err(|error| error.within("the reference"))?;
-            mcp::greeting(&routed, &revision).await?;
-            let transcripts =
-                diff::record(direct, routed, &revision, named_call, &renaming).await?;
-            target.check_services().await?;
-            let files = [("direct.json", transcripts.direct), ("routed.json", transcripts.routed)];
-            let files = files.map(|(name, outcomes)| File {
-                name: name.into(),
-                content: redact::text(json!(outcomes).to_string()),
-            });
-            let (rows, _) =
-                plugin::audit(&differ, "", &files, &json!({ "renamed": transcripts.renamed }))
-                    .await?;
-            Ok(rows.into_iter().map(as_check).collect())
+                .map_err(|fault| fault.within("the reference"))?;
+            survey::greeting(&routed, &revision).await?;
+            subject.versions = target.versions();
+            diff::run(target, direct, routed, &options).await
         };
-        Ok((target.visit(comparing).await?, target.versions()))
+        target.visit(comparing).await
     });
-    let Some((checks, versions)) = ran.await else { return Ok(()) };
-    gate.conclude(Subject { checks, versions, ..subject }).await
+    let checks = ran.await;
+    let is_complete = checks.is_some();
+    subject.checks = checks.unwrap_or_default();
+    gate.conclude(subject, is_complete).await
 }
 
-fn as_check(row: Row) -> Check {
-    let (request, difference) = row.name.split_once('#').unwrap_or((&row.name, "same"));
-    let status = match row.verdict {
-        Verdict::Pass => Status::Success,
-        Verdict::Skip => Status::Skipped,
-        _ => Status::Failure,
+/// The server behind `--url`. A lane's is its fixture.
+fn reference(args: &Args, workspace: &Workspace) -> Result<Option<Endpoint>> {
+    let Some(routed_url) = &args.target.url else { return Ok(None) };
+    let Some(url) = &args.reference_url else {
+        return Err(usage!("--url needs --reference-url, the server behind it"));
     };
-    Check {
-        id: CheckId { scenario: request.into(), check: difference.into(), name: String::new() },
-        status,
-        detail: row.notes.concat(),
+    let mut url = http::parse_url(url)?;
+    if http::parse_url(routed_url).is_ok_and(|routed| is_same_place(&routed, &url)) {
+        return Err(usage!(
+            "--url and --reference-url are the same, so no difference could be found"
+        ));
     }
+    let mut credential = Credential::default();
+    credential.take_query(&mut url);
+    if let Some(variable) = &args.reference_bearer_env {
+        credential.add_bearer(workspace.secret_variable(variable, "--reference-bearer-env")?)?;
+    }
+    Ok(Some(Endpoint::new(url, args.target.timeout(workspace)?)?.with_credential(credential)))
+}
+
+fn is_same_place(first: &Url, second: &Url) -> bool {
+    let is_local = |url: &Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1"));
+    (first.host() == second.host() || (is_local(first) && is_local(second)))
+        && first.port_or_known_default() == second.port_or_known_default()
+        && first.path().trim_end_matches('/') == second.path().trim_end_matches('/')
+        && first.query() == second.query()
 }

@@ -2,12 +2,12 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use crate::error::Result;
 use crate::fixture::{self, Era};
-use crate::http;
 use crate::interrupt;
-use crate::mcp::Endpoint;
 use crate::output::text;
 use crate::stack::UPSTREAM_VARIABLE;
 use crate::target::DEFAULT_TIMEOUT;
+use wire::Endpoint;
+use wire::http;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,9 +29,7 @@ pub enum Command {
 }
 
 pub async fn run(Command::Serve { port, era, host, mut allow_host }: Command) -> Result<()> {
-    let replacement = std::env::var(UPSTREAM_VARIABLE)
-        .ok()
-        .map(|url| Endpoint::new(http::parse_url(&url)?, DEFAULT_TIMEOUT));
+    let replacement = std::env::var(UPSTREAM_VARIABLE).ok().map(|url| replacement(&url));
     // The URL that is printed must work.
     allow_host.push(if host.is_ipv6() { format!("[{host}]") } else { host.to_string() });
     let (address, server) = fixture::start(host, port, era, allow_host, replacement.transpose()?)?;
@@ -39,4 +37,8 @@ pub async fn run(Command::Serve { port, era, host, mut allow_host }: Command) ->
     tokio::spawn(server);
     // This is its usual end, so it leaves no error in the log.
     std::process::exit(interrupt::signal().await.exit.code().into())
+}
+
+fn replacement(url: &str) -> Result<Endpoint> {
+    Ok(Endpoint::new(http::parse_url(url)?, DEFAULT_TIMEOUT)?)
 }

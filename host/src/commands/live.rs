@@ -7,13 +7,13 @@ use crate::error::{Result, usage};
 use crate::events;
 use crate::gate::{Gate, GateOptions};
 use crate::interrupt;
+use crate::lane::Traffic;
 use crate::live::Live;
-use crate::mcp::Revision;
 use crate::output::OutputArgs;
-use crate::plugin::wit::lane::Traffic;
 use crate::stack::{Blueprint, plan_lanes};
-use crate::target::{Chosen, DEFAULT_TIMEOUT, with_targets};
+use crate::target::{DEFAULT_TIMEOUT, TargetSpec, with_targets};
 use crate::workspace::Workspace;
+use wire::Revision;
 
 /// Our own scenario packs, which every lane has.
 const PROTOCOL: &str = "protocol";
@@ -56,7 +56,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
             Traffic::Fixture => blueprint,
             _ => plan_lanes(workspace, &lanes, Traffic::Fixture).await?.remove(0),
         };
-        let lane = Chosen::Lane(blueprint, DEFAULT_TIMEOUT);
+        let lane = TargetSpec::Lane(blueprint, DEFAULT_TIMEOUT);
         let (packs, options) = (ScenarioRun::protocol_packs(revision)?, GateOptions::default());
         packs.against(lane, &Gate::new(&options, workspace)?).await?;
     }
@@ -69,7 +69,7 @@ async fn run_own_suites(
     revision: Option<&Revision>,
 ) {
     let suites = blueprint.plan.live.as_ref().expect("the groups come from there");
-    with_targets(vec![Chosen::Lane(blueprint.clone(), DEFAULT_TIMEOUT)], async |targets| {
+    with_targets(vec![TargetSpec::Lane(blueprint.clone(), DEFAULT_TIMEOUT)], async |targets| {
         let checkout = checkout::hold(&suites.checkout, &blueprint.workspace.settings).await?;
         events::tested([(suites.checkout.name.clone(), checkout.commit.clone())]);
         let live = Live {

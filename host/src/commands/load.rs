@@ -1,20 +1,22 @@
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use serde_json::json;
+use wire::Revision;
 
 use super::probe::{RevisionArg, ToolArgs};
-use crate::conformance::DIRECT_LANE;
 use crate::error::{Result, usage};
-use crate::events;
-use crate::events::{Event, Figures};
-use crate::interrupt::WindDown;
-use crate::load::{self, Audited, Load, ShapeArgs, Thresholds, Workload};
-use crate::mcp::Revision;
+use crate::events::{self, Event, Figures};
+use crate::interrupt::{self, WindDown};
+use crate::lane::{DIRECT_LANE, Traffic};
+use crate::load::{
+    self, Allowance, Audited, Load, OutputFolder, RunFolder, ShapeArgs, ThresholdArgs, Workload,
+};
 use crate::output::OutputArgs;
-use crate::plugin::Kind;
-use crate::plugin::wit::lane::Traffic;
+use crate::plugin::{Kind, Plugin};
 use crate::settings;
+use crate::statistics::Thresholds;
 use crate::target::{Target, TargetArgs, with_targets};
 use crate::workspace::Workspace;
 
@@ -35,7 +37,7 @@ enum Command {
     Audit {
         folder: PathBuf,
         #[command(flatten)]
-        thresholds: Thresholds,
+        thresholds: ThresholdArgs,
         #[command(flatten)]
         output: OutputArgs,
     },
@@ -92,7 +94,7 @@ struct RunArgs {
     #[command(flatten)]
     shape: ShapeArgs,
     #[command(flatten)]
-    thresholds: Thresholds,
+    thresholds: ThresholdArgs,
     #[command(flatten)]
     output: OutputArgs,
 }
@@ -113,66 +115,88 @@ pub async fn run(args: Args, workspace: &Arc<Workspace>) -> Result<()> {
     match args.command.unwrap_or(Command::Run(Box::new(args.run))) {
         Command::Run(args) => measure(&args, workspace).await,
         Command::Audit { folder, thresholds, .. } => {
-            let audited = Audited::of("audit", &folder, &auditor(workspace)?, &thresholds).await?;
+            let audited = Audited::of(
+                "audit",
+                &RunFolder::at(&folder),
+                &auditor(workspace)?,
+                thresholds.resolve(),
+            )
+            .await?;
             events::rows(audited.rows.clone());
             show(&[audited]);
             Ok(())
         }
         Command::Compare { before, after, max_regression, latency_slack, .. } => {
-            let auditor = auditor(workspace)?;
-            let thresholds = Thresholds::any_error_rate();
-            let runs = [
-                Audited::of("before", &before, &auditor, &thresholds).await?,
-                Audited::of("after", &after, &auditor, &thresholds).await?,
-            ];
-            events::rows(
-                runs.iter().flat_map(|run| run.rows.clone()).filter(|row| row.verdict.is_failure()),
-            );
-            events::rows(load::regressions(
-                &runs[0],
-                &runs[1],
-                max_regression,
-                latency_slack.unwrap_or(0.0),
-            ));
-            for key in ["engine", "revision", "users", "workers", "target_rate"] {
-                let [old, new] = runs.each_ref().map(|run| &run.summary["run"][key]);
-                if old != new {
-                    events::note(format!("the runs differ in `{key}`: {old} and {new}"));
-                }
-            }
-            show(&runs);
-            Ok(())
+            let allowance =
+                Allowance { percent: max_regression, latency_ms: latency_slack.unwrap_or(0.0) };
+            compare(&before, &after, allowance, workspace).await
         }
         Command::Fyre { .. } => Err(usage!("this tool rents no machines")
             .hint("use `--engine locust --expect-workers N` on your own")),
     }
 }
 
-fn auditor(workspace: &Workspace) -> Result<Arc<crate::plugin::Plugin>> {
-    workspace
-        .plugins
-        .find(Kind::Audit, "locust-audit")
-        .inspect(|auditor| events::tested([auditor.fact()]))
+fn auditor(workspace: &Workspace) -> Result<Arc<Plugin>> {
+    let auditor = workspace.plugins.find(Kind::Audit, "locust-audit")?;
+    events::tested([auditor.fact()]);
+    Ok(auditor)
+}
+
+async fn compare(
+    before: &Path,
+    after: &Path,
+    allowance: Allowance,
+    workspace: &Workspace,
+) -> Result<()> {
+    if before.is_dir() && before.canonicalize().ok() == after.canonicalize().ok() {
+        return Err(usage!(
+            "both folders are {}, and a run cannot be worse than itself",
+            before.display()
+        ));
+    }
+    let auditor = auditor(workspace)?;
+    // The error rates are compared with each other, so neither has a limit of its own.
+    let thresholds = Thresholds { max_error_rate: 1.0, ..Thresholds::default() };
+    let before = Audited::of("before", &RunFolder::at(before), &auditor, thresholds).await?;
+    let after = Audited::of("after", &RunFolder::at(after), &auditor, thresholds).await?;
+    let own_rows = before.rows.iter().chain(&after.rows);
+    events::rows(own_rows.filter(|row| row.verdict.is_failure()).cloned());
+    events::rows(load::differences(&before, &after));
+    events::rows(load::regressions(&before, &after, allowance));
+    show(&[before, after]);
+    Ok(())
+}
+
+impl RunArgs {
+    fn refuse_unsupported(&self) -> Result<()> {
+        let unsupported = [
+            (self.observability, "--observability", "add a collector with --overlay"),
+            (
+                self.isolate_cpus,
+                "--isolate-cpus",
+                "set `cpuset` in an --overlay, and run this under taskset",
+            ),
+            (
+                self.builtin_memory_limit.is_some(),
+                "--builtin-memory-limit",
+                "set GATEWAY_MEM_LIMIT",
+            ),
+        ];
+        match unsupported.into_iter().find(|(is_given, ..)| *is_given) {
+            Some((_, flag, instead)) => Err(usage!("{flag} is not supported").hint(instead)),
+            None => Ok(()),
+        }
+    }
 }
 
 async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
-    let refused = [
-        (args.observability, "--observability", "add a collector with --overlay"),
-        (
-            args.isolate_cpus,
-            "--isolate-cpus",
-            "set `cpuset` in an --overlay, and run this under taskset",
-        ),
-        (args.builtin_memory_limit.is_some(), "--builtin-memory-limit", "set GATEWAY_MEM_LIMIT"),
-    ];
-    if let Some((_, flag, instead)) = refused.into_iter().find(|(given, ..)| *given) {
-        return Err(usage!("{flag} is not supported").hint(instead));
-    }
+    args.refuse_unsupported()?;
     let settings = &workspace.settings;
-    let (shape, revision) = (
-        args.shape.resolve(settings)?,
-        args.client_era.clone().map_or_else(|| args.revision.get(workspace), Ok)?,
-    );
+    let shape = args.shape.resolve(settings)?;
+    let revision = match &args.client_era {
+        Some(revision) => revision.clone(),
+        None => args.revision.get(workspace)?,
+    };
     let workload = Workload::new(
         args.workload.as_deref(),
         args.tool.tool.as_deref(),
@@ -186,71 +210,83 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     let mut target = args.target.clone();
     target.timeout =
         target.timeout.or(settings.parse("LOCUST_REQUEST_TIMEOUT_SECONDS", settings::duration)?);
-    // Lanes are compared with the direct fixture, so all of them need it behind them.
     let is_comparison = target.named_lanes(workspace)?.len() > 1;
-    target.lane.splice(..0, is_comparison.then(|| DIRECT_LANE.into()));
-    let chosen = target
-        .several(workspace, if is_comparison { Traffic::Fixture } else { Traffic::Any })
-        .await?;
+    let mut traffic = Traffic::Any;
+    if is_comparison {
+        // Lanes are compared with the direct fixture, so all of them need it behind them.
+        target.lane.insert(0, DIRECT_LANE.into());
+        traffic = Traffic::Fixture;
+    }
+    let specs = target.several(workspace, traffic).await?;
 
-    let auditor = auditor(workspace)?;
     let load = Load {
         settings,
         shape: &shape,
         workload: &workload,
         revision: &revision,
-        auditor: &auditor,
-        thresholds: &args.thresholds,
+        auditor: &auditor(workspace)?,
+        thresholds: args.thresholds.resolve(),
     };
     let root = args.output_dir.clone().unwrap_or_else(|| settings.state_dir().join("reports/load"));
-    let folder = |target: &Target| {
+    let folder_of = |target: &Target| {
         let lane = target.stack().map_or(target.name(), |stack| stack.blueprint.name());
-        match (&args.output_dir, is_comparison) {
-            (Some(_), false) => root.clone(),
-            (Some(_), true) => root.join(lane),
-            (None, _) => root.join(lane).join("locust"),
+        match &args.output_dir {
+            Some(_) if is_comparison => root.join(lane),
+            Some(_) => root.clone(),
+            None => root.join(lane).join("locust"),
         }
     };
-    with_targets(chosen, async |targets| {
-        let (mut runs, mut wind_down) = (Vec::new(), None);
-        for target in targets {
-            // Until there is something to save, Ctrl-C need not wait.
-            let measured = target.visit(async |endpoint| {
-                load.run(
-                    target,
-                    endpoint,
-                    &folder(target),
-                    wind_down.get_or_insert_with(WindDown::begin),
-                )
-                .await
-            });
-            if let Some(audited) = events::or_report(measured.await) {
-                events::rows(audited.rows.clone());
-                runs.push(audited);
-                events::or_report(target.check_services().await);
-            }
-            if wind_down.as_ref().is_some_and(WindDown::is_asked) {
-                break;
-            }
-        }
-        if !runs.is_empty() {
-            let page = load::write_page(
-                &runs,
-                &if is_comparison { root.clone() } else { folder(&targets[0]) },
-            );
-            show(&runs);
-            events::note(format!("the plots are in {}", page?.display()));
-        }
-        Ok(())
+    with_targets(specs, async |targets| {
+        let folders: Vec<_> = targets.iter().map(folder_of).collect();
+        let page_folder = if is_comparison { &root } else { &folders[0] };
+        measure_in_turn(&load, targets, &folders, page_folder).await
     })
     .await;
     Ok(())
 }
 
+async fn measure_in_turn(
+    load: &Load<'_>,
+    targets: &[Target],
+    folders: &[PathBuf],
+    page_folder: &Path,
+) -> Result<()> {
+    // All are claimed first, so that no lane's earlier files can pass for this run's.
+    let mut outputs = Vec::new();
+    for folder in folders {
+        outputs.push(OutputFolder::claim(folder).await?);
+    }
+    // A signal ends the starting of a target at once, but waits for what has been measured.
+    let wind_down = WindDown::begin();
+    let mut runs = Vec::new();
+    for (target, output) in targets.iter().zip(&outputs) {
+        let preparing = target.visit(async |endpoint| load.prepare(target, endpoint).await);
+        let prepared = tokio::select! {
+            biased;
+            _ = interrupt::signal() => break,
+            prepared = preparing => prepared,
+        };
+        let Some(script) = events::or_report(prepared) else { continue };
+        let measured = load.run(target, &script, output, &wind_down).await;
+        let Some(audited) = events::or_report(target.explained(measured).await) else { continue };
+        events::rows(audited.rows.clone());
+        runs.push(audited);
+        events::or_report(target.check_services().await);
+    }
+    if !runs.is_empty() {
+        show(&runs);
+        events::note(format!(
+            "the plots are in {}",
+            load::write_page(&runs, page_folder)?.display()
+        ));
+    }
+    Ok(())
+}
+
 fn show(runs: &[Audited]) {
-    let summaries = Map::from_iter(runs.iter().map(|run| (run.name.clone(), run.summary.clone())));
+    let summaries: BTreeMap<_, _> = runs.iter().map(|run| (&run.name, run.summary())).collect();
     events::emit(Event::Figures(Figures {
         table: load::table(runs),
-        fields: vec![("load", summaries.into()), ("costs", Value::from(load::costs(runs)))],
+        fields: vec![("load", json!(summaries)), ("costs", json!(load::costs(runs)))],
     }));
 }

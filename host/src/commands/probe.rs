@@ -1,16 +1,15 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
+use wire::Revision;
 
+use crate::check::Status;
 use crate::error::Result;
 use crate::events;
-use crate::events::{Row, Verdict};
-use crate::mcp::Revision;
+use crate::gate::{Gate, GateOptions, Subject};
+use crate::lane::Traffic;
 use crate::output::OutputArgs;
-use crate::plugin::wit::lane::Traffic;
-use crate::plugin::wit::probe::ToolCall;
-use crate::plugin::wit::types::{Check, Status};
-use crate::plugin::{self, Kind};
+use crate::plugin::{self, Kind, ProbeResults, ProbeTarget};
 use crate::target::{TargetArgs, with_targets};
 use crate::workspace::Workspace;
 
@@ -26,6 +25,8 @@ pub struct Args {
     #[command(flatten)]
     revision: RevisionArg,
     #[command(flatten)]
+    gate: GateOptions,
+    #[command(flatten)]
     pub output: OutputArgs,
 }
 
@@ -37,6 +38,13 @@ pub struct ToolArgs {
     /// The tool's arguments, as a JSON object
     #[arg(long, value_name = "JSON", requires = "tool", value_parser = json_object)]
     pub args: Option<Map<String, Value>>,
+}
+
+impl ToolArgs {
+    /// The tool that the user named, and its arguments.
+    pub fn call(&self) -> Option<(String, Value)> {
+        Some((self.tool.clone()?, self.args.clone().unwrap_or_default().into()))
+    }
 }
 
 fn json_object(text: &str) -> serde_json::Result<Map<String, Value>> {
@@ -66,30 +74,32 @@ impl RevisionArg {
 pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let revision = args.revision.get(workspace)?;
     let probe = workspace.plugins.find(Kind::Probe, &args.probe)?;
-    let chosen = args.target.one(workspace, Traffic::Any).await?;
-    let arguments = Value::from(args.tool.args.clone().unwrap_or_default()).to_string();
-    let tool = args.tool.tool.clone().map(|name| ToolCall { name, arguments });
-
-    let (suite, lane) = (revision.to_string(), chosen.name().to_owned());
-    let emit = move |check: Check| {
-        let verdict = match check.status {
-            Status::Success => Verdict::Pass,
-            Status::Failure | Status::Warning => Verdict::Fail,
-            Status::Skipped | Status::Info => Verdict::Skip,
-        };
-        events::rows([Row::new(
-            &suite,
-            &format!("probe::{lane}::{}", check.id.check),
-            verdict,
-            check.detail,
-        )]);
-    };
-    with_targets(vec![chosen], async |targets| {
-        targets[0]
-            .visit(async |endpoint| plugin::run_probe(&probe, endpoint, revision, tool, emit).await)
-            .await
-    })
-    .await;
+    let spec = args.target.one(workspace, Traffic::Any).await?;
+    let gate = Gate::new(&args.gate, workspace)?;
+    let mut subject = Subject::of_command("probe", &revision, spec.name());
+    gate.check_files([subject.file.clone()]).await?;
     events::tested([probe.fact()]);
-    Ok(())
+
+    let mut results = ProbeResults::default();
+    let ran = with_targets(vec![spec], async |targets| {
+        let target = &targets[0];
+        let probing = async |endpoint| {
+            subject.versions = target.versions();
+            let probed = ProbeTarget {
+                endpoint,
+                revision,
+                named_call: args.tool.call(),
+                known_call: target.known_call(),
+            };
+            let outcome = plugin::run_probe(&probe, probed, &mut results).await;
+            target.mark_deaths_reported(results.deaths);
+            outcome
+        };
+        target.visit(probing).await
+    });
+    let has_finished = ran.await.is_some();
+    subject.checks = results.checks;
+    // With its handshake excused, a probe would be green with nothing behind it.
+    let has_pass = subject.checks.iter().any(|check| check.status == Status::Success);
+    gate.conclude(subject, has_finished && has_pass).await
 }

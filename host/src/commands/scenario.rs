@@ -1,19 +1,20 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::probe::RevisionArg;
-use crate::error::{Result, failure, usage};
+use crate::error::{Result, failure};
 use crate::events;
 use crate::events::{Row, Verdict};
 use crate::gate::{Gate, GateOptions, Subject};
-use crate::mcp::{self, Health, Revision};
+use crate::lane::Traffic;
 use crate::output::{OutputArgs, text};
-use crate::plugin::wit::lane::Traffic;
 use crate::scenario::{self, Loaded, Options, PROTOCOL_PACKS};
-use crate::target::{Chosen, TargetArgs, with_targets};
+use crate::target::{Target, TargetArgs, TargetSpec, with_targets};
 use crate::workspace::Workspace;
+use wire::survey::{self, Health};
+use wire::{Endpoint, Revision};
 
 /// The packs' scenarios are known not to disturb each other.
 const JOBS_FOR_PACKS: usize = 16;
@@ -22,6 +23,8 @@ const JOBS_FOR_PACKS: usize = 16;
 pub enum Command {
     /// Run scenarios from these files and folders, or else the bundled packs
     Run(Box<RunArgs>),
+    /// Print a bundled pack, given its name or that of a scenario in it
+    Show { name: String },
     /// Validate files, and send nothing
     Check {
         #[arg(required = true, value_name = "PATH")]
@@ -66,6 +69,7 @@ pub struct RunArgs {
 impl Command {
     pub fn results(&self) -> Option<(&'static str, OutputArgs)> {
         match self {
+            Self::Show { .. } => None,
             Self::Run(args) if args.list => None,
             Self::Run(args) => Some(("scenario run", args.output.clone())),
             Self::Check { output, .. } => Some(("scenario check", output.clone())),
@@ -77,6 +81,9 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
     match command {
         Command::Run(args) if args.list => list(&select(&args)?),
         Command::Run(args) => run_selected(&args, workspace).await,
+        Command::Show { name } => {
+            text::print(scenario::pack_text(name.split('/').next().unwrap_or_default())?)
+        }
         Command::Check { paths, .. } => check(&paths),
     }
 }
@@ -101,50 +108,45 @@ fn check(paths: &[PathBuf]) -> Result<()> {
 }
 
 fn select(args: &RunArgs) -> Result<Vec<Loaded>> {
-    let mut packs: Vec<_> = args
-        .pack
-        .iter()
-        .flat_map(
-            |name| if name == "protocol" { PROTOCOL_PACKS.to_vec() } else { vec![name.as_str()] },
-        )
-        .collect();
+    let mut packs = BTreeSet::from_iter(args.pack.iter().map(String::as_str));
+    if packs.remove("protocol") {
+        packs.extend(PROTOCOL_PACKS);
+    }
     if packs.is_empty() && args.paths.is_empty() {
-        packs = scenario::pack_names();
+        packs.extend(scenario::pack_names());
     }
-    packs.sort();
-    packs.dedup();
-    let mut scenarios = scenario::from_packs(&packs)?;
+    let mut scenarios = scenario::from_packs(&Vec::from_iter(packs))?;
     scenarios.extend(scenario::from_files(&scenario::scenario_files(&args.paths)?)?);
-    if let Some(idle) =
-        args.filter.iter().find(|text| !scenarios.iter().any(|loaded| loaded.name.contains(*text)))
-    {
-        return Err(failure!("nothing is selected: no scenario's name holds `{idle}`")
-            .hint("--list shows the names"));
+    for text in &args.filter {
+        if !scenarios.iter().any(|loaded| loaded.name.contains(text)) {
+            return Err(failure!("nothing is selected: no scenario's name holds `{text}`")
+                .hint("--list shows the names"));
+        }
     }
-    scenarios.retain(|loaded| {
-        args.filter.is_empty() || args.filter.iter().any(|text| loaded.name.contains(text))
-    });
+    if !args.filter.is_empty() {
+        scenarios.retain(|loaded| args.filter.iter().any(|text| loaded.name.contains(text)));
+    }
     Ok(scenarios)
 }
 
 async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
-    let token = |(name, variable): &(String, String)| {
-        let unset = || usage!("the variable for the identity `{name}` is empty or not set");
-        Ok((name.clone(), workspace.settings.get(variable).ok_or_else(unset)?.into()))
-    };
+    let mut tokens = BTreeMap::new();
+    for (name, variable) in &args.identity {
+        let token = workspace.secret_variable(variable, &format!("--identity {name}"))?;
+        wire::redact::register(token);
+        tokens.insert(name.clone(), token.into());
+    }
+    let usual_jobs = if args.paths.is_empty() { None } else { Some(1) };
     let run = ScenarioRun {
         scenarios: select(args)?,
         revision: args.revision.get(workspace)?,
         falls_back: false,
-        jobs: args.jobs.map(usize::from).or((!args.paths.is_empty()).then_some(1)),
+        jobs: args.jobs.map(usize::from).or(usual_jobs),
         cli_command: args.cli_command.clone(),
-        tokens: args.identity.iter().map(token).collect::<Result<_>>()?,
+        tokens,
     };
-    run.against(
-        args.target.one(workspace, Traffic::Fixture).await?,
-        &Gate::new(&args.gate, workspace)?,
-    )
-    .await
+    let spec = args.target.one(workspace, Traffic::Fixture).await?;
+    run.against(spec, &Gate::new(&args.gate, workspace)?).await
 }
 
 pub struct ScenarioRun {
@@ -169,38 +171,42 @@ impl ScenarioRun {
         })
     }
 
-    pub async fn against(self, chosen: Chosen, gate: &Gate<'_>) -> Result<()> {
-        let Self { scenarios, mut revision, falls_back, jobs, cli_command, tokens } = self;
-        let lane = chosen.name().to_owned();
-        let subject_at =
-            |revision: &Revision| Subject::beside_conformance("scenario", revision, &lane);
-        gate.check_files([subject_at(&revision).file]).await?;
-        let ran = with_targets(vec![chosen], async |targets| {
+    pub async fn against(self, spec: TargetSpec, gate: &Gate<'_>) -> Result<()> {
+        let lane = spec.name().to_owned();
+        let mut subject = Subject::of_command("scenario", &self.revision, &lane);
+        gate.check_files([subject.file.clone()]).await?;
+        let ran = with_targets(vec![spec], async |targets| {
             let target = &targets[0];
             let running = async |endpoint| {
-                if falls_back
-                    && matches!(mcp::health(&endpoint, &revision).await?, Health::Refuses(_))
-                {
-                    revision = Revision::legacy();
-                }
-                // A seat of its own for each session takes longer to make than the packs take to run.
-                let usual_jobs = if target.needs_seat_for_each() && !revision.is_stateless() {
-                    1
-                } else {
-                    JOBS_FOR_PACKS
-                };
-                let options =
-                    Options { jobs: jobs.unwrap_or(usual_jobs), revision, cli_command, tokens };
-                Ok(Subject {
-                    checks: scenario::run(&scenarios, target, endpoint, &options).await?,
-                    versions: target.versions(),
-                    selected: Some(scenarios.iter().map(|loaded| loaded.name.clone()).collect()),
-                    ..subject_at(&options.revision)
-                })
+                let options = self.options(target, &endpoint).await?;
+                subject = Subject::of_command("scenario", &options.revision, &lane);
+                subject.versions = target.versions();
+                subject.selected =
+                    Some(self.scenarios.iter().map(|loaded| loaded.name.clone()).collect());
+                scenario::run(&self.scenarios, target, endpoint, &options, &mut subject.checks)
+                    .await
             };
             target.visit(running).await
         });
-        let Some(subject) = ran.await else { return Ok(()) };
-        gate.conclude(subject).await
+        let is_complete = ran.await.is_some();
+        gate.conclude(subject, is_complete).await
+    }
+
+    async fn options(&self, target: &Target, endpoint: &Endpoint) -> Result<Options> {
+        let mut revision = self.revision.clone();
+        if self.falls_back
+            && matches!(survey::health(endpoint, &revision).await?, Health::Refuses(_))
+        {
+            revision = Revision::legacy();
+        }
+        // A seat of its own for each session takes longer to make than the packs take to run.
+        let needs_seats = target.needs_seat_for_each() && !revision.is_stateless();
+        let usual_jobs = if needs_seats { 1 } else { JOBS_FOR_PACKS };
+        Ok(Options {
+            jobs: self.jobs.unwrap_or(usual_jobs),
+            revision,
+            cli_command: self.cli_command.clone(),
+            tokens: self.tokens.clone(),
+        })
     }
 }

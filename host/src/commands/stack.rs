@@ -7,15 +7,17 @@ use serde_json::json;
 
 use crate::error::{Context, Error, Exit, Result, failure, usage};
 use crate::events;
+use crate::files;
 use crate::interrupt::{CleanUp, interruptible};
+use crate::lane::{Runtime, Traffic};
 use crate::output::text::{print, printable};
 use crate::output::{Format, progress};
-use crate::plugin::wit::lane::{Runtime, Traffic};
 use crate::plugin::{Kind, Plugin};
+use crate::process;
 use crate::stack::{Blueprint, Inspection, Stack, plan_lanes};
 use crate::target::DEFAULT_TIMEOUT;
 use crate::workspace::{RuntimeChoice, Workspace};
-use crate::{files, http};
+use wire::http;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -135,6 +137,7 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
 }
 
 async fn up(blueprint: &Arc<Blueprint>, fresh: bool) -> Result<()> {
+    process::stop_orphans().await?;
     let stack = Stack::claim(blueprint, DEFAULT_TIMEOUT).await?;
     let _clean_up = CleanUp::begin();
     let starting = async {
@@ -168,44 +171,47 @@ async fn up(blueprint: &Arc<Blueprint>, fresh: bool) -> Result<()> {
 }
 
 async fn down(workspace: &Arc<Workspace>, topology: &str, volumes: bool) -> Result<()> {
-    let lanes = match topology.eq_ignore_ascii_case("all") {
-        true => workspace.started_lanes()?,
-        false => vec![workspace.plugins.find(Kind::Lane, topology)?.manifest.name.clone()],
+    let lanes = if topology.eq_ignore_ascii_case("all") {
+        workspace.started_lanes()?
+    } else {
+        vec![workspace.plugins.find(Kind::Lane, topology)?.manifest.name.clone()]
     };
     let _clean_up = CleanUp::begin();
-    events::or_report(crate::process::stop_orphans().await);
+    events::or_report(process::stop_orphans().await);
     for lane in lanes {
-        let stopping = async {
-            // A plugin that is gone, changed or refused must not keep its services alive.
-            let planned =
-                async { blueprint(workspace, workspace.plugins.find(Kind::Lane, &lane)?).await }
-                    .await;
-            let blueprint = match planned {
-                Ok(blueprint) => blueprint,
-                Err(error) => {
-                    events::note(format!(
-                        "{lane} is stopped without its plugin's own clean-up: {error}"
-                    ));
-                    Arc::new(Blueprint::stand_in(workspace, &lane).await?)
-                }
-            };
-            for stack in Stack::claim_existing(&blueprint, DEFAULT_TIMEOUT).await? {
-                let stop = async {
-                    let mut errors = stack.tear_down().await.into_iter();
-                    let deleted = if volumes { stack.delete_data().await } else { Ok(()) };
-                    let first = errors.next();
-                    errors.for_each(events::error);
-                    first.map_or(deleted, Err)
-                };
-                events::or_report(
-                    progress::step(&format!("Stop the {} lane", blueprint.name()), stop).await,
-                );
-            }
-            Ok(())
-        };
-        events::or_report(stopping.await);
+        events::or_report(stop_lane(workspace, &lane, volumes).await);
     }
     Ok(())
+}
+
+async fn stop_lane(workspace: &Arc<Workspace>, lane: &str, volumes: bool) -> Result<()> {
+    let planning = async { blueprint(workspace, workspace.plugins.find(Kind::Lane, lane)?).await };
+    // A plugin that is gone, changed or refused must not keep its services alive.
+    let blueprint = match planning.await {
+        Ok(blueprint) => blueprint,
+        Err(error) => {
+            events::note(format!("{lane} is stopped without its plugin's own clean-up: {error}"));
+            Arc::new(Blueprint::stand_in(workspace, lane).await?)
+        }
+    };
+    let stacks = Stack::claim_existing(&blueprint, DEFAULT_TIMEOUT).await?;
+    let stopping = async {
+        let mut errors = Vec::new();
+        for stack in &stacks {
+            errors.extend(stack.tear_down().await);
+            if volumes {
+                errors.extend(stack.delete_data().await.err());
+            }
+        }
+        let last = errors.pop();
+        errors.into_iter().for_each(events::error);
+        last.map_or(Ok(()), Err)
+    };
+    if stacks.iter().any(Stack::has_services) {
+        progress::step(&format!("Stop the {} lane", blueprint.name()), stopping).await
+    } else {
+        stopping.await
+    }
 }
 
 async fn status(blueprint: &Blueprint, format: Format) -> Result<()> {

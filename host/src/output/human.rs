@@ -13,6 +13,7 @@ use crate::redact;
 const INDENT: &str = "               ";
 /// A note that this many rows share is printed once, under a number.
 const GROUP_SIZE: usize = 4;
+const SHORTEST_SHARED: usize = 24;
 /// With more rows than this, the failed ones are repeated at the end.
 const SCREENFUL: usize = 20;
 
@@ -26,7 +27,7 @@ impl Terminal {
     pub fn rows(&mut self, rows: &[Row]) -> String {
         let mut repeats = HashMap::<&str, usize>::new();
         for note in rows.iter().flat_map(|row| &row.notes) {
-            *repeats.entry(note).or_default() += 1;
+            *repeats.entry(split_label(note).1).or_default() += 1;
         }
         let mut text = String::new();
         let mut footnotes = String::new();
@@ -34,20 +35,34 @@ impl Terminal {
             let mut marks = String::new();
             let mut own_notes = String::new();
             for note in &row.notes {
-                if repeats[note.as_str()] >= GROUP_SIZE && !self.shared_notes.contains_key(note) {
+                let (label, message) = split_label(note);
+                let is_worth_sharing =
+                    repeats[message] >= GROUP_SIZE && message.len() >= SHORTEST_SHARED;
+                if is_worth_sharing && !self.shared_notes.contains_key(message) {
                     let number = self.shared_notes.len() + 1;
-                    self.shared_notes.insert(note.clone(), number);
-                    let lines = note_lines(note, row.verdict);
+                    self.shared_notes.insert(message.into(), number);
+                    let lines = note_lines(message, row.verdict);
                     footnotes += &format!("{:>12}   {}", format!("[{number}]"), lines.trim_start());
                 }
-                match self.shared_notes.get(note) {
-                    Some(number) => marks += &format!(" [{number}]"),
-                    None => own_notes += &note_lines(note, row.verdict),
+                match (self.shared_notes.get(message), label) {
+                    (Some(number), None) => marks += &format!(" [{number}]"),
+                    (Some(number), Some(label)) => {
+                        own_notes += &note_lines(&format!("{label}: [{number}]"), row.verdict)
+                    }
+                    (None, _) => own_notes += &note_lines(note, row.verdict),
                 }
             }
             text += &format!("{}{marks}\n{own_notes}", title(row));
         }
         text + &footnotes
+    }
+}
+
+/// Notes often say the same of different checks, which they name first.
+fn split_label(note: &str) -> (Option<&str>, &str) {
+    match note.split_once(": ") {
+        Some((label, message)) if !label.contains('\n') => (Some(label), message),
+        _ => (None, note),
     }
 }
 

@@ -62,9 +62,12 @@ fn each_lane_is_counted_apart_and_needs_a_check_of_its_own() {
 
 #[test]
 fn a_note_that_many_rows_share_is_printed_once() {
-    let rows = vec![Row::new("suite", "name", Verdict::Fail, "the one cause"); 5];
+    let rows = vec![Row::new("suite", "name", Verdict::Fail, "the one cause of all these rows"); 5];
     let text = Terminal::default().rows(&rows);
-    assert_eq!((text.matches("the one cause").count(), text.matches("[1]").count()), (1, 6));
+    assert_eq!(
+        (text.matches("the one cause of all these rows").count(), text.matches("[1]").count()),
+        (1, 6)
+    );
 }
 
 proptest! {

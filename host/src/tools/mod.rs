@@ -10,14 +10,14 @@ use std::time::Duration;
 
 pub use conda::{find_installer, is_conda_installed};
 pub use node::{INSPECTOR, InstalledPackage, NodePackage, PRIVATE_ARGUMENTS, RUNNER, node_on_path};
-pub use python::{UV_HINT, python_package, python_package_is_installed, uv};
+pub use python::{UV_HINT, python_package, python_package_is_installed, python_package_with, uv};
 use tokio::process::Command;
 
 use crate::error::{Result, failure};
 use crate::files::{self};
+use crate::lane::Executable;
 use crate::lock::Lock;
 use crate::output::progress;
-use crate::plugin::wit::plans::Executable;
 use crate::process::Process;
 use crate::settings::Settings;
 

@@ -5,13 +5,17 @@ use std::path::{Path, PathBuf};
 use super::python_project::Project;
 use super::{Installation, conda, program_in};
 use crate::error::{Context, Result, usage};
-use crate::plugin::wit::plans::PythonPackage;
+use crate::lane::PythonPackage;
 use crate::{files, process};
 
 pub const UV_HINT: &str = "install uv, for instance with `pipx install uv`";
 
 /// What to hand to `uv pip install`, and the installation that this makes.
-fn recipe(package: &PythonPackage, root: &Path) -> Result<(Vec<String>, Installation)> {
+fn recipe(
+    package: &PythonPackage,
+    others: &[&str],
+    root: &Path,
+) -> Result<(Vec<String>, Installation)> {
     let PythonPackage { name, source, constraints, python, .. } = package;
     let extras = if package.extras.is_empty() {
         String::new()
@@ -20,7 +24,7 @@ fn recipe(package: &PythonPackage, root: &Path) -> Result<(Vec<String>, Installa
     };
     let local = root.join(source);
     let mut content = Vec::new();
-    let arguments = if local.is_dir() {
+    let mut arguments = if local.is_dir() {
         // Edits to a checkout apply at once. Only a change of its dependencies installs again.
         content = std::fs::read(local.join("pyproject.toml")).unwrap_or_default();
         vec!["--editable".into(), format!("{}{extras}", local.display())]
@@ -36,12 +40,13 @@ fn recipe(package: &PythonPackage, root: &Path) -> Result<(Vec<String>, Installa
             "`{source}` is neither a version of {name}, a requirement for it, nor a path that exists"
         ));
     };
+    arguments.extend(others.iter().map(|name| name.to_string()));
     let recipe = format!("{arguments:?} {python} {constraints} {}", files::sha256(content));
     Ok((arguments, Installation::new(name, format!("{name} {source}"), &recipe)?))
 }
 
 pub fn python_package_is_installed(package: &PythonPackage, root: &Path) -> Result<bool> {
-    Ok(recipe(package, root)?.1.is_complete())
+    Ok(recipe(package, &[], root)?.1.is_complete())
 }
 
 pub async fn uv() -> Result<PathBuf> {
@@ -53,7 +58,16 @@ pub async fn uv() -> Result<PathBuf> {
 
 /// The path of the package's command.
 pub async fn python_package(package: &PythonPackage, root: &Path) -> Result<PathBuf> {
-    let (arguments, installation) = recipe(package, root)?;
+    python_package_with(package, &[], root).await
+}
+
+/// The same, with other packages in its environment.
+pub async fn python_package_with(
+    package: &PythonPackage,
+    others: &[&str],
+    root: &Path,
+) -> Result<PathBuf> {
+    let (arguments, installation) = recipe(package, others, root)?;
     let folder = &installation.folder;
     let install = async || {
         let uv = uv().await?;

@@ -42,6 +42,15 @@ impl Credential {
         url.set_query(None);
     }
 
+    /// Another user's. Where this one has no `Authorization`, any part of it could be what
+    /// names the user, so none is kept.
+    pub fn with_bearer(&self, token: &str) -> Result<Self, Fault> {
+        let mut other = if self.has_authorization() { self.clone() } else { Self::default() };
+        other.headers.remove(header::AUTHORIZATION);
+        other.add_bearer(token)?;
+        Ok(other)
+    }
+
     pub fn add_bearer(&mut self, token: &str) -> Result<(), Fault> {
         self.add_header("authorization", &format!("Bearer {}", token.trim()))
     }

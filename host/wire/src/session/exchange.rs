@@ -7,7 +7,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::http::{HeaderName, HeaderValue, Method};
-use crate::{Flaw, Outcome, Reply};
+use crate::{Flaw, Outcome, Reply, redact};
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -66,16 +66,25 @@ impl Exchange {
         }
     }
 
-    /// What kind of reply it is, without the parts that change from run to run.
+    /// What kind of reply it is, with an error's own words, but without the rest of the body.
     pub fn label(&self) -> String {
         let status = self.reply.status;
-        match &self.outcome {
-            Err(flaw) => flaw.to_string(),
-            Ok(error @ Outcome::Error(_)) if !status.is_success() => {
-                format!("HTTP {} with {}", status.as_u16(), error.label())
+        let outcome = match &self.outcome {
+            Ok(outcome) => outcome,
+            Err(flaw) => return flaw.to_string(),
+        };
+        let kind = match outcome {
+            Outcome::Error(_) if !status.is_success() => {
+                format!("HTTP {} with {}", status.as_u16(), outcome.label())
             }
-            Ok(Outcome::Accepted) => format!("HTTP {}", status.as_u16()),
-            Ok(outcome) => outcome.label(),
-        }
+            Outcome::Accepted => format!("HTTP {}", status.as_u16()),
+            _ => outcome.label(),
+        };
+        let words = match outcome {
+            Outcome::Error(error) => &error.message,
+            Outcome::ToolError(result) => result["content"][0]["text"].as_str().unwrap_or_default(),
+            _ => "",
+        };
+        if words.is_empty() { kind } else { format!("{kind}: {}", redact::excerpt(words, 200)) }
     }
 }

@@ -27,7 +27,7 @@ impl Listing {
 
 impl Session {
     pub async fn list(&mut self, list: List<'_>) -> Result<Listing, Fault> {
-        self.list_with(list, json!({}), &Options::default()).await
+        self.list_with(list, json!({}), &self.options.clone()).await
     }
 
     pub async fn list_with(
