@@ -27,13 +27,19 @@ enum Parser {
 
 /// Each with a sound input to start from.
 const PARSERS: [(Parser, &str); 9] = [
-    (Parser::Text(host::env_file), "# c\nexport A = 'b # c' # d\r\nB=\"e\"\n"),
+    (
+        Parser::Text(host::env_file),
+        "# c\nexport A = 'b # c' # d\r\nB=\"e\"\n",
+    ),
     (Parser::Text(host::baseline), BASELINE),
     (
         Parser::Text(host::comments),
         "# a\nserver:\n  - b # c\n  # d\n  - e:f\nplugins: {g: {h: [1, 'i']}}\n",
     ),
-    (Parser::Text(host::scenario_file), include_str!("../../host/packs/streams.yml")),
+    (
+        Parser::Text(host::scenario_file),
+        include_str!("../../host/packs/streams.yml"),
+    ),
     (
         Parser::Text(host::matcher),
         r#"[{"a":{"$any_order":[{"name":"b"},{"$pattern":"c+"}],"$length":2}},{"a":["c",{"name":"b"}]}]"#,
@@ -51,11 +57,16 @@ const PARSERS: [(Parser, &str); 9] = [
 ];
 
 pub fn seeds() -> Vec<Vec<u8>> {
-    (0..).zip(PARSERS).map(|(number, (_, seed))| [&[number], seed.as_bytes()].concat()).collect()
+    (0..)
+        .zip(PARSERS)
+        .map(|(number, (_, seed))| [&[number], seed.as_bytes()].concat())
+        .collect()
 }
 
 pub fn feed(input: &[u8]) {
-    let Some((number, bytes)) = input.split_first() else { return };
+    let Some((number, bytes)) = input.split_first() else {
+        return;
+    };
     match (PARSERS.get(usize::from(*number)), str::from_utf8(bytes)) {
         (Some((Parser::Bytes(parse), _)), _) => parse(bytes),
         (Some((Parser::Text(parse), _)), Ok(text)) => parse(text),
@@ -70,7 +81,11 @@ fn locust_files(text: &str) {
         name: format!("locust_{name}.csv"),
         content: content.into(),
     };
-    let files: Vec<_> = names.into_iter().zip(text.split('\x0c')).map(file).collect();
+    let files: Vec<_> = names
+        .into_iter()
+        .zip(text.split('\x0c'))
+        .map(file)
+        .collect();
     if let Ok(contents) = files::Contents::read(&files, None) {
         let total = contents.figures.total;
         assert!(total.failures <= total.requests && contents.good_tool_calls <= total.requests);

@@ -34,13 +34,26 @@ async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Inf
     static SHORT: LazyLock<String> = LazyLock::new(|| content(10));
     static LARGE: LazyLock<String> = LazyLock::new(|| content(1 << 20));
     let (head, body) = request.into_parts();
-    let body = body.collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+    let body = body
+        .collect()
+        .await
+        .map(|body| body.to_bytes())
+        .unwrap_or_default();
     let Some(at) = memmem::rfind(&body, br#""id":"#) else {
-        return Ok(Response::builder().status(202).body(Full::default()).unwrap());
+        return Ok(Response::builder()
+            .status(202)
+            .body(Full::default())
+            .unwrap());
     };
     let id = String::from_utf8_lossy(&body[at + 5..body.len() - 1]);
-    let size = head.uri.path().strip_prefix("/tools/").and_then(|size| size.parse().ok());
-    let tools = size.filter(|_| memmem::find(&body, b"tools/list").is_some()).map(catalog);
+    let size = head
+        .uri
+        .path()
+        .strip_prefix("/tools/")
+        .and_then(|size| size.parse().ok());
+    let tools = size
+        .filter(|_| memmem::find(&body, b"tools/list").is_some())
+        .map(catalog);
     let result = match head.uri.path() {
         _ if let Some(tools) = &tools => tools,
         _ if memmem::find(&body, b"tools/call").is_none() => GREETING,
@@ -49,7 +62,10 @@ async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Inf
     };
     let message = format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#);
     let (kind, body) = match head.uri.path() {
-        "/sse" => ("text/event-stream", format!("event: message\ndata: {message}\n\n")),
+        "/sse" => (
+            "text/event-stream",
+            format!("event: message\ndata: {message}\n\n"),
+        ),
         _ => ("application/json", message),
     };
     Ok(Response::builder()

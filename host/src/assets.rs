@@ -15,7 +15,10 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The workspace, if it is a checkout of this project. One that is named must be.
 pub fn checkout(settings: &Settings) -> Result<Option<&Path>> {
-    match (settings::is_checkout(&settings.root), settings.root_is_named) {
+    match (
+        settings::is_checkout(&settings.root),
+        settings.root_is_named,
+    ) {
         (true, _) => Ok(Some(&settings.root)),
         (false, false) => Ok(None),
         (false, true) => {
@@ -38,19 +41,27 @@ pub fn path(settings: &Settings, name: &str) -> Result<PathBuf> {
 }
 
 fn contents() -> impl Iterator<Item = (PathBuf, &'static [u8])> {
-    let files =
-        EMBEDDED.files().map(|file| (Path::new("docker").join(file.path()), file.contents()));
+    let files = EMBEDDED
+        .files()
+        .map(|file| (Path::new("docker").join(file.path()), file.contents()));
     files.chain([(".complete".into(), VERSION.as_bytes())])
 }
 
 /// The digest keeps two builds of one version from taking each other's tree for a damaged one.
 fn unpacked(parent: &Path) -> Result<PathBuf> {
-    let digest =
-        files::sha256(contents().flat_map(|(_, bytes)| bytes).copied().collect::<Vec<_>>());
+    let digest = files::sha256(
+        contents()
+            .flat_map(|(_, bytes)| bytes)
+            .copied()
+            .collect::<Vec<_>>(),
+    );
     let tree = parent.join(format!("{VERSION}-{digest:.8}"));
     if !tree.exists() {
         fs::create_dir_all(parent).at(parent)?;
-        let staged = tempfile::Builder::new().prefix(".unpacking").tempdir_in(parent).at(parent)?;
+        let staged = tempfile::Builder::new()
+            .prefix(".unpacking")
+            .tempdir_in(parent)
+            .at(parent)?;
         for (name, bytes) in contents() {
             let path = staged.path().join(name);
             files::write(&path, bytes)?;
@@ -102,9 +113,19 @@ mod tests {
         let file = trees[0].join("docker/nginx.conf");
         assert!(file.metadata().unwrap().permissions().readonly());
         files::write(&trees[0].join("docker/extra.py"), "").unwrap();
-        assert!(unpacked(parent.path()).unwrap_err().message.contains("extra.py"));
+        assert!(
+            unpacked(parent.path())
+                .unwrap_err()
+                .message
+                .contains("extra.py")
+        );
         fs::remove_file(&file).unwrap();
-        assert!(unpacked(parent.path()).unwrap_err().message.contains("nginx.conf"));
+        assert!(
+            unpacked(parent.path())
+                .unwrap_err()
+                .message
+                .contains("nginx.conf")
+        );
         fs::remove_dir_all(&trees[0]).unwrap();
         assert_eq!(unpacked(parent.path()).unwrap(), trees[0]);
     }

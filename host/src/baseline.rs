@@ -57,11 +57,21 @@ impl Entry {
 impl Baseline {
     /// The part about the scenarios that `is_wanted` picks, and the rest.
     pub fn split(self, is_wanted: impl Fn(&str) -> bool) -> (Self, Self) {
-        let (entries, other_entries) =
-            self.entries.into_iter().partition(|entry| is_wanted(&entry.scenario));
-        let (passing, other_passing) =
-            self.passing.into_iter().partition(|id| is_wanted(&id.scenario));
-        (Self { entries, passing }, Self { entries: other_entries, passing: other_passing })
+        let (entries, other_entries) = self
+            .entries
+            .into_iter()
+            .partition(|entry| is_wanted(&entry.scenario));
+        let (passing, other_passing) = self
+            .passing
+            .into_iter()
+            .partition(|id| is_wanted(&id.scenario));
+        (
+            Self { entries, passing },
+            Self {
+                entries: other_entries,
+                passing: other_passing,
+            },
+        )
     }
 
     pub fn merged(mut self, other: Self) -> Self {

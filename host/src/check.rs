@@ -50,8 +50,15 @@ impl Status {
     }
 
     pub fn from_word(word: &str) -> Option<Self> {
-        let all = [Self::Success, Self::Failure, Self::Warning, Self::Skipped, Self::Info];
-        all.into_iter().find(|status| status.word().eq_ignore_ascii_case(word))
+        let all = [
+            Self::Success,
+            Self::Failure,
+            Self::Warning,
+            Self::Skipped,
+            Self::Info,
+        ];
+        all.into_iter()
+            .find(|status| status.word().eq_ignore_ascii_case(word))
     }
 
     pub fn is_finding(self) -> bool {
@@ -66,7 +73,11 @@ impl Status {
 
 impl CheckId {
     pub fn new(scenario: &str, check: &str) -> Self {
-        Self { scenario: scenario.into(), check: check.into(), name: String::new() }
+        Self {
+            scenario: scenario.into(),
+            check: check.into(),
+            name: String::new(),
+        }
     }
 }
 
@@ -78,11 +89,21 @@ impl fmt::Display for CheckId {
 
 impl Check {
     pub fn new(id: CheckId, status: Status, detail: impl Into<String>) -> Self {
-        Self { id, status, detail: detail.into(), fault: None, rule: None, is_deselected: false }
+        Self {
+            id,
+            status,
+            detail: detail.into(),
+            fault: None,
+            rule: None,
+            is_deselected: false,
+        }
     }
 
     pub fn with_fault(self, fault: impl Into<String>) -> Self {
-        Self { fault: Some(fault.into()), ..self }
+        Self {
+            fault: Some(fault.into()),
+            ..self
+        }
     }
 
     /// What a baseline records of a finding.

@@ -38,7 +38,10 @@ async fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let log = scratch.path().join("git.log");
     let mut command = process::inheriting("git");
-    command.args(arguments).current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
+    command
+        .args(arguments)
+        .current_dir(folder)
+        .env("GIT_TERMINAL_PROMPT", "0");
     // Set inside a git hook, these would turn the command on the user's own repository.
     for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         command.env_remove(name);
@@ -68,12 +71,23 @@ pub async fn latest_commit(checkout: &Checkout, settings: &Settings) -> Result<S
         format!("refs/tags/{reference}^{{}}"),
         format!("refs/tags/{reference}"),
     ];
-    let listing =
-        git(&settings.root, &["ls-remote", "--", repository, &names[0], &names[1], &names[2]])
-            .await?;
-    let commit = names
-        .iter()
-        .find_map(|name| listing.lines().find_map(|line| line.strip_suffix(name.as_str())));
+    let listing = git(
+        &settings.root,
+        &[
+            "ls-remote",
+            "--",
+            repository,
+            &names[0],
+            &names[1],
+            &names[2],
+        ],
+    )
+    .await?;
+    let commit = names.iter().find_map(|name| {
+        listing
+            .lines()
+            .find_map(|line| line.strip_suffix(name.as_str()))
+    });
     commit
         .map(|commit| commit.trim().into())
         .ok_or_else(|| failure!("{repository} has no branch or tag `{reference}`"))
@@ -84,16 +98,30 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
     let folder = folder(checkout, settings);
     let _lock = Lock::on(&folder).await?;
     let marker = folder.join(".git").join(MARKER);
-    if !folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+    if !folder
+        .read_dir()
+        .is_ok_and(|mut entries| entries.next().is_some())
+    {
         files::write(&marker, "")?;
     } else if !folder.join(".git").exists() {
-        return Err(usage!("{} is neither empty nor a git checkout", folder.display()));
+        return Err(usage!(
+            "{} is neither empty nor a git checkout",
+            folder.display()
+        ));
     }
 
     let (reference, mark) = (reference(checkout), files::read_text(&marker, files::MIB));
     let commit_of = async |name: &str| {
-        git(&folder, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
-            .await
+        git(
+            &folder,
+            &[
+                "rev-parse",
+                "--verify",
+                "--end-of-options",
+                &format!("{name}^{{commit}}"),
+            ],
+        )
+        .await
     };
     let why_untouched = match &mark {
         Err(_) => Some("was not made by this tool"),
@@ -110,14 +138,29 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
         let repository = location(&checkout.repository, settings);
         let update = async {
             git(&folder, &["init", "--quiet"]).await?;
-            git(&folder, &["fetch", "--quiet", "--depth=1", "--", &repository, reference]).await?;
+            git(
+                &folder,
+                &[
+                    "fetch",
+                    "--quiet",
+                    "--depth=1",
+                    "--",
+                    &repository,
+                    reference,
+                ],
+            )
+            .await?;
             git(&folder, &["checkout", "--quiet", "--detach", "FETCH_HEAD"]).await?;
             commit_of("HEAD").await
         };
         let commit =
             progress::step(&format!("Fetch {reference} of {}", checkout.name), update).await?;
         files::write(&marker, format!("{commit} {reference}"))?;
-        return Ok(Held { folder, commit, _lock });
+        return Ok(Held {
+            folder,
+            commit,
+            _lock,
+        });
     };
 
     let commit = commit_of("HEAD").await?;
@@ -132,15 +175,36 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
         let error = failure!("{} {why}, and is not at `{reference}`", folder.display());
         return Err(error.hint("check that out yourself, or name another folder"));
     }
-    events::note(format!("{} {why}, so it is used as it is, at {commit:.12}", folder.display()));
+    events::note(format!(
+        "{} {why}, so it is used as it is, at {commit:.12}",
+        folder.display()
+    ));
     // Each state of the edits counts as a commit of its own, so that an image is built again.
     // A diff would need the old contents, which a partial clone has to download.
-    let edited = git(&folder, &["diff", "--name-only", "--no-renames", "-z", "HEAD"]).await?;
+    let edited = git(
+        &folder,
+        &["diff", "--name-only", "--no-renames", "-z", "HEAD"],
+    )
+    .await?;
     let state = |name: &str| {
-        format!("{name} {:?}\n", std::fs::read(folder.join(name)).ok().map(files::sha256))
+        format!(
+            "{name} {:?}\n",
+            std::fs::read(folder.join(name)).ok().map(files::sha256)
+        )
     };
-    let edits: String = edited.split('\0').filter(|name| !name.is_empty()).map(state).collect();
-    let commit =
-        if edits.is_empty() { commit } else { format!("{commit}+{}", files::short_digest(edits)) };
-    Ok(Held { folder, commit, _lock })
+    let edits: String = edited
+        .split('\0')
+        .filter(|name| !name.is_empty())
+        .map(state)
+        .collect();
+    let commit = if edits.is_empty() {
+        commit
+    } else {
+        format!("{commit}+{}", files::short_digest(edits))
+    };
+    Ok(Held {
+        folder,
+        commit,
+        _lock,
+    })
 }

@@ -20,25 +20,37 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, String>> {
     }
     for line in bad_lines {
         // The line itself may be a secret.
-        events::note(format!("{}:{line} is not NAME=value, and is ignored", path.display()));
+        events::note(format!(
+            "{}:{line} is not NAME=value, and is ignored",
+            path.display()
+        ));
     }
     Ok(variables)
 }
 
 pub fn is_name(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+        && name
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
 pub fn parse(text: &str) -> (BTreeMap<String, String>, Vec<usize>) {
     let (mut variables, mut bad_lines) = (BTreeMap::new(), Vec::new());
-    for (line, number) in text.lines().flat_map(|line| line.split('\r')).map(str::trim).zip(1..) {
+    for (line, number) in text
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(str::trim)
+        .zip(1..)
+    {
         if line.is_empty() || line.starts_with('#') {
             continue;
         }
         match line.strip_prefix("export ").unwrap_or(line).split_once('=') {
             Some((name, rest)) if is_name(name.trim()) => {
-                variables.entry(name.trim().to_uppercase()).or_insert_with(|| value(rest).into());
+                variables
+                    .entry(name.trim().to_uppercase())
+                    .or_insert_with(|| value(rest).into());
             }
             _ => bad_lines.push(number),
         }
@@ -48,11 +60,16 @@ pub fn parse(text: &str) -> (BTreeMap<String, String>, Vec<usize>) {
 
 fn value(rest: &str) -> &str {
     let trimmed = rest.trim();
-    if let Some(quote) = trimmed.chars().next().filter(|first| ['"', '\''].contains(first)) {
+    if let Some(quote) = trimmed
+        .chars()
+        .next()
+        .filter(|first| ['"', '\''].contains(first))
+    {
         let inner = &trimmed[1..];
         let ends_value = |after: &str| after.is_empty() || before_comment(after).trim().is_empty();
-        if let Some((end, _)) =
-            inner.match_indices(quote).find(|(at, _)| ends_value(&inner[at + 1..]))
+        if let Some((end, _)) = inner
+            .match_indices(quote)
+            .find(|(at, _)| ends_value(&inner[at + 1..]))
         {
             return &inner[..end];
         }
@@ -61,7 +78,9 @@ fn value(rest: &str) -> &str {
 }
 
 fn before_comment(text: &str) -> &str {
-    let comment = text.match_indices('#').find(|(at, _)| text[..*at].ends_with([' ', '\t']));
+    let comment = text
+        .match_indices('#')
+        .find(|(at, _)| text[..*at].ends_with([' ', '\t']));
     comment.map_or(text, |(at, _)| &text[..at])
 }
 
@@ -102,6 +121,9 @@ mod tests {
 
     #[test]
     fn bad_lines_are_numbered() {
-        assert_eq!(parse("# c\r\n\r\nnonsense\r\n1A=b\r\n=c\r\nA=b").1, [3, 4, 5]);
+        assert_eq!(
+            parse("# c\r\n\r\nnonsense\r\n1A=b\r\n=c\r\nA=b").1,
+            [3, 4, 5]
+        );
     }
 }

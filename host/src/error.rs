@@ -57,31 +57,51 @@ pub(crate) use {failure, usage};
 
 impl Error {
     pub fn new(exit: Exit, message: String) -> Self {
-        Self { exit, message, hint: None, log: None }
+        Self {
+            exit,
+            message,
+            hint: None,
+            log: None,
+        }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 
     pub fn log(self, log: String) -> Self {
-        Self { log: Some(log), ..self }
+        Self {
+            log: Some(log),
+            ..self
+        }
     }
 
     /// Says what was being done, or where.
     pub fn within(self, what: impl Display) -> Self {
-        Self { message: format!("{what}: {}", self.message), ..self }
+        Self {
+            message: format!("{what}: {}", self.message),
+            ..self
+        }
     }
 
     pub fn into_usage(self) -> Self {
-        Self { exit: Exit::Usage, ..self }
+        Self {
+            exit: Exit::Usage,
+            ..self
+        }
     }
 
     /// Offers the closest known name, or all of them when none is close.
     pub fn suggest<S: AsRef<str>>(self, given: &str, known: impl IntoIterator<Item = S>) -> Self {
         let known: Vec<String> = known.into_iter().map(|name| name.as_ref().into()).collect();
         let likeness = |name: &str| strsim::jaro(&given.to_lowercase(), &name.to_lowercase());
-        match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        match known
+            .iter()
+            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        {
             Some(closest) if likeness(closest) > 0.8 => {
                 self.hint(format!("did you mean `{closest}`?"))
             }
@@ -110,7 +130,12 @@ impl From<Fault> for Error {
             Blame::User => Exit::Usage,
             Blame::Outage | Blame::Finding | Blame::FindingIfUp => Exit::CouldNotRun,
         };
-        Self { exit, message: fault.message, hint: fault.hint.map(String::from), log: fault.log }
+        Self {
+            exit,
+            message: fault.message,
+            hint: fault.hint.map(String::from),
+            log: fault.log,
+        }
     }
 }
 

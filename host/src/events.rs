@@ -54,8 +54,14 @@ pub struct Figures {
 }
 
 impl Verdict {
-    pub const ALL: [Self; 6] =
-        [Self::Pass, Self::Xfail, Self::Skip, Self::Warn, Self::Xpass, Self::Fail];
+    pub const ALL: [Self; 6] = [
+        Self::Pass,
+        Self::Xfail,
+        Self::Skip,
+        Self::Warn,
+        Self::Xpass,
+        Self::Fail,
+    ];
 
     pub fn label(self) -> &'static str {
         match self {
@@ -76,12 +82,25 @@ impl Verdict {
 impl Row {
     pub fn new(suite: &str, name: &str, verdict: Verdict, note: impl Into<String>) -> Self {
         let note = note.into();
-        let notes = if note.is_empty() { Vec::new() } else { vec![note] };
-        Self { suite: suite.into(), name: name.into(), lane: None, verdict, notes }
+        let notes = if note.is_empty() {
+            Vec::new()
+        } else {
+            vec![note]
+        };
+        Self {
+            suite: suite.into(),
+            name: name.into(),
+            lane: None,
+            verdict,
+            notes,
+        }
     }
 
     pub fn on_lane(self, lane: &str) -> Self {
-        Self { lane: Some(lane.into()), ..self }
+        Self {
+            lane: Some(lane.into()),
+            ..self
+        }
     }
 }
 
@@ -91,7 +110,10 @@ type Consumer = Box<dyn Fn(Event) + Send + Sync>;
 static CONSUMER: OnceLock<Consumer> = OnceLock::new();
 
 pub fn subscribe(consumer: impl Fn(Event) + Send + Sync + 'static) {
-    assert!(CONSUMER.set(Box::new(consumer)).is_ok(), "a command has one report");
+    assert!(
+        CONSUMER.set(Box::new(consumer)).is_ok(),
+        "a command has one report"
+    );
 }
 
 pub fn emit(event: Event) {

@@ -33,7 +33,11 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
         .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
         .at(path)?;
     if bytes.len() > limit {
-        return Err(failure!("{} is larger than the limit of {} MiB", path.display(), limit / MIB));
+        return Err(failure!(
+            "{} is larger than the limit of {} MiB",
+            path.display(),
+            limit / MIB
+        ));
     }
     Ok(bytes)
 }
@@ -55,19 +59,26 @@ pub fn tail(path: &Path) -> String {
     const LINES: usize = 20;
     let mut end = Vec::new();
     let read = File::open(path).and_then(|mut file| {
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(BYTES)))?;
+        file.seek(SeekFrom::Start(
+            file.metadata()?.len().saturating_sub(BYTES),
+        ))?;
         file.take(BYTES).read_to_end(&mut end)
     });
     let text = redact::text(end);
     // A cut line may begin in the middle of a secret.
     let cut = usize::from(read.is_ok_and(|length| length as u64 == BYTES));
-    let lines: Vec<_> = text.lines().skip(cut).filter(|line| !line.trim().is_empty()).collect();
+    let lines: Vec<_> = text
+        .lines()
+        .skip(cut)
+        .filter(|line| !line.trim().is_empty())
+        .collect();
     if lines.is_empty() {
         return "  (its log is empty)".into();
     }
     let last_lines = lines[lines.len().saturating_sub(LINES)..].iter();
-    let quoted: Vec<_> =
-        last_lines.map(|line| format!("  | {}", redact::excerpt(line, 400))).collect();
+    let quoted: Vec<_> = last_lines
+        .map(|line| format!("  | {}", redact::excerpt(line, 400)))
+        .collect();
     quoted.join("\n")
 }
 
@@ -100,14 +111,19 @@ fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     if let Ok(replaced) = path.metadata()
         && mode != PRIVATE
     {
-        file.as_file().set_permissions(replaced.permissions()).at(path)?;
+        file.as_file()
+            .set_permissions(replaced.permissions())
+            .at(path)?;
     }
     file.persist(path).map_err(|failed| failed.error).at(path)?;
     Ok(())
 }
 
 pub fn make_parent(path: &Path) -> Result<&Path> {
-    let folder = path.parent().filter(|folder| folder != &"").unwrap_or(".".as_ref());
+    let folder = path
+        .parent()
+        .filter(|folder| folder != &"")
+        .unwrap_or(".".as_ref());
     fs::create_dir_all(folder).at(folder)?;
     Ok(folder)
 }
@@ -124,12 +140,20 @@ pub fn make_private_dir(path: &Path) -> Result<()> {
 /// For folders with secrets, which lie in people's checkouts. Their own file is left alone.
 pub fn keep_out_of_git(folder: &Path, patterns: &str) -> Result<()> {
     let path = folder.join(".gitignore");
-    if path.exists() { Ok(()) } else { write(&path, patterns) }
+    if path.exists() {
+        Ok(())
+    } else {
+        write(&path, patterns)
+    }
 }
 
 /// Removes a file or folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
-    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    let removed = if path.is_dir() {
+        fs::remove_dir_all(path)
+    } else {
+        fs::remove_file(path)
+    };
     match removed {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         removed => removed.at(path),
@@ -145,7 +169,10 @@ pub fn entries(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut entries = Vec::new();
     for entry in listing {
         let entry = entry.at(folder)?;
-        entries.push((entry.file_name().to_string_lossy().into_owned(), entry.path()));
+        entries.push((
+            entry.file_name().to_string_lossy().into_owned(),
+            entry.path(),
+        ));
     }
     entries.retain(|(name, _)| !name.starts_with('.'));
     entries.sort();

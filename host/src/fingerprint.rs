@@ -28,7 +28,10 @@ const REPLACEMENTS: [(&str, &str); 10] = [
 ];
 
 static PATTERNS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
-    REPLACEMENTS.iter().map(|(pattern, replacement)| (regex(pattern), *replacement)).collect()
+    REPLACEMENTS
+        .iter()
+        .map(|(pattern, replacement)| (regex(pattern), *replacement))
+        .collect()
 });
 static WORD: LazyLock<Regex> = LazyLock::new(|| regex("[A-Za-z0-9]{8,}"));
 
@@ -43,7 +46,11 @@ pub fn fingerprint(fault: &str) -> String {
     }
     let without_ids = WORD.replace_all(&text, |word: &Captures| {
         let word = &word[0];
-        if looks_random(word) { "<id>".into() } else { word.to_owned() }
+        if looks_random(word) {
+            "<id>".into()
+        } else {
+            word.to_owned()
+        }
     });
     match without_ids.char_indices().nth(LENGTH_LIMIT) {
         Some((end, _)) => {
@@ -68,7 +75,10 @@ mod tests {
     #[test]
     fn what_changes_between_runs_makes_no_difference() {
         for (first, second) in [
-            ("at 2027-01-05T10:00:00.123Z", "at 2028-02-06T11:01:01+01:00"),
+            (
+                "at 2027-01-05T10:00:00.123Z",
+                "at 2028-02-06T11:01:01+01:00",
+            ),
             (
                 "session 550e8400-e29b-41d4-a716-446655440000",
                 "session 6ba7b810-9dad-11d1-80b4-00c04fd430c8",
@@ -78,10 +88,19 @@ mod tests {
                 "tool 00112233445566778899aabbccddeeff-echo",
             ),
             ("request a1b2c3d4 failed", "request 9f8e7d6c failed"),
-            ("token V1StGXR8Z5jdHi6BmyTq0a", "token Uakgb1J5m9AI0B1EoMRBcd"),
+            (
+                "token V1StGXR8Z5jdHi6BmyTq0a",
+                "token Uakgb1J5m9AI0B1EoMRBcd",
+            ),
             ("http://127.0.0.1:20001/mcp", "http://127.0.0.1:31999/mcp"),
-            ("after 12 ms, at 1799150000", "after 3.5ms, at 1799150001123"),
-            (r#"{"id":7} has no response for id 7"#, r#"{"id":12} has no response for id 12"#),
+            (
+                "after 12 ms, at 1799150000",
+                "after 3.5ms, at 1799150001123",
+            ),
+            (
+                r#"{"id":7} has no response for id 7"#,
+                r#"{"id":12} has no response for id 12"#,
+            ),
             ("two\n  lines ", "two lines"),
         ] {
             assert_eq!(fingerprint(first), fingerprint(second));
@@ -92,10 +111,16 @@ mod tests {
     fn another_fault_has_another_fingerprint() {
         let long = "x ".repeat(LENGTH_LIMIT);
         for (first, second) in [
-            ("JSON-RPC error -32602".into(), "JSON-RPC error -32603".into()),
+            (
+                "JSON-RPC error -32602".into(),
+                "JSON-RPC error -32603".into(),
+            ),
             ("HTTP 400".into(), "HTTP 500".into()),
             ("speaks 2025-06-18".into(), "speaks 2025-11-25".into()),
-            ("/n is 9007199254740992".into(), "/n is 9007199254740994".into()),
+            (
+                "/n is 9007199254740992".into(),
+                "/n is 9007199254740994".into(),
+            ),
             (format!("{long}a"), format!("{long}b")),
         ] {
             assert_ne!(fingerprint(&first), fingerprint(&second), "{first}");

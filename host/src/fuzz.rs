@@ -11,7 +11,12 @@ use crate::plugin::Manifest;
 use crate::{dotenv, scenario, settings, yaml};
 
 pub fn env_file(text: &str) {
-    assert!(dotenv::parse(text).0.keys().all(|name| dotenv::is_name(name)));
+    assert!(
+        dotenv::parse(text)
+            .0
+            .keys()
+            .all(|name| dotenv::is_name(name))
+    );
 }
 
 /// One that loads can be blessed again, and then reads back the same.
@@ -23,10 +28,20 @@ pub fn baseline(text: &str) {
 
 /// Carrying comments over changes no value.
 pub fn comments(text: &str) {
-    let Ok(value @ Value::Object(_)) = yaml::parse(text, "") else { return };
-    let rewritten =
-        yaml::carry_comments(text, &yaml::render(&yaml::Plain(&value)).unwrap(), &[], true);
-    assert_eq!(yaml::parse::<Value>(&rewritten, "").unwrap(), value, "{rewritten}");
+    let Ok(value @ Value::Object(_)) = yaml::parse(text, "") else {
+        return;
+    };
+    let rewritten = yaml::carry_comments(
+        text,
+        &yaml::render(&yaml::Plain(&value)).unwrap(),
+        &[],
+        true,
+    );
+    assert_eq!(
+        yaml::parse::<Value>(&rewritten, "").unwrap(),
+        value,
+        "{rewritten}"
+    );
 }
 
 pub fn scenario_file(text: &str) {
@@ -35,18 +50,31 @@ pub fn scenario_file(text: &str) {
 
 /// A value is what it is, and is not also what it is not.
 pub fn matcher(text: &str) {
-    let Ok((expected, actual)) = serde_json::from_str::<(Value, Value)>(text) else { return };
+    let Ok((expected, actual)) = serde_json::from_str::<(Value, Value)>(text) else {
+        return;
+    };
     let matches = |expected: &Value| scenario::check(expected, Some(&actual)).is_ok();
-    assert_ne!(matches(&expected), matches(&serde_json::json!({ "$not": expected })));
+    assert_ne!(
+        matches(&expected),
+        matches(&serde_json::json!({ "$not": expected }))
+    );
 }
 
 /// Where a stream is cut into chunks makes no difference.
 pub fn event_stream(bytes: &[u8]) {
     let read = |size| {
-        let kind = (header::CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
-        let mut reply =
-            Reply::begin(Some(RequestId::Number(1)), StatusCode::OK, HeaderMap::from_iter([kind]));
-        bytes.chunks(size).for_each(|chunk| reply.feed(chunk).unwrap());
+        let kind = (
+            header::CONTENT_TYPE,
+            HeaderValue::from_static("text/event-stream"),
+        );
+        let mut reply = Reply::begin(
+            Some(RequestId::Number(1)),
+            StatusCode::OK,
+            HeaderMap::from_iter([kind]),
+        );
+        bytes
+            .chunks(size)
+            .for_each(|chunk| reply.feed(chunk).unwrap());
         (reply.summary(), reply.result(), reply.events.len())
     };
     // Reading stops at the chunk with bytes that are not UTF-8.
@@ -65,5 +93,8 @@ pub fn short_text(text: &str) {
     assert!(settings::duration(text).is_err() || !text.trim().is_empty());
     let is_harmless = |line: &str| !line.trim_start().starts_with("::") && !line.contains("##[");
     let shown = printable(text);
-    assert!(shown.lines().all(is_harmless) && !shown.contains(['\r', '\x1b']), "{shown:?}");
+    assert!(
+        shown.lines().all(is_harmless) && !shown.contains(['\r', '\x1b']),
+        "{shown:?}"
+    );
 }

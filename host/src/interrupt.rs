@@ -54,8 +54,10 @@ impl CleanUp {
 /// them whatever the command is doing.
 pub fn listen() -> Result<()> {
     let failed = "cannot listen for signals";
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().context(failed)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .context(failed)?;
     let mut signals = {
         let _inside = runtime.enter();
         Signals::new().context(failed)?
@@ -71,13 +73,19 @@ pub fn listen() -> Result<()> {
         tokio::time::sleep(LAST_WAIT).await;
         std::process::exit(Exit::Signal(number).code().into())
     };
-    std::thread::Builder::new().spawn(move || runtime.block_on(watch)).context(failed)?;
+    std::thread::Builder::new()
+        .spawn(move || runtime.block_on(watch))
+        .context(failed)?;
     Ok(())
 }
 
 /// Fails once a signal has come.
 pub fn check() -> Result<()> {
-    if FIRST_SIGNAL.is_cancelled() { Err(interrupted()) } else { Ok(()) }
+    if FIRST_SIGNAL.is_cancelled() {
+        Err(interrupted())
+    } else {
+        Ok(())
+    }
 }
 
 /// Waits for the first signal.
@@ -113,7 +121,9 @@ async fn until_signal<T>(
 }
 
 fn interrupted() -> Error {
-    let number = SIGNAL_NUMBER.get().expect("it is set before the token is cancelled");
+    let number = SIGNAL_NUMBER
+        .get()
+        .expect("it is set before the token is cancelled");
     Error::new(Exit::Signal(*number), "interrupted".into())
 }
 
@@ -125,7 +135,11 @@ impl Signals {
     fn new() -> std::io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
         let mut streams = Vec::new();
-        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+        for kind in [
+            SignalKind::interrupt(),
+            SignalKind::terminate(),
+            SignalKind::hangup(),
+        ] {
             streams.push((kind.as_raw_value() as u8, signal(kind)?));
         }
         Ok(Self(streams))

@@ -49,7 +49,10 @@ pub fn main() -> ExitCode {
     } else {
         tokio::runtime::Builder::new_multi_thread()
     };
-    let runtime = runtime.enable_all().build().expect("the system can start threads");
+    let runtime = runtime
+        .enable_all()
+        .build()
+        .expect("the system can start threads");
     let exit = runtime.block_on(cli.run());
     // A name lookup that has timed out may still be blocking a thread.
     runtime.shutdown_background();

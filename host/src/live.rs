@@ -30,12 +30,15 @@ pub struct Live<'a> {
 impl Live<'_> {
     /// Reports each test of a group as a row. What is not a test's verdict is an error.
     pub async fn run(&self, group: &str, target: &str) -> Result<()> {
-        let (folder, settings) = (&self.checkout.folder, &self.stack.blueprint.workspace.settings);
+        let (folder, settings) = (
+            &self.checkout.folder,
+            &self.stack.blueprint.workspace.settings,
+        );
         let makefile = files::read_text(&folder.join("Makefile"), 16 * MIB)?;
-        if !makefile
-            .lines()
-            .any(|line| line.strip_prefix(target).is_some_and(|rest| rest.starts_with(':')))
-        {
+        if !makefile.lines().any(|line| {
+            line.strip_prefix(target)
+                .is_some_and(|rest| rest.starts_with(':'))
+        }) {
             return Err(failure!(
                 "the make target `{target}` for the group `{group}` is not in {}",
                 folder.display()
@@ -45,9 +48,10 @@ impl Live<'_> {
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
         let results = scratch.path().join("junit.xml");
         let mut make = process::inheriting("make");
-        make.args(["--", target])
-            .current_dir(folder)
-            .env("PYTEST_ADDOPTS", format!("--junitxml='{}'", results.display()));
+        make.args(["--", target]).current_dir(folder).env(
+            "PYTEST_ADDOPTS",
+            format!("--junitxml='{}'", results.display()),
+        );
         make.env("PATH", with_first(tools::uv().await?.parent(), "PATH")?);
         for (name, template) in &self.suites.env {
             make.env(name, self.stack.render(template)?);
@@ -60,12 +64,16 @@ impl Live<'_> {
                     "PYTHONPATH",
                 )?,
             );
-            make.env("PYTEST_PLUGINS", "cf_protocol_version").env("PYTHONDONTWRITEBYTECODE", "1");
+            make.env("PYTEST_PLUGINS", "cf_protocol_version")
+                .env("PYTHONDONTWRITEBYTECODE", "1");
             make.env("CF_LIVE_MCP_PROTOCOL_VERSION", revision.as_str());
         }
 
-        let process =
-            Process::spawn(&format!("make {target}"), &mut make, &scratch.path().join("log"))?;
+        let process = Process::spawn(
+            &format!("make {target}"),
+            &mut make,
+            &scratch.path().join("log"),
+        )?;
         let status = progress::step(
             &format!("Run the {group} group"),
             self.stack.watched(process.finish(GROUP_LIMIT)),
@@ -89,8 +97,13 @@ impl Live<'_> {
 
 fn with_first(folder: Option<&Path>, variable: &str) -> Result<std::ffi::OsString> {
     let others = env::var_os(variable).map(|list| env::split_paths(&list).collect::<Vec<_>>());
-    env::join_paths(folder.map(Path::to_owned).into_iter().chain(others.unwrap_or_default()))
-        .context(variable)
+    env::join_paths(
+        folder
+            .map(Path::to_owned)
+            .into_iter()
+            .chain(others.unwrap_or_default()),
+    )
+    .context(variable)
 }
 
 fn rows(group: &str, xml: &str) -> Result<Vec<Row>> {
@@ -108,9 +121,15 @@ fn rows(group: &str, xml: &str) -> Result<Vec<Row>> {
                 (verdict, message.as_deref().unwrap_or_default().into())
             }
             TestCaseStatus::NonSuccess { kind, message, .. } => {
-                let stage =
-                    if *kind == NonSuccessKind::Error { "outside the test itself: " } else { "" };
-                (Verdict::Fail, format!("{stage}{}", message.as_deref().unwrap_or_default()))
+                let stage = if *kind == NonSuccessKind::Error {
+                    "outside the test itself: "
+                } else {
+                    ""
+                };
+                (
+                    Verdict::Fail,
+                    format!("{stage}{}", message.as_deref().unwrap_or_default()),
+                )
             }
         };
         let class = case
@@ -118,7 +137,17 @@ fn rows(group: &str, xml: &str) -> Result<Vec<Row>> {
             .as_deref()
             .and_then(|class| class.rsplit('.').next())
             .unwrap_or_default();
-        Row::new(group, &format!("{class}::{}", case.name.as_str()), verdict, note)
+        Row::new(
+            group,
+            &format!("{class}::{}", case.name.as_str()),
+            verdict,
+            note,
+        )
     };
-    Ok(report.test_suites.into_iter().flat_map(|suite| suite.test_cases).map(row).collect())
+    Ok(report
+        .test_suites
+        .into_iter()
+        .flat_map(|suite| suite.test_cases)
+        .map(row)
+        .collect())
 }

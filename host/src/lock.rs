@@ -14,7 +14,12 @@ pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
 impl Lock {
     pub fn try_take(path: &Path) -> Result<Option<Self>> {
         files::make_parent(path)?;
-        let file = File::options().create(true).append(true).read(true).open(path).at(path)?;
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .read(true)
+            .open(path)
+            .at(path)?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => Ok(None),
             locked => locked.at(path).map(|()| Some(Self(file))),
@@ -24,7 +29,9 @@ impl Lock {
     /// A lock on something that is no place for a lock file, such as a folder of the user's.
     pub async fn on(thing: impl AsRef<Path>) -> Result<Self> {
         let thing = thing.as_ref().display().to_string();
-        let path = Settings::cache_dir()?.join("locks").join(files::short_digest(&thing));
+        let path = Settings::cache_dir()?
+            .join("locks")
+            .join(files::short_digest(&thing));
         Self::take(&path, &thing).await.map_err(|error| {
             error.hint("locks are kept in the cache folder; CF_CACHE_DIR names another")
         })

@@ -45,7 +45,11 @@ impl Settings {
             crate::redact::register(login);
             crate::redact::register(login.rsplit(':').next().unwrap_or_default());
         }
-        Ok(Self { root, root_is_named, values })
+        Ok(Self {
+            root,
+            root_is_named,
+            values,
+        })
     }
 
     /// Applies a flag.
@@ -55,7 +59,10 @@ impl Settings {
 
     /// An empty value counts as unset, and hides the one in `.env`.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.values.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.values
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     /// The same for a name that the user typed. Those in `.env` ignore letter case.
@@ -74,11 +81,18 @@ impl Settings {
     pub fn pick(&self, names: &[String]) -> Vec<(String, String)> {
         let is_named = |name: &str| {
             names.iter().any(|wanted| {
-                wanted.strip_suffix('*').map_or(wanted == name, |start| name.starts_with(start))
+                wanted
+                    .strip_suffix('*')
+                    .map_or(wanted == name, |start| name.starts_with(start))
             })
         };
-        let picked = self.values.iter().filter(|(name, value)| is_named(name) && !value.is_empty());
-        picked.map(|(name, value)| (name.clone(), value.clone())).collect()
+        let picked = self
+            .values
+            .iter()
+            .filter(|(name, value)| is_named(name) && !value.is_empty());
+        picked
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .collect()
     }
 
     pub fn parse<T>(
@@ -113,7 +127,8 @@ impl Settings {
 
     /// Where this workspace's secrets, stacks and results are kept.
     pub fn state_dir(&self) -> PathBuf {
-        self.path("CF_INTEGRATION_DIR").unwrap_or_else(|| self.root.join(STATE_FOLDER))
+        self.path("CF_INTEGRATION_DIR")
+            .unwrap_or_else(|| self.root.join(STATE_FOLDER))
     }
 
     /// Where this user's tools and compiled plugins are kept. What lies there is run, so a

@@ -78,12 +78,18 @@ impl Workspace {
         };
         crate::unsupported::refuse_settings(&settings)?;
         let overlay = |path: &PathBuf| {
-            path.canonicalize().map_err(|error| usage!("--overlay {}: {error}", path.display()))
+            path.canonicalize()
+                .map_err(|error| usage!("--overlay {}: {error}", path.display()))
         };
         let overlays = args.overlay.iter().map(overlay).collect::<Result<_>>()?;
         let settings = Arc::new(settings);
         let plugins = Plugins::load(&args.plugin, args.locked, settings.clone())?;
-        Ok(Arc::new(Self { settings, plugins, runtime, overlays }))
+        Ok(Arc::new(Self {
+            settings,
+            plugins,
+            runtime,
+            overlays,
+        }))
     }
 
     /// The lane that a flag names, or else a setting.
@@ -95,7 +101,9 @@ impl Workspace {
             .into_iter()
             .filter_map(|name| Some((name, self.settings.get(name)?)));
         let find = |(setting, name)| {
-            self.plugins.find(Kind::Lane, name).map_err(|error| error.within(setting))
+            self.plugins
+                .find(Kind::Lane, name)
+                .map_err(|error| error.within(setting))
         };
         set.next().map(find).transpose()
     }
@@ -112,7 +120,8 @@ impl Workspace {
     }
 
     pub fn lane(&self, flag: Option<&str>) -> Result<Arc<Plugin>> {
-        self.chosen_lane(flag)?.map_or_else(|| self.plugins.find(Kind::Lane, "dataplane"), Ok)
+        self.chosen_lane(flag)?
+            .map_or_else(|| self.plugins.find(Kind::Lane, "dataplane"), Ok)
     }
 
     /// The value of the variable that `option` names.

@@ -16,12 +16,18 @@ pub fn setting<'a>(settings: &'a [(String, String)], name: &str) -> Option<&'a s
 impl Problem {
     /// A problem with its cause.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: None }
+        Self {
+            message: message.into(),
+            hint: None,
+        }
     }
 
     /// Adds the user's next step.
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 }
 
@@ -34,18 +40,34 @@ impl From<serde_json::Error> for Problem {
 impl Check {
     /// A check whose detail also says what its fault is.
     pub fn new(scenario: &str, check: &str, status: Status, detail: impl Into<String>) -> Self {
-        let id = CheckId { scenario: scenario.into(), check: check.into(), name: String::new() };
-        Self { id, status, detail: detail.into(), fault: None, rule: None }
+        let id = CheckId {
+            scenario: scenario.into(),
+            check: check.into(),
+            name: String::new(),
+        };
+        Self {
+            id,
+            status,
+            detail: detail.into(),
+            fault: None,
+            rule: None,
+        }
     }
 
     /// Says what is wrong in words that are the same in every run, for baselines.
     pub fn fault(self, fault: impl Into<String>) -> Self {
-        Self { fault: Some(fault.into()), ..self }
+        Self {
+            fault: Some(fault.into()),
+            ..self
+        }
     }
 
     /// Links to the rule that is checked.
     pub fn rule(self, url: &str) -> Self {
-        Self { rule: Some(url.into()), ..self }
+        Self {
+            rule: Some(url.into()),
+            ..self
+        }
     }
 
     /// Whether it is a failure or a warning.

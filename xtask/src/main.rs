@@ -31,7 +31,9 @@ const COMPONENTS: [(&str, &str); 9] = [
 const STAMP: &str = "plugins/dist/digests.txt";
 
 fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .expect("xtask is in the workspace")
 }
 
 fn cargo() -> Command {
@@ -46,9 +48,15 @@ fn main() -> Result<()> {
         Some("--check") => true,
         Some(_) => return Err("usage: cargo plugins [--check]".into()),
     };
-    let metadata = cargo().args(["metadata", "--format-version=1", "--no-deps"]).output()?;
+    let metadata = cargo()
+        .args(["metadata", "--format-version=1", "--no-deps"])
+        .output()?;
     let metadata: Value = serde_json::from_slice(&metadata.stdout)?;
-    let built = Path::new(metadata["target_directory"].as_str().ok_or("no target directory")?);
+    let built = Path::new(
+        metadata["target_directory"]
+            .as_str()
+            .ok_or("no target directory")?,
+    );
     if !check {
         sdk::write(root())?;
     }
@@ -88,21 +96,29 @@ fn build() -> Result<()> {
         .collect();
     registries.sort();
     flags.extend(
-        registries.iter().map(|path| format!("--remap-path-prefix={}=crates", path.display())),
+        registries
+            .iter()
+            .map(|path| format!("--remap-path-prefix={}=crates", path.display())),
     );
 
     let mut command = cargo();
     command.args(["build", "--profile=plugin", "--target", TARGET]);
     command.args(COMPONENTS.map(|(_, name)| format!("--package={name}")));
-    if command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).status()?.success() {
+    if command
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+        .status()?
+        .success()
+    {
         return Ok(());
     }
     Err(format!("the build failed; it needs `rustup target add {TARGET}`").into())
 }
 
 fn stamp() -> Result<String> {
-    let mut lines =
-        format!("{}  sources\n", sources::digest(root(), &COMPONENTS.map(|(_, name)| name))?);
+    let mut lines = format!(
+        "{}  sources\n",
+        sources::digest(root(), &COMPONENTS.map(|(_, name)| name))?
+    );
     for (folder, name) in COMPONENTS {
         let bytes = fs::read(root().join(format!("{folder}/{name}.wasm")))?;
         lines += &format!("{}  {folder}/{name}.wasm\n", sources::sha256(&bytes));
@@ -117,5 +133,9 @@ fn checked_in_components_are_current() {
         "the SDK's copy of the WIT or its archive is stale; run `cargo plugins`"
     );
     let recorded = fs::read_to_string(root().join(STAMP)).unwrap();
-    assert_eq!(recorded, stamp().unwrap(), "the components are stale; run `cargo plugins`");
+    assert_eq!(
+        recorded,
+        stamp().unwrap(),
+        "the components are stale; run `cargo plugins`"
+    );
 }

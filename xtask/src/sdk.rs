@@ -14,12 +14,17 @@ const ARCHIVE: &str = "plugins/dist/sdk.json";
 fn texts(folder: &Path) -> Result<BTreeMap<String, String>> {
     let mut texts = BTreeMap::new();
     for entry in WalkDir::new(folder).into_iter().flatten().filter(|entry| {
-        entry
-            .path()
-            .extension()
-            .is_some_and(|extension| ["rs", "toml", "wit"].iter().any(|known| extension == *known))
+        entry.path().extension().is_some_and(|extension| {
+            ["rs", "toml", "wit"]
+                .iter()
+                .any(|known| extension == *known)
+        })
     }) {
-        let name = entry.path().strip_prefix(folder)?.to_string_lossy().replace('\\', "/");
+        let name = entry
+            .path()
+            .strip_prefix(folder)?
+            .to_string_lossy()
+            .replace('\\', "/");
         texts.insert(name, fs::read_to_string(entry.path())?);
     }
     Ok(texts)
@@ -34,7 +39,8 @@ pub fn write(root: &Path) -> Result<()> {
     if texts(&copy)? != wit {
         let _ = fs::remove_dir_all(&copy);
         fs::create_dir(&copy)?;
-        wit.iter().try_for_each(|(name, text)| fs::write(copy.join(name), text))?;
+        wit.iter()
+            .try_for_each(|(name, text)| fs::write(copy.join(name), text))?;
     }
     Ok(fs::write(root.join(ARCHIVE), archive(root)?)?)
 }

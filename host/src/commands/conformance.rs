@@ -83,11 +83,15 @@ pub struct Folders {
 
 impl Folders {
     fn results(&self, workspace: &Workspace) -> PathBuf {
-        self.results_dir.clone().unwrap_or_else(|| workspace.settings.state_dir())
+        self.results_dir
+            .clone()
+            .unwrap_or_else(|| workspace.settings.state_dir())
     }
 
     fn output(&self, workspace: &Workspace) -> PathBuf {
-        self.output_dir.clone().unwrap_or_else(|| workspace.settings.root.join("reports"))
+        self.output_dir
+            .clone()
+            .unwrap_or_else(|| workspace.settings.root.join("reports"))
     }
 }
 
@@ -105,7 +109,10 @@ impl Judging {
     /// The official runner fails on a warning that its file does not list, and so do we.
     fn output(&self) -> OutputArgs {
         let strict = self.output.strict || self.gate.expected_failures.is_some();
-        OutputArgs { strict, ..self.output.clone() }
+        OutputArgs {
+            strict,
+            ..self.output.clone()
+        }
     }
 }
 
@@ -117,7 +124,10 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
             let results = Results::open(&folders.results(workspace), &workspace.plugins).await?;
             let page = write_reports(&results, &folders.output(workspace), |_| true)?;
             text::print(&format!("{}\n", page.display()))?;
-            results.cells()?.iter().try_for_each(|cell| results.read(cell).map(drop))
+            results
+                .cells()?
+                .iter()
+                .try_for_each(|cell| results.read(cell).map(drop))
         }
     }
 }
@@ -127,19 +137,30 @@ async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     let selection = args.selection();
     let (specs, cells) = select(args, &selection, workspace).await?;
     let gate = Gate::new(&judging.gate, workspace)?;
-    gate.check_files(cells.iter().map(Cell::baseline_file)).await?;
+    gate.check_files(cells.iter().map(Cell::baseline_file))
+        .await?;
 
     let output_dir = judging.folders.output(workspace);
     let results = Results::create(&judging.folders.results(workspace), &workspace.plugins).await?;
     // A suite spends part of its time waiting.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let run = Run::new(&results, &selection, args.jobs.map_or(cores + 1, usize::from).min(1024));
+    let run = Run::new(
+        &results,
+        &selection,
+        args.jobs.map_or(cores + 1, usize::from).min(1024),
+    );
     let lane_done = async |lane: &str| {
         if !judging.gate.bless {
-            conformance::judge(&gate, &output_dir, &run.finished(), |cell| cell.lane == lane).await;
+            conformance::judge(&gate, &output_dir, &run.finished(), |cell| {
+                cell.lane == lane
+            })
+            .await;
         }
     };
-    let ran = with_targets(specs, async |targets| run.all(targets, &cells, lane_done).await).await;
+    let ran = with_targets(specs, async |targets| {
+        run.all(targets, &cells, lane_done).await
+    })
+    .await;
     interrupt::check()?;
     let finished = run.finished();
     let all_were_checked = conformance::report_refused_targets(&cells, &finished);
@@ -159,7 +180,11 @@ impl RunArgs {
     fn selection(&self) -> Selection {
         let declared_only = self.declared_only;
         if !self.scenario.is_empty() {
-            return Selection { scenarios: self.scenario.clone(), suite: None, declared_only };
+            return Selection {
+                scenarios: self.scenario.clone(),
+                suite: None,
+                declared_only,
+            };
         }
         // A file for the official runner does not list the scenarios that are still pending.
         let usual = if self.judging.gate.expected_failures.is_some() {
@@ -168,7 +193,11 @@ impl RunArgs {
             Suite::All
         };
         let suite = self.suite.unwrap_or(usual);
-        Selection { scenarios: suite.scenarios(), suite: Some(suite), declared_only }
+        Selection {
+            scenarios: suite.scenarios(),
+            suite: Some(suite),
+            declared_only,
+        }
     }
 
     fn usual_revision(&self) -> Revision {
@@ -186,19 +215,32 @@ async fn select(
     selection: &Selection,
     workspace: &Arc<Workspace>,
 ) -> Result<(Vec<TargetSpec>, Vec<Cell>)> {
-    let RunArgs { target, scenario, judging, .. } = args;
+    let RunArgs {
+        target,
+        scenario,
+        judging,
+        ..
+    } = args;
     let mut specs = Vec::from_iter(target.url_target(workspace)?);
     if specs.is_empty() {
         let named = target.named_lanes(workspace)?;
         // The direct lane always runs, since the others are held against it.
-        let mut lanes = if named.is_empty() { workspace.plugins.usual_lanes()? } else { named };
+        let mut lanes = if named.is_empty() {
+            workspace.plugins.usual_lanes()?
+        } else {
+            named
+        };
         lanes.retain(|lane| lane.manifest.name != DIRECT_LANE);
         lanes.insert(0, workspace.plugins.find(Kind::Lane, DIRECT_LANE)?);
-        specs = target.lane_targets(workspace, &lanes, Traffic::Fixture).await?;
+        specs = target
+            .lane_targets(workspace, &lanes, Traffic::Fixture)
+            .await?;
     }
     let mut cells = Vec::new();
     for target in &specs {
-        let as_client_too = target.plugin().is_some_and(|lane| lane.manifest.client_direction);
+        let as_client_too = target
+            .plugin()
+            .is_some_and(|lane| lane.manifest.client_direction);
         cells.extend(judging.matrix.cells(
             target.name(),
             as_client_too,
@@ -207,12 +249,15 @@ async fn select(
         )?);
     }
     specs.retain(|target| cells.iter().any(|cell| cell.lane == target.name()));
-    if let Some(idle) = scenario
-        .iter()
-        .find(|name| !cells.iter().any(|cell| cell.scenarios(&[]).contains(name.as_str())))
-    {
-        return Err(failure!("nothing is selected for `{idle}`: it is in none of these suites")
-            .hint("choose its revision with --client-era or --client-version"));
+    if let Some(idle) = scenario.iter().find(|name| {
+        !cells
+            .iter()
+            .any(|cell| cell.scenarios(&[]).contains(name.as_str()))
+    }) {
+        return Err(
+            failure!("nothing is selected for `{idle}`: it is in none of these suites")
+                .hint("choose its revision with --client-era or --client-version"),
+        );
     }
     if cells.is_empty() {
         return Err(failure!(
@@ -225,11 +270,19 @@ async fn select(
 async fn gate_saved(GateArgs { lane, judging }: &GateArgs, workspace: &Workspace) -> Result<()> {
     let long_name = |name: &String| match name.as_str() {
         URL_LANE => Ok(name.clone()),
-        _ => workspace.plugins.find(Kind::Lane, name).map(|lane| lane.manifest.long_name().into()),
+        _ => workspace
+            .plugins
+            .find(Kind::Lane, name)
+            .map(|lane| lane.manifest.long_name().into()),
     };
-    let lanes = lane.iter().map(long_name).collect::<Result<Vec<String>>>()?;
-    let (gate, output_dir) =
-        (Gate::new(&judging.gate, workspace)?, judging.folders.output(workspace));
+    let lanes = lane
+        .iter()
+        .map(long_name)
+        .collect::<Result<Vec<String>>>()?;
+    let (gate, output_dir) = (
+        Gate::new(&judging.gate, workspace)?,
+        judging.folders.output(workspace),
+    );
     let results = Results::open(&judging.folders.results(workspace), &workspace.plugins).await?;
 
     let mut cells = results.cells()?;
@@ -242,7 +295,8 @@ async fn gate_saved(GateArgs { lane, judging }: &GateArgs, workspace: &Workspace
         );
     }
     cells.extend(cells.iter().filter_map(Cell::reference).collect::<Vec<_>>());
-    gate.check_files(cells.iter().map(Cell::baseline_file)).await?;
+    gate.check_files(cells.iter().map(Cell::baseline_file))
+        .await?;
 
     let finished: BTreeMap<_, _> = cells
         .iter()
@@ -260,7 +314,9 @@ async fn gate_saved(GateArgs { lane, judging }: &GateArgs, workspace: &Workspace
 
 /// Says what saved results hold for.
 fn describe(saved: &Saved) {
-    let Some(evidence) = &saved.evidence else { return };
+    let Some(evidence) = &saved.evidence else {
+        return;
+    };
     events::tested(evidence.tested.clone());
     events::tested(evidence.versions.clone());
     let cell = &saved.cell;

@@ -49,7 +49,11 @@ pub struct InspectArgs {
     #[arg(long, value_name = "ID", conflicts_with = "url")]
     pub server_id: Option<String>,
     /// The Inspector's own arguments, such as --tool-name echo --tool-arg message=hi. Put them last
-    #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "INSPECTOR_ARGS")]
+    #[arg(
+        trailing_var_arg = true,
+        allow_hyphen_values = true,
+        value_name = "INSPECTOR_ARGS"
+    )]
     passed_on: Vec<String>,
     #[command(flatten)]
     target: TargetArgs,
@@ -59,10 +63,16 @@ pub struct InspectArgs {
 
 pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
     match command {
-        Command::Token { kind: TokenKind::Admin, server_id: Some(_), .. } => {
-            Err(usage!("--server-id is for --kind scoped"))
-        }
-        Command::Token { kind, server_id, topology } => {
+        Command::Token {
+            kind: TokenKind::Admin,
+            server_id: Some(_),
+            ..
+        } => Err(usage!("--server-id is for --kind scoped")),
+        Command::Token {
+            kind,
+            server_id,
+            topology,
+        } => {
             let blueprint = topology.running(workspace).await?;
             if workspace.runtime != RuntimeChoice::Attach
                 && !Inspection::of(&blueprint)?.is_up().await?
@@ -80,8 +90,10 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
             text::print(&format!("{token}\n"))
         }
         Command::Inspect(args) => {
-            let (revision, chosen) =
-                (args.revision.chosen(workspace)?, args.target.one(workspace, Traffic::Any).await?);
+            let (revision, chosen) = (
+                args.revision.chosen(workspace)?,
+                args.target.one(workspace, Traffic::Any).await?,
+            );
             with_targets(vec![chosen], async |targets| {
                 let (inspector, target) = (INSPECTOR.install().await?, &targets[0]);
                 target
@@ -105,7 +117,11 @@ async fn inspect(
 ) -> Result<()> {
     // The Inspector opens a session unless it is told otherwise, and every lane can serve that.
     let revision = revision.unwrap_or_else(Revision::legacy);
-    let era = if revision.is_stateless() { "modern" } else { "legacy" };
+    let era = if revision.is_stateless() {
+        "modern"
+    } else {
+        "legacy"
+    };
     let relay = Relay::start(endpoint, revision)?;
     let config = serde_json::json!({ "mcpServers": { target.name(): { "type": "http", "url": relay.url.as_str(), "protocolEra": era } } });
     // In a file, since the relay's URL is as good as the credential and arguments are public.
@@ -115,7 +131,10 @@ async fn inspect(
 
     let mut command = inspector.command();
     if args.ui {
-        command.arg("--web").env("HOST", "127.0.0.1").envs(for_the_browser());
+        command
+            .arg("--web")
+            .env("HOST", "127.0.0.1")
+            .envs(for_the_browser());
     } else {
         command.args(["--cli", "--server", target.name(), "--method", &args.method]);
     }
@@ -127,7 +146,10 @@ async fn inspect(
     relay.traffic()?;
     match status.success() {
         true => Ok(()),
-        false => Err(Error::new(Exit::Failed, format!("the Inspector failed ({status})"))),
+        false => Err(Error::new(
+            Exit::Failed,
+            format!("the Inspector failed ({status})"),
+        )),
     }
 }
 
@@ -142,5 +164,7 @@ fn for_the_browser() -> impl Iterator<Item = (&'static str, std::ffi::OsString)>
         "CLIENT_PORT",
         "MCP_AUTO_OPEN_ENABLED",
     ];
-    names.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)))
+    names
+        .into_iter()
+        .filter_map(|name| Some((name, std::env::var_os(name)?)))
 }

@@ -24,7 +24,12 @@ pub struct Args {
     #[arg(long, value_name = "VAR", requires = "reference_url")]
     reference_bearer_env: Option<String>,
     /// What the gateway puts before the name of each tool and prompt
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "",
+        hide_default_value = true
+    )]
     prefix: String,
     /// One tool or prompt that the gateway renames (can be repeated)
     #[arg(long, value_name = "OLD=NEW", value_parser = super::pair)]
@@ -84,7 +89,9 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
 
 /// The server behind `--url`. A lane's is its fixture.
 fn reference(args: &Args, workspace: &Workspace) -> Result<Option<Endpoint>> {
-    let Some(routed_url) = &args.target.url else { return Ok(None) };
+    let Some(routed_url) = &args.target.url else {
+        return Ok(None);
+    };
     let Some(url) = &args.reference_url else {
         return Err(usage!("--url needs --reference-url, the server behind it"));
     };
@@ -99,7 +106,9 @@ fn reference(args: &Args, workspace: &Workspace) -> Result<Option<Endpoint>> {
     if let Some(variable) = &args.reference_bearer_env {
         credential.add_bearer(workspace.secret_variable(variable, "--reference-bearer-env")?)?;
     }
-    Ok(Some(Endpoint::new(url, args.target.timeout(workspace)?)?.with_credential(credential)))
+    Ok(Some(
+        Endpoint::new(url, args.target.timeout(workspace)?)?.with_credential(credential),
+    ))
 }
 
 fn is_same_place(first: &Url, second: &Url) -> bool {

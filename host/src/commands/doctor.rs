@@ -21,7 +21,10 @@ pub async fn run(workspace: &Arc<Workspace>) -> Result<()> {
     let show = |name: &str, (verdict, note): Finding| {
         events::rows([Row::new("doctor", name, verdict, note)])
     };
-    show("cache", (Verdict::Pass, Settings::cache_dir()?.display().to_string()));
+    show(
+        "cache",
+        (Verdict::Pass, Settings::cache_dir()?.display().to_string()),
+    );
     show(
         "conda",
         match tools::find_installer() {
@@ -62,7 +65,10 @@ pub async fn run(workspace: &Arc<Workspace>) -> Result<()> {
         "compose",
         match crate::stack::find_compose().await {
             Some(words) => (Verdict::Pass, words.join(" ")),
-            None => (Verdict::Skip, "missing, and needed by the docker runtime alone".into()),
+            None => (
+                Verdict::Skip,
+                "missing, and needed by the docker runtime alone".into(),
+            ),
         },
     );
 
@@ -70,8 +76,11 @@ pub async fn run(workspace: &Arc<Workspace>) -> Result<()> {
     for lane in workspace.plugins.usual_lanes()? {
         let blueprint =
             Blueprint::new(workspace, lane.clone(), Runtime::Process, Traffic::Any).await?;
-        for service in
-            blueprint.plan.services.iter().filter(|service| seen.insert(service.program.clone()))
+        for service in blueprint
+            .plan
+            .services
+            .iter()
+            .filter(|service| seen.insert(service.program.clone()))
         {
             show(
                 &service.name,
@@ -100,12 +109,16 @@ fn installed(is_installed: bool, what: &str) -> Finding {
 }
 
 fn executable(program: &Executable, workspace: &Workspace) -> Finding {
-    match (tools::locate(program, &workspace.settings.root), &program.conda_package) {
+    match (
+        tools::locate(program, &workspace.settings.root),
+        &program.conda_package,
+    ) {
         (Some(path), _) => (Verdict::Pass, path.display().to_string()),
         (None, Some(package)) => from_conda(package, &program.hint),
-        (None, None) => {
-            (Verdict::Skip, format!("missing, and needed by its lane alone; {}", program.hint))
-        }
+        (None, None) => (
+            Verdict::Skip,
+            format!("missing, and needed by its lane alone; {}", program.hint),
+        ),
     }
 }
 

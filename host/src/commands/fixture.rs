@@ -28,10 +28,23 @@ pub enum Command {
     },
 }
 
-pub async fn run(Command::Serve { port, era, host, mut allow_host }: Command) -> Result<()> {
-    let replacement = std::env::var(UPSTREAM_VARIABLE).ok().map(|url| replacement(&url));
+pub async fn run(
+    Command::Serve {
+        port,
+        era,
+        host,
+        mut allow_host,
+    }: Command,
+) -> Result<()> {
+    let replacement = std::env::var(UPSTREAM_VARIABLE)
+        .ok()
+        .map(|url| replacement(&url));
     // The URL that is printed must work.
-    allow_host.push(if host.is_ipv6() { format!("[{host}]") } else { host.to_string() });
+    allow_host.push(if host.is_ipv6() {
+        format!("[{host}]")
+    } else {
+        host.to_string()
+    });
     let (address, server) = fixture::start(host, port, era, allow_host, replacement.transpose()?)?;
     text::print(&format!("http://{address}/mcp\n"))?;
     tokio::spawn(server);

@@ -33,18 +33,31 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
-    let (lanes, revision) =
-        ([workspace.lane(args.lane.as_deref())?], args.revision.chosen(workspace)?);
+    let (lanes, revision) = (
+        [workspace.lane(args.lane.as_deref())?],
+        args.revision.chosen(workspace)?,
+    );
     let group = args.group.to_lowercase();
-    let traffic = if group == PROTOCOL { Traffic::Fixture } else { Traffic::LiveSuites };
+    let traffic = if group == PROTOCOL {
+        Traffic::Fixture
+    } else {
+        Traffic::LiveSuites
+    };
     let blueprint = plan_lanes(workspace, &lanes, traffic).await?.remove(0);
-    let offered = blueprint.plan.live.as_ref().map_or(&[][..], |suites| &suites.groups);
+    let offered = blueprint
+        .plan
+        .live
+        .as_ref()
+        .map_or(&[][..], |suites| &suites.groups);
     let is_wanted = |name: &str| group == "all" || group == name;
     let groups: Vec<_> = offered.iter().filter(|(name, _)| is_wanted(name)).collect();
     if groups.is_empty() && !is_wanted(PROTOCOL) {
-        let names = offered.iter().map(|(name, _)| name.as_str()).chain([PROTOCOL]);
+        let names = offered
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .chain([PROTOCOL]);
         return Err(
-            usage!("the {} lane has no group `{group}`", blueprint.name()).suggest(&group, names)
+            usage!("the {} lane has no group `{group}`", blueprint.name()).suggest(&group, names),
         );
     }
     if !groups.is_empty() {
@@ -54,11 +67,18 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
         // The packs call the fixture by its own names, which takes a stack set up for that.
         let blueprint = match traffic {
             Traffic::Fixture => blueprint,
-            _ => plan_lanes(workspace, &lanes, Traffic::Fixture).await?.remove(0),
+            _ => plan_lanes(workspace, &lanes, Traffic::Fixture)
+                .await?
+                .remove(0),
         };
         let lane = TargetSpec::Lane(blueprint, DEFAULT_TIMEOUT);
-        let (packs, options) = (ScenarioRun::protocol_packs(revision)?, GateOptions::default());
-        packs.against(lane, &Gate::new(&options, workspace)?).await?;
+        let (packs, options) = (
+            ScenarioRun::protocol_packs(revision)?,
+            GateOptions::default(),
+        );
+        packs
+            .against(lane, &Gate::new(&options, workspace)?)
+            .await?;
     }
     Ok(())
 }
@@ -68,23 +88,30 @@ async fn run_own_suites(
     groups: &[&(String, String)],
     revision: Option<&Revision>,
 ) {
-    let suites = blueprint.plan.live.as_ref().expect("the groups come from there");
-    with_targets(vec![TargetSpec::Lane(blueprint.clone(), DEFAULT_TIMEOUT)], async |targets| {
-        let checkout = checkout::hold(&suites.checkout, &blueprint.workspace.settings).await?;
-        events::tested([(suites.checkout.name.clone(), checkout.commit.clone())]);
-        let live = Live {
-            suites,
-            checkout: &checkout,
-            stack: targets[0].stack().expect("the target is a lane"),
-            revision,
-        };
-        let each_group = async |_| {
-            for (group, target) in groups {
-                events::or_report(live.run(group, target).await);
-            }
-            Ok(())
-        };
-        targets[0].visit(each_group).await
-    })
+    let suites = blueprint
+        .plan
+        .live
+        .as_ref()
+        .expect("the groups come from there");
+    with_targets(
+        vec![TargetSpec::Lane(blueprint.clone(), DEFAULT_TIMEOUT)],
+        async |targets| {
+            let checkout = checkout::hold(&suites.checkout, &blueprint.workspace.settings).await?;
+            events::tested([(suites.checkout.name.clone(), checkout.commit.clone())]);
+            let live = Live {
+                suites,
+                checkout: &checkout,
+                stack: targets[0].stack().expect("the target is a lane"),
+                revision,
+            };
+            let each_group = async |_| {
+                for (group, target) in groups {
+                    events::or_report(live.run(group, target).await);
+                }
+                Ok(())
+            };
+            targets[0].visit(each_group).await
+        },
+    )
     .await;
 }

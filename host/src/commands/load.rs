@@ -114,7 +114,9 @@ impl Args {
 pub async fn run(args: Args, workspace: &Arc<Workspace>) -> Result<()> {
     match args.command.unwrap_or(Command::Run(Box::new(args.run))) {
         Command::Run(args) => measure(&args, workspace).await,
-        Command::Audit { folder, thresholds, .. } => {
+        Command::Audit {
+            folder, thresholds, ..
+        } => {
             let audited = Audited::of(
                 "audit",
                 &RunFolder::at(&folder),
@@ -126,9 +128,17 @@ pub async fn run(args: Args, workspace: &Arc<Workspace>) -> Result<()> {
             show(&[audited]);
             Ok(())
         }
-        Command::Compare { before, after, max_regression, latency_slack, .. } => {
-            let allowance =
-                Allowance { percent: max_regression, latency_ms: latency_slack.unwrap_or(0.0) };
+        Command::Compare {
+            before,
+            after,
+            max_regression,
+            latency_slack,
+            ..
+        } => {
+            let allowance = Allowance {
+                percent: max_regression,
+                latency_ms: latency_slack.unwrap_or(0.0),
+            };
             compare(&before, &after, allowance, workspace).await
         }
         Command::Fyre { .. } => Err(usage!("this tool rents no machines")
@@ -156,7 +166,10 @@ async fn compare(
     }
     let auditor = auditor(workspace)?;
     // The error rates are compared with each other, so neither has a limit of its own.
-    let thresholds = Thresholds { max_error_rate: 1.0, ..Thresholds::default() };
+    let thresholds = Thresholds {
+        max_error_rate: 1.0,
+        ..Thresholds::default()
+    };
     let before = Audited::of("before", &RunFolder::at(before), &auditor, thresholds).await?;
     let after = Audited::of("after", &RunFolder::at(after), &auditor, thresholds).await?;
     let own_rows = before.rows.iter().chain(&after.rows);
@@ -170,7 +183,11 @@ async fn compare(
 impl RunArgs {
     fn refuse_unsupported(&self) -> Result<()> {
         let unsupported = [
-            (self.observability, "--observability", "add a collector with --overlay"),
+            (
+                self.observability,
+                "--observability",
+                "add a collector with --overlay",
+            ),
             (
                 self.isolate_cpus,
                 "--isolate-cpus",
@@ -208,8 +225,9 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
             .hint("take them out of the workload"));
     }
     let mut target = args.target.clone();
-    target.timeout =
-        target.timeout.or(settings.parse("LOCUST_REQUEST_TIMEOUT_SECONDS", settings::duration)?);
+    target.timeout = target
+        .timeout
+        .or(settings.parse("LOCUST_REQUEST_TIMEOUT_SECONDS", settings::duration)?);
     let is_comparison = target.named_lanes(workspace)?.len() > 1;
     let mut traffic = Traffic::Any;
     if is_comparison {
@@ -227,9 +245,14 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
         auditor: &auditor(workspace)?,
         thresholds: args.thresholds.resolve(),
     };
-    let root = args.output_dir.clone().unwrap_or_else(|| settings.state_dir().join("reports/load"));
+    let root = args
+        .output_dir
+        .clone()
+        .unwrap_or_else(|| settings.state_dir().join("reports/load"));
     let folder_of = |target: &Target| {
-        let lane = target.stack().map_or(target.name(), |stack| stack.blueprint.name());
+        let lane = target
+            .stack()
+            .map_or(target.name(), |stack| stack.blueprint.name());
         match &args.output_dir {
             Some(_) if is_comparison => root.join(lane),
             Some(_) => root.clone(),
@@ -266,9 +289,13 @@ async fn measure_in_turn(
             _ = interrupt::signal() => break,
             prepared = preparing => prepared,
         };
-        let Some(script) = events::or_report(prepared) else { continue };
+        let Some(script) = events::or_report(prepared) else {
+            continue;
+        };
         let measured = load.run(target, &script, output, &wind_down).await;
-        let Some(audited) = events::or_report(target.explained(measured).await) else { continue };
+        let Some(audited) = events::or_report(target.explained(measured).await) else {
+            continue;
+        };
         events::rows(audited.rows.clone());
         runs.push(audited);
         events::or_report(target.check_services().await);
@@ -287,6 +314,9 @@ fn show(runs: &[Audited]) {
     let summaries: BTreeMap<_, _> = runs.iter().map(|run| (&run.name, run.summary())).collect();
     events::emit(Event::Figures(Figures {
         table: load::table(runs),
-        fields: vec![("load", json!(summaries)), ("costs", json!(load::costs(runs)))],
+        fields: vec![
+            ("load", json!(summaries)),
+            ("costs", json!(load::costs(runs))),
+        ],
     }));
 }

@@ -119,7 +119,9 @@ impl Command {
 
     async fn run(self, mut options: WorkspaceArgs) -> Result<()> {
         if let Self::Debug(debug::Command::Inspect(args)) = &self {
-            options.overrides.extend(args.server_id.clone().map(|id| ("MCP_SERVER_ID", id)));
+            options
+                .overrides
+                .extend(args.server_id.clone().map(|id| ("MCP_SERVER_ID", id)));
         }
         let workspace = || Workspace::open(&options);
         match self {
@@ -150,6 +152,8 @@ impl Command {
 
 /// For flags that take `LEFT=RIGHT`.
 fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (left, right) = text.split_once('=').ok_or("expected two parts with = between them")?;
+    let (left, right) = text
+        .split_once('=')
+        .ok_or("expected two parts with = between them")?;
     Ok((left.into(), right.into()))
 }

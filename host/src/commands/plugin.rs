@@ -73,8 +73,12 @@ pub async fn run(command: Command, args: &WorkspaceArgs) -> Result<()> {
 
 fn list(workspace: &Workspace, format: Format) -> Result<()> {
     let plugins = &workspace.plugins;
-    let is_replaced =
-        |name: &&str| plugins.overrides().iter().any(|plugin| plugin.manifest.name == *name);
+    let is_replaced = |name: &&str| {
+        plugins
+            .overrides()
+            .iter()
+            .any(|plugin| plugin.manifest.name == *name)
+    };
     let others = plugins
         .names()
         .into_iter()
@@ -93,15 +97,27 @@ fn list(workspace: &Workspace, format: Format) -> Result<()> {
             .get(&manifest.name)
             .map(|entry| entry.allow.clone())
             .unwrap_or_default();
-        let grants = if plugin.is_trusted { json!("its own") } else { json!(allowed) };
+        let grants = if plugin.is_trusted {
+            json!("its own")
+        } else {
+            json!(allowed)
+        };
         let digest = format!("sha256:{}", plugin.digest());
         json!({ "name": manifest.name, "version": manifest.version, "kind": manifest.kind.name(), "source": source, "digest": digest, "grants": grants })
     };
-    let described: Vec<Value> =
-        plugins.overrides().iter().cloned().chain(others.map(Arc::new)).map(describe).collect();
+    let described: Vec<Value> = plugins
+        .overrides()
+        .iter()
+        .cloned()
+        .chain(others.map(Arc::new))
+        .map(describe)
+        .collect();
     let line = |plugin: &Value| {
-        let text =
-            |key: &str| plugin[key].as_str().map_or_else(|| plugin[key].to_string(), String::from);
+        let text = |key: &str| {
+            plugin[key]
+                .as_str()
+                .map_or_else(|| plugin[key].to_string(), String::from)
+        };
         let [name, version, kind, source, digest, grants] =
             ["name", "version", "kind", "source", "digest", "grants"].map(text);
         format!("{name:<18} {version:<8} {kind:<11} {source}\n    {digest}\n    grants: {grants}\n")
@@ -114,16 +130,25 @@ fn list(workspace: &Workspace, format: Format) -> Result<()> {
 }
 
 async fn check(file: &Path, workspace: &Arc<Workspace>) -> Result<()> {
-    let plugin =
-        Arc::new(workspace.plugins.read_file(file).map_err(|error| error.within(file.display()))?);
+    let plugin = Arc::new(
+        workspace
+            .plugins
+            .read_file(file)
+            .map_err(|error| error.within(file.display()))?,
+    );
     let (manifest, asked) = (&plugin.manifest, Grants::asked_by(&plugin.manifest));
     let show = |name: &str, outcome: Result<String>| {
-        let (verdict, note) = outcome
-            .map_or_else(|error| (Verdict::Fail, error.message), |note| (Verdict::Pass, note));
+        let (verdict, note) = outcome.map_or_else(
+            |error| (Verdict::Fail, error.message),
+            |note| (Verdict::Pass, note),
+        );
         events::rows([Row::new(&manifest.name, name, verdict, note)]);
     };
-    let needs =
-        if asked.is_empty() || plugin.is_trusted { "no grants".into() } else { asked.line() };
+    let needs = if asked.is_empty() || plugin.is_trusted {
+        "no grants".into()
+    } else {
+        asked.line()
+    };
     show(
         "manifest",
         Ok(format!(
@@ -132,7 +157,10 @@ async fn check(file: &Path, workspace: &Arc<Workspace>) -> Result<()> {
             manifest.version
         )),
     );
-    show("imports", plugin.check_imports().await.map(|()| String::new()));
+    show(
+        "imports",
+        plugin.check_imports().await.map(|()| String::new()),
+    );
     events::tested([plugin.fact()]);
     if manifest.kind != Kind::Lane {
         return Ok(());
@@ -142,7 +170,11 @@ async fn check(file: &Path, workspace: &Arc<Workspace>) -> Result<()> {
     let summary = |blueprint: Blueprint| format!("{} services", blueprint.plan.services.len());
     let as_processes = plan(Runtime::Process).await;
     let has_images = as_processes.as_ref().is_ok_and(|blueprint| {
-        blueprint.plan.services.iter().all(|service| service.image.is_some())
+        blueprint
+            .plan
+            .services
+            .iter()
+            .all(|service| service.image.is_some())
     });
     show("plan::process", as_processes.map(summary));
     match has_images {
@@ -161,18 +193,31 @@ async fn add(source: &str, allow: bool, workspace: &Workspace, args: &WorkspaceA
     let (plugins, root) = (&workspace.plugins, &workspace.settings.root);
     let _lock = Lock::on(root.join(PROJECT_FILE)).await?;
     // The argument starts at the current folder, and the file's paths at the workspace.
-    let absolute = std::path::absolute(source).ok().filter(|_| !source.contains("://"));
+    let absolute = std::path::absolute(source)
+        .ok()
+        .filter(|_| !source.contains("://"));
     let source = absolute.map_or(source.into(), |path| {
-        path.strip_prefix(root).unwrap_or(&path).display().to_string()
+        path.strip_prefix(root)
+            .unwrap_or(&path)
+            .display()
+            .to_string()
     });
     let plugin = plugins
-        .parse(plugins.project.read_afresh(&source)?.into(), Origin::Project(source.clone()))
+        .parse(
+            plugins.project.read_afresh(&source)?.into(),
+            Origin::Project(source.clone()),
+        )
         .map_err(|error| error.within(&source))?;
     let (name, asked) = (&plugin.manifest.name, Grants::asked_by(&plugin.manifest));
-    Workspace::open(args)?.plugins.project.add(&plugin, &source, allow.then(|| asked.clone()))?;
+    Workspace::open(args)?
+        .plugins
+        .project
+        .add(&plugin, &source, allow.then(|| asked.clone()))?;
     // Adding one plugin must not accept a change in another.
     lock(&*Workspace::open(args)?, |other| other == name).map_err(|error| {
-        error.within(format!("{name} is in {PROJECT_FILE} now, but is not pinned"))
+        error.within(format!(
+            "{name} is in {PROJECT_FILE} now, but is not pinned"
+        ))
     })?;
     if !asked.is_empty() {
         let state = if allow {
@@ -193,5 +238,8 @@ fn lock(workspace: &Workspace, may_change: impl Fn(&str) -> bool) -> Result<()> 
         .map(|name| plugins.read(name, may_change(name)))
         .collect::<Result<Vec<_>>>()?;
     plugins.project.write_lock(&current)?;
-    print(&format!("pinned {} plugins in {LOCK_FILE}\n", current.len()))
+    print(&format!(
+        "pinned {} plugins in {LOCK_FILE}\n",
+        current.len()
+    ))
 }

@@ -43,7 +43,10 @@ pub struct ToolArgs {
 impl ToolArgs {
     /// The tool that the user named, and its arguments.
     pub fn call(&self) -> Option<(String, Value)> {
-        Some((self.tool.clone()?, self.args.clone().unwrap_or_default().into()))
+        Some((
+            self.tool.clone()?,
+            self.args.clone().unwrap_or_default().into(),
+        ))
     }
 }
 
@@ -100,6 +103,9 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let has_finished = ran.await.is_some();
     subject.checks = results.checks;
     // With its handshake excused, a probe would be green with nothing behind it.
-    let has_pass = subject.checks.iter().any(|check| check.status == Status::Success);
+    let has_pass = subject
+        .checks
+        .iter()
+        .any(|check| check.status == Status::Success);
     gate.conclude(subject, has_finished && has_pass).await
 }

@@ -81,9 +81,9 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
     match command {
         Command::Run(args) if args.list => list(&select(&args)?),
         Command::Run(args) => run_selected(&args, workspace).await,
-        Command::Show { name } => {
-            text::print(scenario::pack_text(name.split('/').next().unwrap_or_default())?)
-        }
+        Command::Show { name } => text::print(scenario::pack_text(
+            name.split('/').next().unwrap_or_default(),
+        )?),
         Command::Check { paths, .. } => check(&paths),
     }
 }
@@ -101,7 +101,12 @@ fn check(paths: &[PathBuf]) -> Result<()> {
     for path in scenario::scenario_files(paths)? {
         if let Some(loaded) = events::or_report(scenario::from_files(std::slice::from_ref(&path))) {
             let note = text::counted(loaded.len(), "scenario");
-            events::row(Row::new("check", &path.display().to_string(), Verdict::Pass, note));
+            events::row(Row::new(
+                "check",
+                &path.display().to_string(),
+                Verdict::Pass,
+                note,
+            ));
         }
     }
     Ok(())
@@ -116,11 +121,15 @@ fn select(args: &RunArgs) -> Result<Vec<Loaded>> {
         packs.extend(scenario::pack_names());
     }
     let mut scenarios = scenario::from_packs(&Vec::from_iter(packs))?;
-    scenarios.extend(scenario::from_files(&scenario::scenario_files(&args.paths)?)?);
+    scenarios.extend(scenario::from_files(&scenario::scenario_files(
+        &args.paths,
+    )?)?);
     for text in &args.filter {
         if !scenarios.iter().any(|loaded| loaded.name.contains(text)) {
-            return Err(failure!("nothing is selected: no scenario's name holds `{text}`")
-                .hint("--list shows the names"));
+            return Err(
+                failure!("nothing is selected: no scenario's name holds `{text}`")
+                    .hint("--list shows the names"),
+            );
         }
     }
     if !args.filter.is_empty() {
@@ -181,10 +190,20 @@ impl ScenarioRun {
                 let options = self.options(target, &endpoint).await?;
                 subject = Subject::of_command("scenario", &options.revision, &lane);
                 subject.versions = target.versions();
-                subject.selected =
-                    Some(self.scenarios.iter().map(|loaded| loaded.name.clone()).collect());
-                scenario::run(&self.scenarios, target, endpoint, &options, &mut subject.checks)
-                    .await
+                subject.selected = Some(
+                    self.scenarios
+                        .iter()
+                        .map(|loaded| loaded.name.clone())
+                        .collect(),
+                );
+                scenario::run(
+                    &self.scenarios,
+                    target,
+                    endpoint,
+                    &options,
+                    &mut subject.checks,
+                )
+                .await
             };
             target.visit(running).await
         });
@@ -195,7 +214,10 @@ impl ScenarioRun {
     async fn options(&self, target: &Target, endpoint: &Endpoint) -> Result<Options> {
         let mut revision = self.revision.clone();
         if self.falls_back
-            && matches!(survey::health(endpoint, &revision).await?, Health::Refuses(_))
+            && matches!(
+                survey::health(endpoint, &revision).await?,
+                Health::Refuses(_)
+            )
         {
             revision = Revision::legacy();
         }

@@ -34,7 +34,12 @@ pub enum Command {
     /// Stop the services, and whatever a killed run left behind
     Down {
         /// A lane, or `all`
-        #[arg(long, visible_alias = "lane", value_name = "NAME", default_value = "all")]
+        #[arg(
+            long,
+            visible_alias = "lane",
+            value_name = "NAME",
+            default_value = "all"
+        )]
         topology: String,
         /// Delete the stack's data too
         #[arg(long)]
@@ -70,9 +75,13 @@ pub struct Topology {
 
 impl Topology {
     async fn to_start(&self, workspace: &Arc<Workspace>) -> Result<Arc<Blueprint>> {
-        Ok(plan_lanes(workspace, &[workspace.lane(self.topology.as_deref())?], Traffic::Fixture)
-            .await?
-            .remove(0))
+        Ok(plan_lanes(
+            workspace,
+            &[workspace.lane(self.topology.as_deref())?],
+            Traffic::Fixture,
+        )
+        .await?
+        .remove(0))
     }
 
     /// For commands about a running stack: unless one is named, the one that is up.
@@ -107,32 +116,41 @@ async fn blueprint(workspace: &Arc<Workspace>, lane: Arc<Plugin>) -> Result<Arc<
         }
         _ => Runtime::Process,
     };
-    Blueprint::new(workspace, lane, runtime, Traffic::Any).await.map(Arc::new)
+    Blueprint::new(workspace, lane, runtime, Traffic::Any)
+        .await
+        .map(Arc::new)
 }
 
 pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
     if workspace.runtime == RuntimeChoice::Attach && !matches!(command, Command::Down { .. }) {
-        return Err(usage!("an attached stack is someone else's to start and to look at"));
+        return Err(usage!(
+            "an attached stack is someone else's to start and to look at"
+        ));
     }
     match command {
-        Command::Up { protocol_version: Some(_), .. } => {
-            Err(usage!("a stack speaks every revision")
-                .hint("give --protocol-version to the command that sends traffic"))
-        }
-        Command::Up { topology, fresh, .. } => {
-            up(&topology.to_start(workspace).await?, fresh).await
-        }
+        Command::Up {
+            protocol_version: Some(_),
+            ..
+        } => Err(usage!("a stack speaks every revision")
+            .hint("give --protocol-version to the command that sends traffic")),
+        Command::Up {
+            topology, fresh, ..
+        } => up(&topology.to_start(workspace).await?, fresh).await,
         Command::Down { topology, volumes } => down(workspace, &topology, volumes).await,
         Command::Status { topology, format } => {
             status(&*topology.running(workspace).await?, format).await
         }
-        Command::Logs { topology, follow, services } => {
+        Command::Logs {
+            topology,
+            follow,
+            services,
+        } => {
             let blueprint = topology.running(workspace).await?;
             logs(&blueprint, &services, follow).await
         }
-        Command::Config(topology) => {
-            print(&printable(&topology.to_start(workspace).await?.config().await?))
-        }
+        Command::Config(topology) => print(&printable(
+            &topology.to_start(workspace).await?.config().await?,
+        )),
     }
 }
 
@@ -141,12 +159,20 @@ async fn up(blueprint: &Arc<Blueprint>, fresh: bool) -> Result<()> {
     let stack = Stack::claim(blueprint, DEFAULT_TIMEOUT).await?;
     let _clean_up = CleanUp::begin();
     let starting = async {
-        let restart = blueprint.workspace.settings.flag("CF_FORCE_STACK_RESTART")?;
+        let restart = blueprint
+            .workspace
+            .settings
+            .flag("CF_FORCE_STACK_RESTART")?;
         if fresh
             || (stack.is_up().await?
                 && (restart || !stack.fits() || stack.check_services().await.is_err()))
         {
-            stack.tear_down().await.into_iter().next().map_or(Ok(()), Err)?;
+            stack
+                .tear_down()
+                .await
+                .into_iter()
+                .next()
+                .map_or(Ok(()), Err)?;
         }
         if fresh {
             stack.delete_data().await?;
@@ -156,8 +182,10 @@ async fn up(blueprint: &Arc<Blueprint>, fresh: bool) -> Result<()> {
         let (_, endpoint) =
             tokio::try_join!(stack.endpoint(0), stack.endpoint_for(Traffic::Any, 0))?;
         stack.keep()?;
-        let (base, fixture) =
-            (endpoint.url.origin().ascii_serialization(), stack.fixture_url(None)?);
+        let (base, fixture) = (
+            endpoint.url.origin().ascii_serialization(),
+            stack.fixture_url(None)?,
+        );
         print(&format!(
             "gateway  {base}\nmcp      {}\nfixture  {}\n",
             endpoint.label(),
@@ -174,7 +202,14 @@ async fn down(workspace: &Arc<Workspace>, topology: &str, volumes: bool) -> Resu
     let lanes = if topology.eq_ignore_ascii_case("all") {
         workspace.started_lanes()?
     } else {
-        vec![workspace.plugins.find(Kind::Lane, topology)?.manifest.name.clone()]
+        vec![
+            workspace
+                .plugins
+                .find(Kind::Lane, topology)?
+                .manifest
+                .name
+                .clone(),
+        ]
     };
     let _clean_up = CleanUp::begin();
     events::or_report(process::stop_orphans().await);
@@ -190,7 +225,9 @@ async fn stop_lane(workspace: &Arc<Workspace>, lane: &str, volumes: bool) -> Res
     let blueprint = match planning.await {
         Ok(blueprint) => blueprint,
         Err(error) => {
-            events::note(format!("{lane} is stopped without its plugin's own clean-up: {error}"));
+            events::note(format!(
+                "{lane} is stopped without its plugin's own clean-up: {error}"
+            ));
             Arc::new(Blueprint::stand_in(workspace, lane).await?)
         }
     };
@@ -226,34 +263,57 @@ async fn status(blueprint: &Blueprint, format: Format) -> Result<()> {
     }
     for service in services.iter().filter(|_| format == Format::Human) {
         let state = if service.running { "running" } else { "down" };
-        let address = service.port.map(|port| format!("127.0.0.1:{port}")).unwrap_or_default();
-        print(&format!("{:<16} {state:<8} {address:<16} {}\n", service.name, service.id))?;
+        let address = service
+            .port
+            .map(|port| format!("127.0.0.1:{port}"))
+            .unwrap_or_default();
+        print(&format!(
+            "{:<16} {state:<8} {address:<16} {}\n",
+            service.name, service.id
+        ))?;
     }
-    match services.iter().find(|service| !service.running).filter(|_| stack.is_kept()) {
-        Some(service) => {
-            Err(Error::new(Exit::Failed, format!("the service `{}` is down", service.name)))
-        }
+    match services
+        .iter()
+        .find(|service| !service.running)
+        .filter(|_| stack.is_kept())
+    {
+        Some(service) => Err(Error::new(
+            Exit::Failed,
+            format!("the service `{}` is down", service.name),
+        )),
         None => Ok(()),
     }
 }
 
 async fn logs(blueprint: &Blueprint, services: &[String], follow: bool) -> Result<()> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let all = Inspection::of(blueprint)?.logs(scratch.path(), follow).await?;
+    let all = Inspection::of(blueprint)?
+        .logs(scratch.path(), follow)
+        .await?;
     if all.is_empty() {
-        return Err(failure!("the {} stack has never been started", blueprint.name()));
+        return Err(failure!(
+            "the {} stack has never been started",
+            blueprint.name()
+        ));
     }
     let mut readers = Vec::new();
     let names = if services.is_empty() {
         all.iter().map(|(name, _)| name.as_str()).collect()
     } else {
-        Vec::from_iter(services.iter().map(|name| blueprint.plugin.manifest.service_called(name)))
+        Vec::from_iter(
+            services
+                .iter()
+                .map(|name| blueprint.plugin.manifest.service_called(name)),
+        )
     };
     for name in names {
         let unknown = || {
             usage!("no service is called `{name}`").suggest(name, all.iter().map(|(name, _)| name))
         };
-        let (_, path) = all.iter().find(|(known, _)| known == name).ok_or_else(unknown)?;
+        let (_, path) = all
+            .iter()
+            .find(|(known, _)| known == name)
+            .ok_or_else(unknown)?;
         readers.push((name, BufReader::new(File::open(path).at(path)?)));
     }
     loop {

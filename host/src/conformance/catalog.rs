@@ -43,17 +43,32 @@ const PENDING: &str = "json-schema-2020-12 server-sse-polling http-header-valida
 pub const PASSED_BY_AN_UNKNOWN_TOOL: [(&str, &str); 4] = [
     ("tools-call-simple-text", "test_simple_text"),
     ("tools-call-error", "test_error_handling"),
-    ("input-required-result-ignore-extra-params", "test_input_required_result_elicitation"),
-    ("input-required-result-validate-input", "test_input_required_result_elicitation"),
+    (
+        "input-required-result-ignore-extra-params",
+        "test_input_required_result_elicitation",
+    ),
+    (
+        "input-required-result-validate-input",
+        "test_input_required_result_elicitation",
+    ),
 ];
 
 /// The checks of the scenario `caching` that each need a capability.
 pub const CACHING_CHECKS: [(&str, &str); 5] = [
     ("caching:sep-2549-tools-list-caching-hints", "/tools"),
     ("caching:sep-2549-prompts-list-caching-hints", "/prompts"),
-    ("caching:sep-2549-resources-list-caching-hints", "/resources"),
-    ("caching:sep-2549-resources-read-caching-hints", "/resources"),
-    ("caching:sep-2549-resources-templates-list-caching-hints", "/resources"),
+    (
+        "caching:sep-2549-resources-list-caching-hints",
+        "/resources",
+    ),
+    (
+        "caching:sep-2549-resources-read-caching-hints",
+        "/resources",
+    ),
+    (
+        "caching:sep-2549-resources-templates-list-caching-hints",
+        "/resources",
+    ),
 ];
 
 /// Groups of scenarios.
@@ -88,11 +103,17 @@ impl Suite {
         let belongs = |name: &&str| match self {
             Self::All => false,
             Self::Required => ![PENDING, AS_CLIENT].iter().any(|group| is_in(group, name)),
-            Self::Active => ![PENDING, STATELESS, AS_CLIENT].iter().any(|group| is_in(group, name)),
+            Self::Active => ![PENDING, STATELESS, AS_CLIENT]
+                .iter()
+                .any(|group| is_in(group, name)),
             Self::Draft => is_in(STATELESS, name),
             Self::Pending => is_in(PENDING, name),
         };
-        every_scenario().into_iter().filter(belongs).map(String::from).collect()
+        every_scenario()
+            .into_iter()
+            .filter(belongs)
+            .map(String::from)
+            .collect()
     }
 }
 
@@ -132,12 +153,19 @@ pub fn scenarios(direction: Direction, revision: &Revision) -> BTreeSet<&'static
         }
         (Direction::Server, _) => &[EVERY_REVISION, WITH_SESSIONS],
     };
-    groups.iter().flat_map(|group| group.split_whitespace()).collect()
+    groups
+        .iter()
+        .flat_map(|group| group.split_whitespace())
+        .collect()
 }
 
 pub fn every_scenario() -> BTreeSet<&'static str> {
     let both_ways = |revision: Revision| {
         [Direction::Server, Direction::Client].map(|direction| scenarios(direction, &revision))
     };
-    Revision::known().into_iter().flat_map(both_ways).flatten().collect()
+    Revision::known()
+        .into_iter()
+        .flat_map(both_ways)
+        .flatten()
+        .collect()
 }

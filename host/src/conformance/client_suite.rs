@@ -29,8 +29,11 @@ use wire::relay::Relay;
 use wire::{Endpoint, List, Session, http};
 
 const CALLBACK: &str = "CF_DRIVER_CALLBACK";
-const DRIVER: &str =
-    if cfg!(windows) { "\"%CF_DRIVER%\" __driver" } else { "\"$CF_DRIVER\" __driver" };
+const DRIVER: &str = if cfg!(windows) {
+    "\"%CF_DRIVER%\" __driver"
+} else {
+    "\"$CF_DRIVER\" __driver"
+};
 
 #[derive(Serialize, Deserialize)]
 struct Assignment {
@@ -44,9 +47,15 @@ struct Assignment {
 pub fn drive_from_runner(url: String) -> Result<()> {
     let callback = env::var(CALLBACK).context(CALLBACK)?;
     let (address, key) = callback.split_once(' ').unwrap_or_default();
-    let context =
-        env::var("MCP_CONFORMANCE_CONTEXT").unwrap_or_default().parse().unwrap_or_default();
-    let assignment = json!(Assignment { key: key.into(), url, context });
+    let context = env::var("MCP_CONFORMANCE_CONTEXT")
+        .unwrap_or_default()
+        .parse()
+        .unwrap_or_default();
+    let assignment = json!(Assignment {
+        key: key.into(),
+        url,
+        context
+    });
     let mut stream = std::net::TcpStream::connect(address).context(CALLBACK)?;
     writeln!(stream, "{assignment}")
         .and_then(|()| stream.read_to_end(&mut Vec::new()))
@@ -85,9 +94,14 @@ impl Suite<'_> {
                 server,
                 self.cell.revision.clone(),
             )?;
-            let backend = Backend { url: relay.url.to_string(), tools: json!(tools).to_string() };
-            let mut session =
-                Session::new(self.stack.route_to(backend).await?, self.cell.revision.clone());
+            let backend = Backend {
+                url: relay.url.to_string(),
+                tools: json!(tools).to_string(),
+            };
+            let mut session = Session::new(
+                self.stack.route_to(backend).await?,
+                self.cell.revision.clone(),
+            );
             session.conversation.learn_tools(&tools);
             let mut failed_call = None;
             for call in calls(scenario, &context) {
@@ -129,8 +143,13 @@ impl Suite<'_> {
     /// A scenario's tools, read once from a server of its own: the checks that our request
     /// passes must not be put down to the gateway.
     async fn tools(&self, scenario: &str) -> Result<Vec<Value>> {
-        let known =
-            self.run.runner.installed().await?.folder.join(format!("tools/{scenario}.json"));
+        let known = self
+            .run
+            .runner
+            .installed()
+            .await?
+            .folder
+            .join(format!("tools/{scenario}.json"));
         if let Ok(tools) = files::read_json(&known, MIB) {
             return Ok(tools);
         }
@@ -142,7 +161,10 @@ impl Suite<'_> {
             // Some of these lists are unsound on purpose, to see what the client makes of that.
             match listing.exchange.reply.result() {
                 Some(_) => Ok(listing.items),
-                None => Err(failure!("{scenario} lists no tools: {}", listing.exchange.summary())),
+                None => Err(failure!(
+                    "{scenario} lists no tools: {}",
+                    listing.exchange.summary()
+                )),
             }
         };
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
@@ -161,9 +183,19 @@ impl Suite<'_> {
         let ((listener, address), key) =
             (http::bind(Ipv4Addr::LOCALHOST, 0)?, files::random_hex(16));
         let mut command = self.run.runner.command(self.cell, folder).await?;
-        command.args(["--scenario", scenario, "--timeout", "120000", "--command", DRIVER]);
+        command.args([
+            "--scenario",
+            scenario,
+            "--timeout",
+            "120000",
+            "--command",
+            DRIVER,
+        ]);
         command
-            .env("CF_DRIVER", env::current_exe().context("cannot find this program")?)
+            .env(
+                "CF_DRIVER",
+                env::current_exe().context("cannot find this program")?,
+            )
             .env(CALLBACK, format!("{address} {key}"));
         let process = Process::spawn(
             "the runner",
@@ -180,7 +212,11 @@ impl Suite<'_> {
                 .filter(|assignment: &Assignment| assignment.key == key);
             let Assignment { url, context, .. } =
                 assignment.ok_or_else(|| failure!("a stranger called in place of the driver"))?;
-            client(Endpoint::new(http::parse_url(&url)?, DEFAULT_TIMEOUT)?, context).await
+            client(
+                Endpoint::new(http::parse_url(&url)?, DEFAULT_TIMEOUT)?,
+                context,
+            )
+            .await
         };
         let outcome = tokio::select! {
             biased;

@@ -86,8 +86,10 @@ impl Comparison {
         cells.sort_by_key(|cell| cell.lane != DIRECT_LANE);
         let saved: Vec<_> = cells.iter().map(|cell| results.read(cell).ok()).collect();
         let lane = |(cell, saved): (&Cell, &Option<Saved>)| {
-            let evidence =
-                saved.as_ref().and_then(|saved| saved.evidence.clone()).unwrap_or_default();
+            let evidence = saved
+                .as_ref()
+                .and_then(|saved| saved.evidence.clone())
+                .unwrap_or_default();
             let remark = if saved.is_some() {
                 evidence.refused
             } else {
@@ -105,22 +107,40 @@ impl Comparison {
             .scenarios(&[])
             .into_iter()
             .filter(|name| saved.iter().flatten().any(|saved| saved.covers(name)));
-        let scenarios = names.map(|name| Scenario::of(name, &lanes, &saved)).collect();
-        Self { position: cells[0].position(), direction: cells[0].direction, lanes, scenarios }
+        let scenarios = names
+            .map(|name| Scenario::of(name, &lanes, &saved))
+            .collect();
+        Self {
+            position: cells[0].position(),
+            direction: cells[0].direction,
+            lanes,
+            scenarios,
+        }
     }
 }
 
 impl Scenario {
     fn of(name: &str, lanes: &[Lane], saved: &[Option<Saved>]) -> Self {
-        let outcomes: Vec<_> = saved.iter().map(|saved| outcome(name, saved.as_ref())).collect();
+        let outcomes: Vec<_> = saved
+            .iter()
+            .map(|saved| outcome(name, saved.as_ref()))
+            .collect();
         let (mut findings, mut links) = (Vec::new(), BTreeSet::new());
-        for (lane, saved) in
-            lanes.iter().zip(saved).filter_map(|(lane, saved)| Some((lane, saved.as_ref()?)))
+        for (lane, saved) in lanes
+            .iter()
+            .zip(saved)
+            .filter_map(|(lane, saved)| Some((lane, saved.as_ref()?)))
         {
-            for check in saved.checks.iter().filter(|check| check.id.scenario == name) {
+            for check in saved
+                .checks
+                .iter()
+                .filter(|check| check.id.scenario == name)
+            {
                 let known = saved.links.get(&check.id).into_iter().flatten();
-                let own: BTreeSet<_> =
-                    known.filter(|link| link.web_url().is_some()).cloned().collect();
+                let own: BTreeSet<_> = known
+                    .filter(|link| link.web_url().is_some())
+                    .cloned()
+                    .collect();
                 links.extend(own.clone());
                 if check.status.is_finding() {
                     let (lane, status) = (lane.title.clone(), check.status.word());
@@ -134,14 +154,25 @@ impl Scenario {
                 }
             }
         }
-        Self { name: name.into(), class: class(lanes, &outcomes), outcomes, findings, links }
+        Self {
+            name: name.into(),
+            class: class(lanes, &outcomes),
+            outcomes,
+            findings,
+            links,
+        }
     }
 }
 
 fn outcome(scenario: &str, saved: Option<&Saved>) -> Outcome {
-    let Some(saved) = saved.filter(|saved| saved.covers(scenario)) else { return Outcome::Missing };
+    let Some(saved) = saved.filter(|saved| saved.covers(scenario)) else {
+        return Outcome::Missing;
+    };
     let has = |status| {
-        saved.checks.iter().any(|check| check.id.scenario == scenario && check.status == status)
+        saved
+            .checks
+            .iter()
+            .any(|check| check.id.scenario == scenario && check.status == status)
     };
     if saved.is_refused() {
         Outcome::Refused

@@ -71,8 +71,9 @@ pub async fn judge(
 ) {
     for saved in finished.values().filter(|saved| wanted(&saved.cell)) {
         let judging = async {
-            let (judgement, expected) =
-                gate.judge(&subject(saved, finished)?, !saved.is_refused()).await?;
+            let (judgement, expected) = gate
+                .judge(&subject(saved, finished)?, !saved.is_refused())
+                .await?;
             write_comparison(output_dir, saved, judgement, &expected)
         };
         events::or_report(judging.await);
@@ -92,7 +93,10 @@ fn write_comparison(
     // A flaky entry is proposed even when its check has passed.
     let mut actual = judgement.proposed.entries;
     actual.retain(|entry| {
-        saved.checks.iter().any(|check| check.status.is_finding() && entry.covers(&check.id))
+        saved
+            .checks
+            .iter()
+            .any(|check| check.status.is_finding() && entry.covers(&check.id))
     });
     let cell = &saved.cell;
     let comparison = BaselineComparison {
@@ -105,7 +109,10 @@ fn write_comparison(
         unexpected: stored(&judgement.unexpected),
         stale: stored(&judgement.stale),
     };
-    let path = output_dir.join("conformance").join(cell.path()).join("baseline-comparison.yml");
+    let path = output_dir
+        .join("conformance")
+        .join(cell.path())
+        .join("baseline-comparison.yml");
     files::write(&path, redact::text(yaml::render(&comparison)?))
 }
 
@@ -120,9 +127,12 @@ pub async fn bless(gate: &Gate<'_>, finished: &Finished, is_complete: bool) {
         }
         subject(saved, finished)
     };
-    let subjects: Vec<_> =
-        finished.values().filter_map(|saved| events::or_report(blessable(saved))).collect();
-    gate.bless(&subjects, is_complete && subjects.len() == finished.len()).await;
+    let subjects: Vec<_> = finished
+        .values()
+        .filter_map(|saved| events::or_report(blessable(saved)))
+        .collect();
+    gate.bless(&subjects, is_complete && subjects.len() == finished.len())
+        .await;
 }
 
 /// Fails for each target that refused all its cells, since nothing of it was checked. Says
@@ -130,11 +140,19 @@ pub async fn bless(gate: &Gate<'_>, finished: &Finished, is_complete: bool) {
 pub fn report_refused_targets(cells: &[Cell], finished: &Finished) -> bool {
     let mut lanes: BTreeSet<_> = cells.iter().map(|cell| cell.lane.as_str()).collect();
     // Beside a gateway, the fixture is only the reference.
-    if lanes.iter().any(|lane| ![DIRECT_LANE, URL_LANE].contains(lane)) {
+    if lanes
+        .iter()
+        .any(|lane| ![DIRECT_LANE, URL_LANE].contains(lane))
+    {
         lanes.remove(DIRECT_LANE);
     }
     let is_refused = |cell: &Cell| finished.get(cell).is_some_and(Saved::is_refused);
-    lanes.retain(|lane| cells.iter().filter(|cell| cell.lane == *lane).all(is_refused));
+    lanes.retain(|lane| {
+        cells
+            .iter()
+            .filter(|cell| cell.lane == *lane)
+            .all(is_refused)
+    });
     for &lane in &lanes {
         let (target, options) = match lane {
             URL_LANE => ("the server", "--spec-version"),

@@ -37,12 +37,20 @@ impl Cell {
 
     /// `<revision>/<era>/[client/]<lane>`, as results, reports and baselines all have it.
     pub fn path(&self) -> PathBuf {
-        let client = if self.direction == Direction::Client { "client/" } else { "" };
+        let client = if self.direction == Direction::Client {
+            "client/"
+        } else {
+            ""
+        };
         format!("{}/{client}{}", self.position(), self.lane).into()
     }
 
     pub fn row_name(&self, scenario: &str) -> String {
-        let direction = if self.direction == Direction::Client { "client" } else { "server" };
+        let direction = if self.direction == Direction::Client {
+            "client"
+        } else {
+            "server"
+        };
         format!("{direction}::{}::{scenario}", self.lane)
     }
 
@@ -54,7 +62,10 @@ impl Cell {
     pub fn reference(&self) -> Option<Self> {
         let routed = self.direction == Direction::Server
             && ![DIRECT_LANE, URL_LANE].contains(&self.lane.as_str());
-        routed.then(|| Self { lane: DIRECT_LANE.into(), ..self.clone() })
+        routed.then(|| Self {
+            lane: DIRECT_LANE.into(),
+            ..self.clone()
+        })
     }
 
     /// The scenarios that run, given what `--scenario` named.
@@ -70,7 +81,11 @@ impl fmt::Display for Cell {
         if self.lane == URL_LANE {
             return write!(formatter, "the suite of {}", self.revision);
         }
-        let side = if self.direction == Direction::Client { " as a client" } else { "" };
+        let side = if self.direction == Direction::Client {
+            " as a client"
+        } else {
+            ""
+        };
         write!(formatter, "{} {}{side}", self.position(), self.lane)
     }
 }
@@ -79,26 +94,48 @@ impl fmt::Display for Cell {
 #[command(next_help_heading = "Matrix (each option can be repeated)")]
 pub struct MatrixArgs {
     /// The revisions that the client speaks [default for a run: modern; 2025-11-25 with --expected-failures]
-    #[arg(long, value_name = "ERA", value_enum, ignore_case = true, value_delimiter = ',')]
+    #[arg(
+        long,
+        value_name = "ERA",
+        value_enum,
+        ignore_case = true,
+        value_delimiter = ','
+    )]
     client_era: Vec<Era>,
     /// One revision that the client speaks
     #[arg(long, value_name = "DATE", visible_alias = "spec-version", value_parser = known_revision, value_delimiter = ',')]
     client_version: Vec<Revision>,
     /// The revisions that the fixture speaks [default for a run: legacy and modern; dual for --url]
-    #[arg(long, value_name = "ERA", value_enum, ignore_case = true, value_delimiter = ',')]
+    #[arg(
+        long,
+        value_name = "ERA",
+        value_enum,
+        ignore_case = true,
+        value_delimiter = ','
+    )]
     server_era: Vec<Era>,
 }
 
 fn known_revision(text: &str) -> Result<Revision, String> {
-    let known = text.parse().ok().filter(|revision| Revision::known().contains(revision));
+    let known = text
+        .parse()
+        .ok()
+        .filter(|revision| Revision::known().contains(revision));
     known.ok_or_else(|| format!("the suite covers {}", Revision::KNOWN.join(", ")))
 }
 
 impl MatrixArgs {
     fn named_revisions(&self) -> BTreeSet<Revision> {
-        let in_an_era =
-            |revision: &Revision| self.client_era.iter().any(|era| era.includes(revision.as_str()));
-        Revision::known().into_iter().filter(in_an_era).chain(self.client_version.clone()).collect()
+        let in_an_era = |revision: &Revision| {
+            self.client_era
+                .iter()
+                .any(|era| era.includes(revision.as_str()))
+        };
+        Revision::known()
+            .into_iter()
+            .filter(in_an_era)
+            .chain(self.client_version.clone())
+            .collect()
     }
 
     /// Whether a saved cell is among those named. Naming none means all.
@@ -112,7 +149,11 @@ impl MatrixArgs {
     pub fn named_but_absent(&self, lanes: &[String], saved: &[Cell]) -> Option<String> {
         fn or_any(named: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
             let named: Vec<_> = named.into_iter().map(|name| name.to_string()).collect();
-            if named.is_empty() { vec!["*".into()] } else { named }
+            if named.is_empty() {
+                vec!["*".into()]
+            } else {
+                named
+            }
         }
         for revision in or_any(self.named_revisions()) {
             for era in or_any(&self.server_era) {
@@ -123,7 +164,9 @@ impl MatrixArgs {
                             (&era, cell.era.name()),
                             (&lane, &cell.lane),
                         ];
-                        pairs.iter().all(|(named, own)| *named == "*" || named == own)
+                        pairs
+                            .iter()
+                            .all(|(named, own)| *named == "*" || named == own)
                     };
                     if !saved.iter().any(fits) {
                         return Some(format!("{revision}/{era}/{lane}"));

@@ -22,47 +22,63 @@ pub fn write_reports(
     cells.sort();
     let side_by_side =
         cells.chunk_by(|a, b| (a.position(), a.direction) == (b.position(), b.direction));
-    let comparisons: Vec<_> = side_by_side.map(|cells| Comparison::of(cells, results)).collect();
+    let comparisons: Vec<_> = side_by_side
+        .map(|cells| Comparison::of(cells, results))
+        .collect();
     if comparisons.is_empty() {
         return Err(failure!("there are no results to report on"));
     }
     let root = output_dir.join("conformance");
-    for comparison in
-        comparisons.iter().filter(|comparison| comparison.direction == Direction::Server)
+    for comparison in comparisons
+        .iter()
+        .filter(|comparison| comparison.direction == Direction::Server)
     {
         files::write(
-            &root.join(&comparison.position).join("mcp-conformance-comparison.md"),
+            &root
+                .join(&comparison.position)
+                .join("mcp-conformance-comparison.md"),
             document(comparison),
         )?;
     }
     let page = root.join("index.html");
     files::write(
         &page,
-        output::html::render(include_str!("comparison.html"), minijinja::context! { comparisons })?,
+        output::html::render(
+            include_str!("comparison.html"),
+            minijinja::context! { comparisons },
+        )?,
     )?;
 
-    if let Some(path) =
-        std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()).map(PathBuf::from)
+    if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
     {
         let summary: String = comparisons.iter().map(step_summary).collect();
-        let file = std::fs::File::options().create(true).append(true).open(&path);
-        file.and_then(|mut file| file.write_all(summary.as_bytes())).at(&path)?;
+        let file = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(&path);
+        file.and_then(|mut file| file.write_all(summary.as_bytes()))
+            .at(&path)?;
     }
     Ok(page)
 }
 
 fn document(comparison: &Comparison) -> String {
     let versions = comparison.lanes.iter().flat_map(|lane| {
-        lane.versions
-            .iter()
-            .map(|(part, version)| [&lane.title, part, version].map(|text| markdown(text)).to_vec())
+        lane.versions.iter().map(|(part, version)| {
+            [&lane.title, part, version]
+                .map(|text| markdown(text))
+                .to_vec()
+        })
     });
     let mut classes = BTreeMap::<_, usize>::new();
     for scenario in &comparison.scenarios {
         *classes.entry(&scenario.class).or_default() += 1;
     }
-    let classes =
-        classes.into_iter().map(|(class, count)| vec![markdown(class), count.to_string()]);
+    let classes = classes
+        .into_iter()
+        .map(|(class, count)| vec![markdown(class), count.to_string()]);
     format!(
         "# MCP conformance comparison: {}\n\n{}\n## Target outcomes\n\n{}\n## Comparison summary\n\n{}\n## Scenarios\n\n{}",
         comparison.position,
@@ -74,7 +90,11 @@ fn document(comparison: &Comparison) -> String {
 }
 
 fn step_summary(comparison: &Comparison) -> String {
-    let side = if comparison.direction == Direction::Client { ", as a client" } else { "" };
+    let side = if comparison.direction == Direction::Client {
+        ", as a client"
+    } else {
+        ""
+    };
     let failing = scenarios(comparison, |outcomes| outcomes.contains(&Outcome::Failure));
     format!(
         "## MCP conformance: {}{side}\n\n{}\n{failing}\n",
@@ -97,28 +117,58 @@ fn outcomes(comparison: &Comparison) -> String {
             .chain(Outcome::ALL.map(|outcome| count(outcome).to_string()))
             .collect()
     });
-    table(["Target"].into_iter().chain(Outcome::ALL.map(Outcome::words)), rows)
+    table(
+        ["Target"]
+            .into_iter()
+            .chain(Outcome::ALL.map(Outcome::words)),
+        rows,
+    )
 }
 
 fn scenarios(comparison: &Comparison, wanted: impl Fn(&[Outcome]) -> bool) -> String {
-    let rows =
-        comparison.scenarios.iter().filter(|scenario| wanted(&scenario.outcomes)).map(|scenario| {
+    let rows = comparison
+        .scenarios
+        .iter()
+        .filter(|scenario| wanted(&scenario.outcomes))
+        .map(|scenario| {
             let links = scenario.links.iter().filter_map(|link| {
-                Some(format!("[{}](<{}>)", markdown(&link.id), markdown_url(link.url.as_ref()?)?))
+                Some(format!(
+                    "[{}](<{}>)",
+                    markdown(&link.id),
+                    markdown_url(link.url.as_ref()?)?
+                ))
             });
-            let outcomes = scenario.outcomes.iter().map(|outcome| outcome.words().into());
+            let outcomes = scenario
+                .outcomes
+                .iter()
+                .map(|outcome| outcome.words().into());
             [markdown(&scenario.name)]
                 .into_iter()
                 .chain(outcomes)
-                .chain([markdown(&scenario.class), links.collect::<Vec<_>>().join(", ")])
+                .chain([
+                    markdown(&scenario.class),
+                    links.collect::<Vec<_>>().join(", "),
+                ])
                 .collect()
         });
     let titles = comparison.lanes.iter().map(|lane| lane.title.as_str());
-    table(["Scenario"].into_iter().chain(titles).chain(["Class", "Specification"]), rows)
+    table(
+        ["Scenario"]
+            .into_iter()
+            .chain(titles)
+            .chain(["Class", "Specification"]),
+        rows,
+    )
 }
 
 fn markdown_url(url: &str) -> Option<String> {
-    Some(url::Url::parse(url).ok()?.as_str().replace('|', "%7C").replace('\\', "%5C"))
+    Some(
+        url::Url::parse(url)
+            .ok()?
+            .as_str()
+            .replace('|', "%7C")
+            .replace('\\', "%5C"),
+    )
 }
 
 /// A table with no rows is left out.

@@ -42,14 +42,24 @@ pub struct Results<'a> {
 impl<'a> Results<'a> {
     pub async fn create(results_dir: &Path, plugins: &'a Plugins) -> Result<Self> {
         let root = results_dir.join("conformance");
-        let _lock =
-            Lock::take(&results_dir.join(".conformance.lock"), &root.display().to_string()).await?;
-        Ok(Self { root, plugins, _lock })
+        let _lock = Lock::take(
+            &results_dir.join(".conformance.lock"),
+            &root.display().to_string(),
+        )
+        .await?;
+        Ok(Self {
+            root,
+            plugins,
+            _lock,
+        })
     }
 
     pub async fn open(results_dir: &Path, plugins: &'a Plugins) -> Result<Self> {
         if !results_dir.join("conformance").is_dir() {
-            let error = failure!("there are no conformance results in {}", results_dir.display());
+            let error = failure!(
+                "there are no conformance results in {}",
+                results_dir.display()
+            );
             return Err(error.hint("run `conformance run` first, or give --results-dir"));
         }
         Self::create(results_dir, plugins).await
@@ -75,8 +85,15 @@ impl<'a> Results<'a> {
         let folder = self.unfinished_folder(cell);
         files::remove(&folder)?;
         files::make_parent(&folder.join(OFFICIAL).join("any"))?;
-        let side = if cell.direction == Direction::Client { "client" } else { "server" };
-        files::write(&folder.join("expected-failures.yml"), format!("{side}: []\n"))
+        let side = if cell.direction == Direction::Client {
+            "client"
+        } else {
+            "server"
+        };
+        files::write(
+            &folder.join("expected-failures.yml"),
+            format!("{side}: []\n"),
+        )
     }
 
     /// For a cell that turns out not to apply.
@@ -93,18 +110,32 @@ impl<'a> Results<'a> {
             .get(crate::stack::FIXTURE)
             .map(|version| version.split_once(' ').unwrap_or((version, "")));
         let (repository, revision) = fixture.unwrap_or_default();
-        let fixture = [("repository", repository), ("revision", revision), ("server_id", "")];
+        let fixture = [
+            ("repository", repository),
+            ("revision", revision),
+            ("server_id", ""),
+        ];
         let metadata = Metadata {
             oracle: RUNNER.pin(),
             target: self.title(&cell.lane),
             direction: cell.direction,
             client_version: cell.revision.to_string(),
             server_era: cell.era,
-            suite: if cell.direction == Direction::Client { "scoped" } else { "all" }.into(),
-            fixture: fixture.map(|(key, value)| (key.into(), Some(value.into()))).into(),
+            suite: if cell.direction == Direction::Client {
+                "scoped"
+            } else {
+                "all"
+            }
+            .into(),
+            fixture: fixture
+                .map(|(key, value)| (key.into(), Some(value.into())))
+                .into(),
         };
         files::write(&folder.join("metadata.json"), files::json(&metadata))?;
-        files::write(&folder.join("evidence.json"), crate::redact::text(files::json(&evidence)))?;
+        files::write(
+            &folder.join("evidence.json"),
+            crate::redact::text(files::json(&evidence)),
+        )?;
         let saved = read_checks(cell, &folder, Some(evidence))?;
         files::write(&folder.join("complete"), MARKER)?;
         files::remove(&self.folder(cell))?;
@@ -114,7 +145,10 @@ impl<'a> Results<'a> {
 
     /// Notes how the set-up of each lane in a position went.
     pub fn write_setup_log(&self, position: &str, lines: &str) -> Result<()> {
-        files::write(&self.root.join(position).join("setup.log"), crate::redact::text(lines))
+        files::write(
+            &self.root.join(position).join("setup.log"),
+            crate::redact::text(lines),
+        )
     }
 
     /// Every cell that has a folder, complete or not.
@@ -128,11 +162,18 @@ impl<'a> Results<'a> {
                 .ok_or_else(|| stray(&path))?;
             for (era, path) in files::entries(&path)? {
                 let era = Era::from_str(&era, false).map_err(|_| stray(&path))?;
-                let sides =
-                    [(Direction::Server, path.clone()), (Direction::Client, path.join("client"))];
+                let sides = [
+                    (Direction::Server, path.clone()),
+                    (Direction::Client, path.join("client")),
+                ];
                 for (direction, folder) in sides {
                     for lane in lanes_in(&folder)? {
-                        cells.insert(Cell { revision: revision.clone(), era, direction, lane });
+                        cells.insert(Cell {
+                            revision: revision.clone(),
+                            era,
+                            direction,
+                            lane,
+                        });
                     }
                 }
             }
@@ -172,7 +213,9 @@ impl<'a> Results<'a> {
             }
             self.check_metadata(cell, &files::read_json(&folder.join("metadata.json"), MIB)?)?;
             let evidence = Some(folder.join("evidence.json")).filter(|path| path.exists());
-            evidence.map(|path| files::read_json(&path, MIB)).transpose()
+            evidence
+                .map(|path| files::read_json(&path, MIB))
+                .transpose()
         };
         let evidence = read().map_err(|error| {
             again(error.within(format!("the results for {cell} are malformed")))
@@ -181,7 +224,14 @@ impl<'a> Results<'a> {
     }
 
     fn check_metadata(&self, cell: &Cell, metadata: &Metadata) -> Result<()> {
-        let Metadata { oracle, target, direction, client_version, server_era, .. } = metadata;
+        let Metadata {
+            oracle,
+            target,
+            direction,
+            client_version,
+            server_era,
+            ..
+        } = metadata;
         if *oracle != RUNNER.pin() {
             return Err(failure!("they come from {oracle}, not {}", RUNNER.pin()));
         }
@@ -205,5 +255,8 @@ fn lanes_in(folder: &Path) -> Result<Vec<String>> {
     let mut entries = files::entries(folder)?;
     entries.retain(|(name, path)| name != "client" && path.is_dir());
     let ending = format!(".{UNFINISHED}");
-    Ok(entries.iter().map(|(name, _)| name.trim_end_matches(&ending).into()).collect())
+    Ok(entries
+        .iter()
+        .map(|(name, _)| name.trim_end_matches(&ending).into())
+        .collect())
 }

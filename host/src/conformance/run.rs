@@ -72,9 +72,14 @@ impl<'a> Run<'a> {
         cells.iter().try_for_each(|cell| self.results.begin(cell))?;
         events::tested([("runner".into(), RUNNER.pin())]);
         let lane = |target| self.lane(target, cells).shared();
-        let lanes: Vec<_> = targets.iter().map(|target| (target.name(), lane(target))).collect();
-        let direct =
-            lanes.iter().find(|(name, _)| *name == DIRECT_LANE).map(|(_, lane)| lane.clone());
+        let lanes: Vec<_> = targets
+            .iter()
+            .map(|target| (target.name(), lane(target)))
+            .collect();
+        let direct = lanes
+            .iter()
+            .find(|(name, _)| *name == DIRECT_LANE)
+            .map(|(_, lane)| lane.clone());
         let judged = lanes.iter().map(async |(name, lane)| {
             join(lane.clone(), join_all(direct.clone())).await;
             lane_done(name).await;
@@ -88,10 +93,16 @@ impl<'a> Run<'a> {
     }
 
     async fn lane(&self, target: &Target, cells: &[Cell]) {
-        let cells: Vec<_> = cells.iter().filter(|cell| cell.lane == target.name()).collect();
-        let (as_server, as_client): (Vec<_>, Vec<_>) =
-            cells.iter().partition(|cell| cell.direction == Direction::Server);
-        let seats = target.explained(self.set_up(target, &as_server).await).await;
+        let cells: Vec<_> = cells
+            .iter()
+            .filter(|cell| cell.lane == target.name())
+            .collect();
+        let (as_server, as_client): (Vec<_>, Vec<_>) = cells
+            .iter()
+            .partition(|cell| cell.direction == Direction::Server);
+        let seats = target
+            .explained(self.set_up(target, &as_server).await)
+            .await;
         let log = match &seats {
             Ok(_) => format!("{} is ready: {:?}\n", target.name(), target.facts()),
             Err(error) => format!("{} failed: {error}\n", target.name()),
@@ -99,10 +110,15 @@ impl<'a> Run<'a> {
         for position in BTreeSet::from_iter(cells.iter().map(|cell| cell.position())) {
             *self.setup_logs.borrow_mut().entry(position).or_default() += &log;
         }
-        let Some(seats) = events::or_report(seats) else { return };
+        let Some(seats) = events::or_report(seats) else {
+            return;
+        };
         events::tested(target.facts());
-        let client_suites =
-            join_all(as_client.into_iter().map(|cell| self.client_cell(target, cell)));
+        let client_suites = join_all(
+            as_client
+                .into_iter()
+                .map(|cell| self.client_cell(target, cell)),
+        );
         join(self.server_cells(target, &as_server, &seats), client_suites).await;
     }
 
@@ -110,7 +126,11 @@ impl<'a> Run<'a> {
     async fn set_up(&self, target: &Target, cells: &[&Cell]) -> Result<BTreeMap<Revision, Seat>> {
         target.start().await?;
         let revisions = BTreeSet::from_iter(cells.iter().map(|cell| cell.revision.clone()));
-        let seat_count = if target.needs_seat_for_each() { revisions.len() } else { 1 };
+        let seat_count = if target.needs_seat_for_each() {
+            revisions.len()
+        } else {
+            1
+        };
         let endpoints =
             try_join_all((0..seat_count as u32).map(|seat| target.endpoint(seat))).await?;
         // A server's death must fall in one suite alone.
@@ -125,7 +145,13 @@ impl<'a> Run<'a> {
                 Some(other) => other.turn.clone(),
                 None => takes_turns.then(Rc::default),
             };
-            seats.insert(revision, Seat { endpoint: endpoint.clone(), turn });
+            seats.insert(
+                revision,
+                Seat {
+                    endpoint: endpoint.clone(),
+                    turn,
+                },
+            );
         }
         Ok(seats)
     }
@@ -152,18 +178,25 @@ impl<'a> Run<'a> {
             join_all(longest_first.map(|cell| suite(cell, Ok(seated(cell))))).await;
             return;
         };
-        if seats
-            .values()
-            .all(|seat| stack.fixture_url(None).is_ok_and(|url| url == seat.endpoint.url))
-        {
+        if seats.values().all(|seat| {
+            stack
+                .fixture_url(None)
+                .is_ok_and(|url| url == seat.endpoint.url)
+        }) {
             // The fixture serves each era at a path of its own, so these need not take turns.
             let in_era = |cell: &Cell| {
-                Ok(Endpoint::new(stack.fixture_url(Some(cell.era))?, seated(cell).timeout)?)
+                Ok(Endpoint::new(
+                    stack.fixture_url(Some(cell.era))?,
+                    seated(cell).timeout,
+                )?)
             };
             join_all(longest_first.map(|cell| suite(cell, in_era(cell)))).await;
             return;
         }
-        for era in Era::ALL.into_iter().filter(|era| cells.iter().any(|cell| cell.era == *era)) {
+        for era in Era::ALL
+            .into_iter()
+            .filter(|era| cells.iter().any(|cell| cell.era == *era))
+        {
             let switched = stack.set_era(era).await;
             let cells = longest_first.clone().filter(|cell| cell.era == era);
             join_all(cells.map(|cell| suite(cell, switched.clone().map(|()| seated(cell))))).await;
@@ -175,7 +208,10 @@ impl<'a> Run<'a> {
             .stack()
             .filter(|stack| stack.provisioned().is_ok_and(|lane| lane.routes_anywhere))
         {
-            Some(stack) => self.conclude(target, cell, client_suite::run(self, cell, stack)).await,
+            Some(stack) => {
+                self.conclude(target, cell, client_suite::run(self, cell, stack))
+                    .await
+            }
             None => {
                 events::or_report(self.results.discard(cell));
                 let reason = "this stack cannot be pointed at the scenario servers";
@@ -202,7 +238,10 @@ impl<'a> Run<'a> {
             };
             let evidence = evidence.map_err(|error| error.within(cell))?;
             // A gateway whose backend has died still answers, with errors that look like findings.
-            target.check_services().await.map_err(|error| error.within(cell))?;
+            target
+                .check_services()
+                .await
+                .map_err(|error| error.within(cell))?;
             let mut versions = target.versions();
             versions.insert("runner".into(), RUNNER.pin());
             self.results.finish(

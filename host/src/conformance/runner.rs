@@ -22,21 +22,35 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(jobs: usize) -> Self {
-        Self { installed: OnceCell::new(), jobs: Semaphore::new(jobs) }
+        Self {
+            installed: OnceCell::new(),
+            jobs: Semaphore::new(jobs),
+        }
     }
 
     pub async fn installed(&self) -> Result<&InstalledPackage> {
-        self.installed.get_or_init(|| RUNNER.install()).await.as_ref().map_err(Clone::clone)
+        self.installed
+            .get_or_init(|| RUNNER.install())
+            .await
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// Waits until fewer than `--jobs` runners are at work.
     pub async fn turn(&self) -> SemaphorePermit<'_> {
-        self.jobs.acquire().await.expect("the semaphore is never closed")
+        self.jobs
+            .acquire()
+            .await
+            .expect("the semaphore is never closed")
     }
 
     pub async fn command(&self, cell: &Cell, folder: &Path) -> Result<Command> {
         let mut command = self.installed().await?.command();
-        command.arg(if cell.direction == Direction::Client { "client" } else { "server" });
+        command.arg(if cell.direction == Direction::Client {
+            "client"
+        } else {
+            "server"
+        });
         command
             .args(["--spec-version", cell.revision.as_str(), "--output-dir"])
             .arg(folder.join(OFFICIAL));

@@ -77,16 +77,24 @@ pub struct Saved {
 
 impl Saved {
     pub fn is_refused(&self) -> bool {
-        self.evidence.as_ref().is_some_and(|evidence| evidence.refused.is_some())
+        self.evidence
+            .as_ref()
+            .is_some_and(|evidence| evidence.refused.is_some())
     }
 
     pub fn versions(&self) -> BTreeMap<String, String> {
-        self.evidence.as_ref().map(|evidence| evidence.versions.clone()).unwrap_or_default()
+        self.evidence
+            .as_ref()
+            .map(|evidence| evidence.versions.clone())
+            .unwrap_or_default()
     }
 
     pub fn is_reference_for(&self, routed: &Self) -> bool {
         self.versions().get(FIXTURE) == routed.versions().get(FIXTURE)
-            && routed.checks.iter().all(|check| self.covers(&check.id.scenario))
+            && routed
+                .checks
+                .iter()
+                .all(|check| self.covers(&check.id.scenario))
     }
 
     /// The scenarios that were selected, unless all were.
@@ -99,7 +107,10 @@ impl Saved {
 
     /// Whether these results have a say on a scenario, be it only that it is absent.
     pub fn covers(&self, scenario: &str) -> bool {
-        let named = self.evidence.as_ref().map_or(&[][..], |evidence| &evidence.scenarios);
+        let named = self
+            .evidence
+            .as_ref()
+            .map_or(&[][..], |evidence| &evidence.scenarios);
         named.is_empty() || scenario == REFUSAL || named.iter().any(|name| name == scenario)
     }
 }
@@ -111,7 +122,11 @@ pub fn scenario_of(folder_name: &str, direction: Direction) -> Option<(&str, &st
     if stamp.replace(|letter: char| letter.is_ascii_digit(), "0") != STAMP_SHAPE {
         return None;
     }
-    let prefix = if direction == Direction::Server { "server-" } else { "" };
+    let prefix = if direction == Direction::Server {
+        "server-"
+    } else {
+        ""
+    };
     Some((name.strip_prefix(prefix)?, stamp))
 }
 
@@ -122,8 +137,17 @@ pub fn stamp_of(time: SystemTime) -> String {
 
 pub fn read_checks(cell: &Cell, folder: &Path, evidence: Option<Evidence>) -> Result<Saved> {
     let known = evidence.clone().unwrap_or_default();
-    let saved = Saved { cell: cell.clone(), checks: Vec::new(), links: BTreeMap::new(), evidence };
-    let mut reader = Reader { saved, evidence: &known, folder };
+    let saved = Saved {
+        cell: cell.clone(),
+        checks: Vec::new(),
+        links: BTreeMap::new(),
+        evidence,
+    };
+    let mut reader = Reader {
+        saved,
+        evidence: &known,
+        folder,
+    };
     match &known.refused {
         Some(answer) => reader.saved.checks.push(refusal(answer)),
         None => reader.read_scenarios()?,
@@ -132,8 +156,10 @@ pub fn read_checks(cell: &Cell, folder: &Path, evidence: Option<Evidence>) -> Re
 }
 
 fn refusal(answer: &str) -> Check {
-    let id =
-        CheckId { name: "RevisionRefused".into(), ..CheckId::new(REFUSAL, "revision-refused") };
+    let id = CheckId {
+        name: "RevisionRefused".into(),
+        ..CheckId::new(REFUSAL, "revision-refused")
+    };
     Check::new(id, Status::Failure, answer).with_fault("the revision is refused")
 }
 
@@ -169,7 +195,12 @@ impl Reader<'_> {
                 &format!("they lack {}", Vec::from_iter(awaited).join(", ")),
             ));
         }
-        if !self.saved.checks.iter().any(|check| check.status.is_checked()) {
+        if !self
+            .saved
+            .checks
+            .iter()
+            .any(|check| check.status.is_checked())
+        {
             return Err(self.error("empty", "every check was skipped"));
         }
         Ok(())
@@ -177,9 +208,14 @@ impl Reader<'_> {
 
     fn read_scenario(&mut self, scenario: &str, file: &Path) -> Result<()> {
         if let Some(death) = self.evidence.deaths.get(scenario) {
-            let check =
-                Check::new(CheckId::new(scenario, "server-stays-up"), Status::Failure, death);
-            self.saved.checks.push(check.with_fault(FaultKind::Died.label()));
+            let check = Check::new(
+                CheckId::new(scenario, "server-stays-up"),
+                Status::Failure,
+                death,
+            );
+            self.saved
+                .checks
+                .push(check.with_fault(FaultKind::Died.label()));
         }
         if let Some(reason) = self.evidence.undeclared.get(scenario) {
             self.saved.checks.push(Check::new(
@@ -220,22 +256,35 @@ impl Reader<'_> {
             ..CheckId::new(scenario, &raw.id)
         };
         let Some(status) = Status::from_word(&raw.status) else {
-            return Err(
-                self.error("unusable", &format!("{id} has the unknown status `{}`", raw.status))
-            );
+            return Err(self.error(
+                "unusable",
+                &format!("{id} has the unknown status `{}`", raw.status),
+            ));
         };
-        let detail =
-            raw.error_message.as_deref().or(raw.description.as_deref()).unwrap_or_default();
-        let rule =
-            raw.spec_references.iter().flatten().find_map(SpecLink::web_url).map(String::from);
-        Ok(Check { rule, ..Check::new(id, status, redact::excerpt(detail, DETAIL_LIMIT)) })
+        let detail = raw
+            .error_message
+            .as_deref()
+            .or(raw.description.as_deref())
+            .unwrap_or_default();
+        let rule = raw
+            .spec_references
+            .iter()
+            .flatten()
+            .find_map(SpecLink::web_url)
+            .map(String::from);
+        Ok(Check {
+            rule,
+            ..Check::new(id, status, redact::excerpt(detail, DETAIL_LIMIT))
+        })
     }
 }
 
 impl SpecLink {
     /// A link is followed by whoever reads the report, so it must lead to a web page.
     pub fn web_url(&self) -> Option<&str> {
-        self.url.as_deref().filter(|url| url.starts_with("https://"))
+        self.url
+            .as_deref()
+            .filter(|url| url.starts_with("https://"))
     }
 }
 
@@ -256,9 +305,13 @@ enum VacuousPass {
 }
 
 fn vacuous_pass(scenario: &str, checks: &[RawCheck], evidence: &Evidence) -> Option<VacuousPass> {
-    let (_, tool) =
-        catalog::PASSED_BY_AN_UNKNOWN_TOOL.into_iter().find(|(name, _)| *name == scenario)?;
-    if checks.iter().any(|check| Status::from_word(&check.status).is_some_and(Status::is_finding)) {
+    let (_, tool) = catalog::PASSED_BY_AN_UNKNOWN_TOOL
+        .into_iter()
+        .find(|(name, _)| *name == scenario)?;
+    if checks
+        .iter()
+        .any(|check| Status::from_word(&check.status).is_some_and(Status::is_finding))
+    {
         return None;
     }
     if evidence.absent_tools.contains(tool) {
@@ -275,17 +328,25 @@ fn vacuous_pass(scenario: &str, checks: &[RawCheck], evidence: &Evidence) -> Opt
 impl VacuousPass {
     fn correct(&self, pass: Check, raw: &RawCheck) -> Check {
         let (status, detail) = match self {
-            Self::AbsentTool(tool) => {
-                (Status::Skipped, format!("`{tool}` gets the answer of a tool that does not exist"))
-            }
+            Self::AbsentTool(tool) => (
+                Status::Skipped,
+                format!("`{tool}` gets the answer of a tool that does not exist"),
+            ),
             Self::NotReached(tool) => (Status::Skipped, format!("`{tool}` gave a tool error")),
             Self::ErrorForResult(tool) if raw.has_tool_error() => {
                 let said =
                     redact::excerpt(raw.details["result"]["content"].to_string(), DETAIL_LIMIT);
-                (Status::Failure, format!("`{tool}` gave a tool error: {said}"))
+                (
+                    Status::Failure,
+                    format!("`{tool}` gave a tool error: {said}"),
+                )
             }
             Self::ErrorForResult(_) => return pass,
         };
-        Check { status, detail, ..pass }
+        Check {
+            status,
+            detail,
+            ..pass
+        }
     }
 }

@@ -28,7 +28,10 @@ pub async fn run(
     let greeting = match survey::health(endpoint, &cell.revision).await? {
         Health::Speaks(greeting) => greeting,
         Health::Refuses(answer) => {
-            return Ok(Evidence { refused: Some(answer), ..Evidence::default() });
+            return Ok(Evidence {
+                refused: Some(answer),
+                ..Evidence::default()
+            });
         }
     };
     let folder = run.results.unfinished_folder(cell);
@@ -44,19 +47,27 @@ pub async fn run(
 
     let mut started = BTreeMap::new();
     for (name, path) in files::entries(&folder.join(OFFICIAL))? {
-        let Some((scenario, stamp)) = scenario_of(&name, cell.direction) else { continue };
+        let Some((scenario, stamp)) = scenario_of(&name, cell.direction) else {
+            continue;
+        };
         started.insert(stamp.to_owned(), scenario.to_owned());
         // The runner's group may be wider than the selection.
         if !run.selection.scenarios.is_empty() && !scenarios.contains(scenario) {
             files::remove(&path)?;
         }
     }
-    let mut evidence = Evidence { traffic, absent_tools, ..Evidence::default() };
+    let mut evidence = Evidence {
+        traffic,
+        absent_tools,
+        ..Evidence::default()
+    };
     for death in &deaths {
         if let Some(scenario) =
             running_at(death, &started).filter(|scenario| scenarios.contains(scenario))
         {
-            evidence.deaths.insert(scenario.into(), death.fault.to_string());
+            evidence
+                .deaths
+                .insert(scenario.into(), death.fault.to_string());
             target.mark_deaths_reported(1);
         }
     }
@@ -84,12 +95,18 @@ async fn through_relay(
     // The runner takes one scenario or one group.
     let starts = match run.selection.suite {
         Some(suite) => vec![["--suite", suite.runners_group(&cell.revision)]],
-        None => scenarios.iter().map(|scenario| ["--scenario", scenario]).collect(),
+        None => scenarios
+            .iter()
+            .map(|scenario| ["--scenario", scenario])
+            .collect(),
     };
     for arguments in &starts {
         let mut command = run.runner.command(cell, folder).await?;
         command.args(arguments);
-        command.env(tools::PRIVATE_ARGUMENTS, json!(["--url", relay.url.as_str()]).to_string());
+        command.env(
+            tools::PRIVATE_ARGUMENTS,
+            json!(["--url", relay.url.as_str()]).to_string(),
+        );
         let log = if starts.len() == 1 {
             "runner.log".into()
         } else {
@@ -114,16 +131,26 @@ async fn through_relay(
 fn undeclared(scenarios: &BTreeSet<&str>, greeting: &Value) -> BTreeMap<String, String> {
     let mut needs = Vec::new();
     for &scenario in scenarios {
-        needs
-            .extend(catalog::capabilities_for(scenario).iter().map(|&pointer| (scenario, pointer)));
+        needs.extend(
+            catalog::capabilities_for(scenario)
+                .iter()
+                .map(|&pointer| (scenario, pointer)),
+        );
     }
     if scenarios.contains("caching") {
         needs.extend(catalog::CACHING_CHECKS);
     }
     needs.retain(|(_, pointer)| !survey::declares(greeting, pointer));
-    let reason =
-        |pointer: &str| format!("the server does not declare the capability `{}`", &pointer[1..]);
-    needs.into_iter().map(|(name, pointer)| (name.into(), reason(pointer))).collect()
+    let reason = |pointer: &str| {
+        format!(
+            "the server does not declare the capability `{}`",
+            &pointer[1..]
+        )
+    };
+    needs
+        .into_iter()
+        .map(|(name, pointer)| (name.into(), reason(pointer)))
+        .collect()
 }
 
 /// The tools that get the answer of one that does not exist. A gateway may serve a tool that it
@@ -133,8 +160,9 @@ async fn absent_tools(
     cell: &Cell,
     scenarios: &BTreeSet<&str>,
 ) -> BTreeSet<String> {
-    let selected =
-        catalog::PASSED_BY_AN_UNKNOWN_TOOL.into_iter().filter(|(name, _)| scenarios.contains(name));
+    let selected = catalog::PASSED_BY_AN_UNKNOWN_TOOL
+        .into_iter()
+        .filter(|(name, _)| scenarios.contains(name));
     let needed: BTreeSet<_> = selected.map(|(_, tool)| tool).collect();
     let mut absent = BTreeSet::new();
     let mut session = Session::new(endpoint.clone(), cell.revision.clone());
@@ -155,8 +183,10 @@ async fn absent_tools(
 
 /// The result or error of a call, without the tool's name.
 async fn answer_for(session: &mut Session, tool: &str) -> Option<String> {
-    let exchange =
-        session.request("tools/call", json!({ "name": tool, "arguments": {} })).await.ok()?;
+    let exchange = session
+        .request("tools/call", json!({ "name": tool, "arguments": {} }))
+        .await
+        .ok()?;
     let (Answer::Result(answer) | Answer::Error(answer)) = exchange.reply.answer()? else {
         return None;
     };

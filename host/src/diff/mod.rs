@@ -72,14 +72,22 @@ pub async fn run(
     };
     let recorded = recorder.record().await;
     target.mark_deaths_reported(recorder.routed.deaths);
-    let direct_ended = recorder.direct.end().await.map_err(|error| error.within("the reference"));
+    let direct_ended = recorder
+        .direct
+        .end()
+        .await
+        .map_err(|error| error.within("the reference"));
     let routed_ended = recorder.routed.end().await;
     recorded.and(direct_ended).and(routed_ended)?;
 
     let mut checks = plugin::diff(options.differ, &recorder.pairs, recorder.renamed).await?;
     if !recorder.has_real_call {
         let reason = "no tool gave a result on the reference, so no real call was compared; name one with --tool";
-        checks.push(Check::new(CheckId::new(REAL_CALL, "made"), Status::Skipped, reason));
+        checks.push(Check::new(
+            CheckId::new(REAL_CALL, "made"),
+            Status::Skipped,
+            reason,
+        ));
     }
     Ok(checks)
 }
@@ -112,8 +120,10 @@ impl Recorder<'_> {
         )? {
             let is_tool_call = request.is_tool_call();
             let direct = self.ask(request).await?;
-            let has_result =
-                direct.exchange.as_ref().is_ok_and(|exchange| exchange.success().is_some());
+            let has_result = direct
+                .exchange
+                .as_ref()
+                .is_ok_and(|exchange| exchange.success().is_some());
             self.has_real_call |= is_tool_call && has_result;
         }
         Ok(())
@@ -121,10 +131,15 @@ impl Recorder<'_> {
 
     /// Asks both sides, and gives what the reference made of it.
     async fn ask(&mut self, request: Request) -> Result<&Observation> {
-        let direct =
-            self.direct.ask(&request).await.map_err(|error| error.within("the reference"))?;
-        let routed =
-            self.routed.ask(&request.renamed(|name| self.options.renaming.of(name))).await?;
+        let direct = self
+            .direct
+            .ask(&request)
+            .await
+            .map_err(|error| error.within("the reference"))?;
+        let routed = self
+            .routed
+            .ask(&request.renamed(|name| self.options.renaming.of(name)))
+            .await?;
         let mut direct_again = None;
         if !matches!(request, Request::Handshake) && has_other_times(&direct, &routed) {
             direct_again = Some(self.direct.ask(&request).await?);
@@ -146,7 +161,9 @@ fn has_other_times(direct: &Observation, routed: &Observation) -> bool {
 }
 
 fn times_in(observation: &Observation) -> Vec<String> {
-    let Ok(exchange) = &observation.exchange else { return Vec::new() };
+    let Ok(exchange) = &observation.exchange else {
+        return Vec::new();
+    };
     let mut text = String::from_utf8_lossy(exchange.reply.last()).into_owned();
     for message in exchange.reply.server_messages() {
         text += &message.to_string();
@@ -154,5 +171,7 @@ fn times_in(observation: &Observation) -> Vec<String> {
     for item in &observation.items {
         text += &item.to_string();
     }
-    TIME.find_iter(&text).map(|time| time.as_str().into()).collect()
+    TIME.find_iter(&text)
+        .map(|time| time.as_str().into())
+        .collect()
 }

@@ -24,8 +24,12 @@ const FIXTURE_TOOLS: [&str; 9] = [
     "test_tool_with_logging",
 ];
 const FIXTURE_PROMPTS: [&str; 3] = ["test_simple_prompt", "test_prompt_with_image", ABSENT];
-const FIXTURE_RESOURCES: [&str; 4] =
-    ["test://static-text", "test://static-binary", "test://template/1/data", "test://absent"];
+const FIXTURE_RESOURCES: [&str; 4] = [
+    "test://static-text",
+    "test://static-binary",
+    "test://template/1/data",
+    "test://absent",
+];
 
 #[derive(Clone)]
 pub enum Request {
@@ -58,7 +62,13 @@ impl Request {
     }
 
     pub fn is_tool_call(&self) -> bool {
-        matches!(self, Self::Other { method: TOOLS_CALL, .. })
+        matches!(
+            self,
+            Self::Other {
+                method: TOOLS_CALL,
+                ..
+            }
+        )
     }
 
     /// With the name that its tool or prompt has behind the gateway.
@@ -80,27 +90,32 @@ pub fn after_lists(
     named_call: Option<&(String, Value)>,
 ) -> Result<Vec<Request>> {
     let mut calls = BTreeMap::from([(ABSENT.to_owned(), json!({}))]);
-    let mut others = vec![Request::Other { method: ABSENT, params: json!({}) }];
+    let mut others = vec![Request::Other {
+        method: ABSENT,
+        params: json!({}),
+    }];
     if is_fixture(greeting) {
         calls.extend(FIXTURE_TOOLS.map(|name| (name.into(), json!({}))));
-        others.extend(
-            FIXTURE_PROMPTS.map(|name| Request::Other {
-                method: "prompts/get",
-                params: json!({ "name": name }),
-            }),
-        );
-        others.extend(
-            FIXTURE_RESOURCES.map(|uri| Request::Other {
-                method: "resources/read",
-                params: json!({ "uri": uri }),
-            }),
-        );
+        others.extend(FIXTURE_PROMPTS.map(|name| Request::Other {
+            method: "prompts/get",
+            params: json!({ "name": name }),
+        }));
+        others.extend(FIXTURE_RESOURCES.map(|uri| Request::Other {
+            method: "resources/read",
+            params: json!({ "uri": uri }),
+        }));
     }
     calls.extend(
-        tools.iter().filter_map(HarmlessCall::of).map(|call| (call.tool, call.arguments.into())),
+        tools
+            .iter()
+            .filter_map(HarmlessCall::of)
+            .map(|call| (call.tool, call.arguments.into())),
     );
     if let Some((name, arguments)) = named_call {
-        let listed: Vec<_> = tools.iter().filter_map(|tool| List::TOOLS.name_of(tool)).collect();
+        let listed: Vec<_> = tools
+            .iter()
+            .filter_map(|tool| List::TOOLS.name_of(tool))
+            .collect();
         if !listed.contains(&name.as_str()) {
             return Err(failure!("the reference lists no tool `{name}`").suggest(name, listed));
         }

@@ -15,7 +15,10 @@ pub struct Side {
 
 impl Side {
     pub fn new(endpoint: Endpoint, revision: &Revision) -> Self {
-        Self { session: Session::new(endpoint, revision.clone()), deaths: 0 }
+        Self {
+            session: Session::new(endpoint, revision.clone()),
+            deaths: 0,
+        }
     }
 
     pub async fn ask(&mut self, request: &Request) -> Result<Observation> {
@@ -37,7 +40,10 @@ impl Side {
                 .await
                 .map_err(|outage| outage.within(format!("{}; after that", finding.message)))?;
         }
-        Ok(Observation { exchange: Err(finding), items: Vec::new() })
+        Ok(Observation {
+            exchange: Err(finding),
+            items: Vec::new(),
+        })
     }
 
     async fn send(&mut self, request: &Request) -> Result<Observation, Fault> {
@@ -47,11 +53,15 @@ impl Side {
                 let listing = self.session.list(*list).await?;
                 (listing.exchange, listing.items)
             }
-            Request::Other { method, params } => {
-                (self.session.request(method, params.clone()).await?, Vec::new())
-            }
+            Request::Other { method, params } => (
+                self.session.request(method, params.clone()).await?,
+                Vec::new(),
+            ),
         };
-        Ok(Observation { exchange: Ok(exchange), items })
+        Ok(Observation {
+            exchange: Ok(exchange),
+            items,
+        })
     }
 
     /// Shakes hands, and asks for all that the server has to say.
@@ -59,10 +69,14 @@ impl Side {
         let session = &mut self.session;
         let greeting = session.handshake().await?;
         if !session.conversation.revision.is_stateless() {
-            session.notify("notifications/initialized", Value::Null).await?;
+            session
+                .notify("notifications/initialized", Value::Null)
+                .await?;
             session.listen().await;
             if survey::declares(&greeting.reply.result().unwrap_or_default(), "/logging") {
-                session.request("logging/setLevel", json!({ "level": "debug" })).await?;
+                session
+                    .request("logging/setLevel", json!({ "level": "debug" }))
+                    .await?;
             }
         }
         Ok(greeting)

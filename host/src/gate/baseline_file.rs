@@ -107,7 +107,12 @@ impl BaselineFile {
         let file: StoredFile<Spanned<StoredEntry>> = yaml::parse(text, source)?;
         let mut entries = Vec::new();
         let mut seen = BTreeSet::new();
-        for Spanned { value: stored, referenced, .. } in file.findings {
+        for Spanned {
+            value: stored,
+            referenced,
+            ..
+        } in file.findings
+        {
             let place = format!(
                 "{source}:{}: the entry for {}:{}",
                 referenced.line(),
@@ -133,14 +138,26 @@ impl BaselineFile {
             entries.push(stored.into_entry(status));
         }
         entries.sort();
-        let baseline = Baseline { entries, passing: file.passing.ids() };
-        Ok(Self { baseline, versions: file.versions, text: text.into() })
+        let baseline = Baseline {
+            entries,
+            passing: file.passing.ids(),
+        };
+        Ok(Self {
+            baseline,
+            versions: file.versions,
+            text: text.into(),
+        })
     }
 
     /// The file's new text, with the comments of the old.
     pub fn render(&self) -> Result<String> {
         let file = StoredFile {
-            findings: self.baseline.entries.iter().map(StoredEntry::from).collect(),
+            findings: self
+                .baseline
+                .entries
+                .iter()
+                .map(StoredEntry::from)
+                .collect(),
             passing: Passing::of(&self.baseline.passing),
             versions: self.versions.clone(),
         };
@@ -154,7 +171,9 @@ impl BaselineFile {
         // A comparator can propose anything, and a file that cannot be read must not be written.
         match Self::parse(&text, "the proposed baseline") {
             Ok(read) if read.baseline == self.baseline => Ok(text),
-            Ok(_) => Err(failure!("the proposed baseline does not read back as it was written")),
+            Ok(_) => Err(failure!(
+                "the proposed baseline does not read back as it was written"
+            )),
             Err(error) => Err(failure!("{error}")),
         }
     }
@@ -196,15 +215,24 @@ mod tests {
         let entry = CLEAN.strip_prefix("findings:\n").unwrap();
         let other = entry.replace(": a", ": z");
         let sorted = parse(&format!("{CLEAN}{other}"), "f").unwrap();
-        assert_eq!(parse(&format!("findings:\n{other}{entry}"), "f").unwrap(), sorted);
+        assert_eq!(
+            parse(&format!("findings:\n{other}{entry}"), "f").unwrap(),
+            sorted
+        );
     }
 
     #[test]
     fn malformed_files_are_refused_with_the_cause() {
         let entry = CLEAN.strip_prefix("findings:\n").unwrap();
         for (text, cause) in [
-            (format!("{CLEAN}{entry}"), "f:6: the entry for a:b is a duplicate"),
-            (CLEAN.replace("FAILURE", "SUCCESS"), "not FAILURE or WARNING"),
+            (
+                format!("{CLEAN}{entry}"),
+                "f:6: the entry for a:b is a duplicate",
+            ),
+            (
+                CLEAN.replace("FAILURE", "SUCCESS"),
+                "not FAILURE or WARNING",
+            ),
             (CLEAN.replace("  name: ''\n", ""), "missing field `name`"),
             (CLEAN.replace("check:", "chek:"), "unknown field `chek`"),
             (format!("{CLEAN}findings: []\n"), "duplicate"),

@@ -41,9 +41,15 @@ struct NewFile<'a> {
 #[serde(default, deny_unknown_fields)]
 struct Section {
     /// By entry.
-    #[serde(deserialize_with = "blank_is_empty", skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(
+        deserialize_with = "blank_is_empty",
+        skip_serializing_if = "BTreeMap::is_empty"
+    )]
     faults: BTreeMap<String, Vec<String>>,
-    #[serde(deserialize_with = "blank_is_empty", skip_serializing_if = "Passing::is_empty")]
+    #[serde(
+        deserialize_with = "blank_is_empty",
+        skip_serializing_if = "Passing::is_empty"
+    )]
     passing: Passing,
 }
 
@@ -69,7 +75,10 @@ impl ExpectedFailures {
         if may_be_absent && !path.exists() {
             return Self::parse(String::new(), path);
         }
-        Self::parse(files::read_text(path, FILE_LIMIT).map_err(|error| error.into_usage())?, path)
+        Self::parse(
+            files::read_text(path, FILE_LIMIT).map_err(|error| error.into_usage())?,
+            path,
+        )
     }
 
     fn parse(text: String, path: &Path) -> Result<Self> {
@@ -77,13 +86,19 @@ impl ExpectedFailures {
         let file = yaml::parse::<Option<StoredFile>>(&text, &source)?.unwrap_or_default();
         let mut names = Vec::new();
         let mut is_whole = BTreeMap::new();
-        for Spanned { value, referenced, .. } in &file.server {
+        for Spanned {
+            value, referenced, ..
+        } in &file.server
+        {
             let place = format!("{source}:{}", referenced.line());
             let is_recorded = |name: &str| {
-                file.sections.values().any(|section| section.faults.contains_key(name))
+                file.sections
+                    .values()
+                    .any(|section| section.faults.contains_key(name))
             };
-            let Some(name) =
-                value.as_str().filter(|name| is_well_formed(name) || is_recorded(name))
+            let Some(name) = value
+                .as_str()
+                .filter(|name| is_well_formed(name) || is_recorded(name))
             else {
                 return Err(usage!("{place}: {value} is not an entry").hint(
                     "write `scenario`, or `scenario:check-id` with no space after the colon",
@@ -98,7 +113,13 @@ impl ExpectedFailures {
             }
             names.push(name.to_owned());
         }
-        Ok(Self { path: path.into(), text, names, client: file.client, sections: file.sections })
+        Ok(Self {
+            path: path.into(),
+            text,
+            names,
+            client: file.client,
+            sections: file.sections,
+        })
     }
 
     /// The part that this run has a say on, and the names of the entries that match nothing in it.
@@ -107,14 +128,19 @@ impl ExpectedFailures {
         let section = self.sections.get(&subject.section).unwrap_or(&unrecorded);
         let observed = Observed::in_subject(subject);
         let is_in_scope = subject.scope();
-        let mut baseline = Baseline { entries: Vec::new(), passing: section.passing.ids() };
+        let mut baseline = Baseline {
+            entries: Vec::new(),
+            passing: section.passing.ids(),
+        };
         baseline.passing.retain(|id| is_in_scope(&id.scenario));
         let mut unmatched = Vec::new();
         let mut seen = HashSet::new();
         for name in self.names.iter().filter(|name| seen.insert(*name)) {
             let faults = section.faults.get(name);
-            let entry =
-                Entry { faults: faults.cloned().unwrap_or_default(), ..observed.entry_named(name) };
+            let entry = Entry {
+                faults: faults.cloned().unwrap_or_default(),
+                ..observed.entry_named(name)
+            };
             if is_in_scope(&entry.scenario) && (faults.is_some() || observed.speaks_to(&entry)) {
                 baseline.entries.push(entry);
             } else {
@@ -126,27 +152,45 @@ impl ExpectedFailures {
 
     /// Puts `proposed` in the place of the part that this run has a say on.
     pub fn replace(mut self, subject: &Subject, proposed: Baseline) -> Result<()> {
-        let replaced: HashSet<_> =
-            self.baseline_for(subject).0.entries.iter().map(name_of).collect();
+        let replaced: HashSet<_> = self
+            .baseline_for(subject)
+            .0
+            .entries
+            .iter()
+            .map(name_of)
+            .collect();
         let mut faults = BTreeMap::<_, BTreeSet<_>>::new();
         for entry in proposed.entries {
-            faults.entry(name_of(&entry)).or_default().extend(entry.faults);
+            faults
+                .entry(name_of(&entry))
+                .or_default()
+                .extend(entry.faults);
         }
-        self.names.retain(|name| !replaced.contains(name) || faults.contains_key(name));
+        self.names
+            .retain(|name| !replaced.contains(name) || faults.contains_key(name));
         let mut listed: HashSet<_> = self.names.iter().cloned().collect();
-        self.names.extend(faults.keys().filter(|name| listed.insert(name.to_string())).cloned());
+        self.names.extend(
+            faults
+                .keys()
+                .filter(|name| listed.insert(name.to_string()))
+                .cloned(),
+        );
 
         let section = self.sections.entry(subject.section.clone()).or_default();
-        section
-            .faults
-            .extend(faults.into_iter().map(|(name, faults)| (name, Vec::from_iter(faults))));
+        section.faults.extend(
+            faults
+                .into_iter()
+                .map(|(name, faults)| (name, Vec::from_iter(faults))),
+        );
         let is_in_scope = subject.scope();
         let mut passing = section.passing.ids();
         passing.retain(|id| !is_in_scope(&id.scenario));
         passing.extend(proposed.passing);
         section.passing = Passing::of(&passing);
         for section in self.sections.values_mut() {
-            section.faults.retain(|name, faults| listed.contains(name) && !faults.is_empty());
+            section
+                .faults
+                .retain(|name, faults| listed.contains(name) && !faults.is_empty());
         }
         self.sections
             .retain(|_, section| !section.faults.is_empty() || !section.passing.is_empty());
@@ -196,14 +240,18 @@ impl<'a> Observed<'a> {
                 ids.insert(check.id.check.as_str());
             }
         }
-        Self { reporting: subject.reporting, checked }
+        Self {
+            reporting: subject.reporting,
+            checked,
+        }
     }
 
     /// A scenario's own name may have colons, as that of a request for a URI does.
     fn entry_named(&self, name: &str) -> Entry {
         let colons = || name.match_indices(':').map(|(position, _)| position);
-        let known_end =
-            colons().chain([name.len()]).rfind(|&end| self.checked.contains_key(&name[..end]));
+        let known_end = colons()
+            .chain([name.len()])
+            .rfind(|&end| self.checked.contains_key(&name[..end]));
         let end = known_end.or(colons().next()).unwrap_or(name.len());
         Entry {
             scenario: name[..end].into(),
@@ -214,7 +262,9 @@ impl<'a> Observed<'a> {
 
     /// For an entry written by hand, which may be meant for another revision or command.
     fn speaks_to(&self, entry: &Entry) -> bool {
-        let Some(checked) = self.checked.get(entry.scenario.as_str()) else { return false };
+        let Some(checked) = self.checked.get(entry.scenario.as_str()) else {
+            return false;
+        };
         match &entry.check {
             Some(check) if self.reporting == Reporting::ByCheck => {
                 checked.is_empty() || checked.contains(check.as_str())

@@ -38,9 +38,16 @@ impl<'a> Gate<'a> {
     pub fn new(options: &'a GateOptions, workspace: &Workspace) -> Result<Self> {
         let name = options.comparator.as_deref().unwrap_or("conformance-gate");
         let comparator = workspace.plugins.find(Kind::Comparator, name)?;
-        let baselines =
-            Baselines::new(options.baseline_dir.as_deref(), &workspace.settings, options.bless)?;
-        Ok(Self { options, comparator, baselines })
+        let baselines = Baselines::new(
+            options.baseline_dir.as_deref(),
+            &workspace.settings,
+            options.bless,
+        )?;
+        Ok(Self {
+            options,
+            comparator,
+            baselines,
+        })
     }
 
     /// Finds a malformed file before anything is started.
@@ -49,8 +56,10 @@ impl<'a> Gate<'a> {
         if let Some(path) = &self.options.expected_failures {
             ExpectedFailures::read(path, self.options.bless)?;
             if files.len() > 1 {
-                return Err(usage!("an expected-failures file is for one --url at one revision")
-                    .hint("use baselines for lanes and for several revisions"));
+                return Err(
+                    usage!("an expected-failures file is for one --url at one revision")
+                        .hint("use baselines for lanes and for several revisions"),
+                );
             }
             return Ok(());
         }
@@ -65,13 +74,19 @@ impl<'a> Gate<'a> {
     /// would. Of a run that broke off, what it got to is still judged.
     pub async fn conclude(&self, mut subject: Subject, is_complete: bool) -> Result<()> {
         interrupt::check()?;
-        self.bless(std::slice::from_ref(&subject), is_complete).await;
+        self.bless(std::slice::from_ref(&subject), is_complete)
+            .await;
         if subject.checks.is_empty() {
             return Ok(());
         }
         if !is_complete {
-            subject.selected =
-                Some(subject.observed_scenarios().into_iter().map(String::from).collect());
+            subject.selected = Some(
+                subject
+                    .observed_scenarios()
+                    .into_iter()
+                    .map(String::from)
+                    .collect(),
+            );
         }
         self.judge(&subject, is_complete).await?;
         Ok(())
@@ -106,12 +121,17 @@ impl<'a> Gate<'a> {
 
         let destination = self.baselines.destination(&subject.file);
         let destination = destination.display();
-        let has_failure = judgement.rows.iter().any(|judged| judged.verdict == Verdict::Fail);
+        let has_failure = judgement
+            .rows
+            .iter()
+            .any(|judged| judged.verdict == Verdict::Fail);
         if is_missing && (!subject.file_is_optional || self.baselines.named_by_flag) {
             let note = format!("the baseline {destination} is missing; --bless writes it");
             events::row(row("baseline", Verdict::Fail, vec![note]));
         } else if is_missing && has_failure && may_be_blessed {
-            events::note(format!("to accept these findings, --bless writes them to {destination}"));
+            events::note(format!(
+                "to accept these findings, --bless writes them to {destination}"
+            ));
         }
         Ok((judgement, expected))
     }
@@ -143,7 +163,11 @@ impl<'a> Gate<'a> {
             }
         }
         let (baseline, _) = file.baseline.split(subject.scope());
-        if baseline.entries.iter().any(|entry| entry.faults.is_empty() && !entry.flaky) {
+        if baseline
+            .entries
+            .iter()
+            .any(|entry| entry.faults.is_empty() && !entry.flaky)
+        {
             events::note(
                 "a baseline has entries without a `fault`, which excuse any; --bless records theirs",
             );
@@ -196,7 +220,10 @@ impl<'a> Gate<'a> {
             let mut file = baselines.find(&subject.file)?.unwrap_or_default();
             let (in_scope, others) = file.baseline.split(subject.scope());
             let judgement = self.compare(subject, in_scope).await?;
-            notes.push(bless_note(&self.baselines.destination(&subject.file), &judgement));
+            notes.push(bless_note(
+                &self.baselines.destination(&subject.file),
+                &judgement,
+            ));
             file.baseline = others.merged(judgement.proposed);
             file.versions = subject.versions.clone();
             texts.push((subject.file.as_path(), file.render()?));

@@ -17,7 +17,11 @@ impl Passing {
         let mut passing = Self::default();
         for id in ids.iter().cloned() {
             let checks = passing.0.entry(id.scenario).or_default();
-            checks.entry(id.check).or_insert(FlowSeq(Vec::new())).0.push(id.name);
+            checks
+                .entry(id.check)
+                .or_insert(FlowSeq(Vec::new()))
+                .0
+                .push(id.name);
         }
         passing
     }
@@ -30,12 +34,10 @@ impl Passing {
         let mut ids = BTreeSet::new();
         for (scenario, checks) in &self.0 {
             for (check, FlowSeq(names)) in checks {
-                ids.extend(
-                    names.iter().map(|name| CheckId {
-                        name: name.clone(),
-                        ..CheckId::new(scenario, check)
-                    }),
-                );
+                ids.extend(names.iter().map(|name| CheckId {
+                    name: name.clone(),
+                    ..CheckId::new(scenario, check)
+                }));
             }
         }
         ids

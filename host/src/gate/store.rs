@@ -37,17 +37,26 @@ impl Baselines {
         if let Some(folder) =
             flag.filter(|folder| !folder.is_dir() && (folder.exists() || !blessing))
         {
-            return Err(usage!("--baseline-dir {} is not a folder", folder.display()));
+            return Err(usage!(
+                "--baseline-dir {} is not a folder",
+                folder.display()
+            ));
         }
         let usual = if settings::is_checkout(&settings.root) {
             "baselines"
         } else {
             "tests/conformance/baselines"
         };
-        let flag = flag.map(std::path::absolute).transpose().context("--baseline-dir")?;
+        let flag = flag
+            .map(std::path::absolute)
+            .transpose()
+            .context("--baseline-dir")?;
         Ok(Self {
             named_by_flag: flag.is_some(),
-            folders: flag.into_iter().chain([settings.root.join(usual)]).collect(),
+            folders: flag
+                .into_iter()
+                .chain([settings.root.join(usual)])
+                .collect(),
         })
     }
 
@@ -60,8 +69,11 @@ impl Baselines {
         if to_write {
             fs::create_dir_all(&self.folders[0]).at(&self.folders[0])?;
         }
-        let mut existing: Vec<_> =
-            self.folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        let mut existing: Vec<_> = self
+            .folders
+            .iter()
+            .filter_map(|folder| folder.canonicalize().ok())
+            .collect();
         existing.sort();
         existing.dedup();
         let mut locks = Vec::new();
@@ -69,7 +81,10 @@ impl Baselines {
             locks.push(Lock::on(&folder).await?);
             complete_bless(&folder)?;
         }
-        Ok(LockedBaselines { folders: &self.folders, _locks: locks })
+        Ok(LockedBaselines {
+            folders: &self.folders,
+            _locks: locks,
+        })
     }
 }
 
@@ -78,9 +93,13 @@ impl LockedBaselines<'_> {
     pub fn find(&self, name: &Path) -> Result<Option<BaselineFile>> {
         let mut paths = self.folders.iter().map(|folder| folder.join(name));
         let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) else {
-            let embedded = EMBEDDED.get_file(name).and_then(|file| file.contents_utf8());
+            let embedded = EMBEDDED
+                .get_file(name)
+                .and_then(|file| file.contents_utf8());
             let source = format!("the embedded {}", name.display());
-            return embedded.map(|text| BaselineFile::parse(text, &source)).transpose();
+            return embedded
+                .map(|text| BaselineFile::parse(text, &source))
+                .transpose();
         };
         if path.is_symlink() {
             return Err(usage!("the baseline {} is a symbolic link", path.display()));
@@ -107,7 +126,11 @@ fn stage(path: &Path, destination: &Path, text: &str) -> Result<()> {
     // What could stop a move is found out before the commit.
     files::make_parent(destination)?;
     files::write(path, text)?;
-    fs::File::options().write(true).open(path).and_then(|file| file.sync_all()).at(path)?;
+    fs::File::options()
+        .write(true)
+        .open(path)
+        .and_then(|file| file.sync_all())
+        .at(path)?;
     match destination.metadata() {
         Ok(replaced) => fs::set_permissions(path, replaced.permissions()).at(path),
         Err(_) => Ok(()),

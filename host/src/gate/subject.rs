@@ -48,7 +48,10 @@ impl Subject {
     }
 
     pub fn observed_scenarios(&self) -> BTreeSet<&str> {
-        self.checks.iter().map(|check| check.id.scenario.as_str()).collect()
+        self.checks
+            .iter()
+            .map(|check| check.id.scenario.as_str())
+            .collect()
     }
 
     /// Whether this run has a say on a scenario. Entries for the others are left alone.
@@ -57,7 +60,10 @@ impl Subject {
         let deselected: BTreeSet<_> = deselected.map(|check| check.id.scenario.as_str()).collect();
         move |scenario| {
             !deselected.contains(scenario)
-                && self.selected.as_ref().is_none_or(|selected| selected.contains(scenario))
+                && self
+                    .selected
+                    .as_ref()
+                    .is_none_or(|selected| selected.contains(scenario))
         }
     }
 

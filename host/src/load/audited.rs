@@ -46,7 +46,13 @@ impl Audited {
         let facts = record.as_ref().map(RunRecord::facts);
         let (checks, figures) = plugin::audit(auditor, statistics, facts, thresholds).await?;
         let rows = checks.into_iter().map(|check| row(name, check)).collect();
-        Ok(Self { name: name.into(), rows, figures, record, capacity: None })
+        Ok(Self {
+            name: name.into(),
+            rows,
+            figures,
+            record,
+            capacity: None,
+        })
     }
 
     pub fn passed(&self) -> bool {
@@ -67,11 +73,15 @@ impl Audited {
 
     /// What the generator itself did, in plain words.
     pub fn remarks(&self) -> Vec<String> {
-        let (Some(run), Some(total)) = (&self.record, self.total()) else { return Vec::new() };
+        let (Some(run), Some(total)) = (&self.record, self.total()) else {
+            return Vec::new();
+        };
         let mut remarks = Vec::new();
         if !run.complete {
-            remarks
-                .push(format!("The run was cut short, with {} requests in flight.", run.abandoned));
+            remarks.push(format!(
+                "The run was cut short, with {} requests in flight.",
+                run.abandoned
+            ));
         }
         if let Some(target) = run.target_rate {
             let achieved =

@@ -57,7 +57,10 @@ impl Call {
     pub fn of_tool(name: &str, arguments: Option<Map<String, Value>>) -> Self {
         Self {
             label: None,
-            request: Request::Tool { name: name.into(), arguments },
+            request: Request::Tool {
+                name: name.into(),
+                arguments,
+            },
             weight: 1,
             think_time: ThinkTime::default(),
             expect: Expectation::default(),
@@ -101,11 +104,17 @@ impl Call {
     /// Gives a harmless tool its arguments, and has an echo repeat its message. `schema` is null
     /// for a tool that is not listed.
     pub fn complete(&mut self, schema: &Value) {
-        let Request::Tool { name, arguments } = &mut self.request else { return };
-        let Some(harmless) = HarmlessCall::named(name, schema) else { return };
+        let Request::Tool { name, arguments } = &mut self.request else {
+            return;
+        };
+        let Some(harmless) = HarmlessCall::named(name, schema) else {
+            return;
+        };
         let arguments = arguments.get_or_insert(harmless.arguments);
         if self.expect.contains.is_none() && !self.expect.is_error {
-            let message = harmless.echoed.and_then(|echoed| arguments.get(&echoed)?.as_str());
+            let message = harmless
+                .echoed
+                .and_then(|echoed| arguments.get(&echoed)?.as_str());
             self.expect.contains = message.map(String::from);
         }
     }
@@ -138,9 +147,9 @@ fn holds(value: &Value, text: &str) -> bool {
         Value::String(string) => string.contains(text),
         Value::Array(items) => items.iter().any(|item| holds(item, text)),
         // Metadata names the server, and the fixture's name holds the usual message.
-        Value::Object(fields) => {
-            fields.iter().any(|(key, field)| key != "_meta" && holds(field, text))
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .any(|(key, field)| key != "_meta" && holds(field, text)),
         _ => false,
     }
 }

@@ -22,8 +22,21 @@ pub async fn search(load: &Load<'_>, target: &Target, job: &Job<'_>) -> Result<A
         tempfile::tempdir_in(job.folder.path()).context("cannot make a temporary folder")?;
     let step_folder = RunFolder::at(scratch.path());
     let step = async |rate, users| {
-        let shape = Shape { rate, users, spawn_rate: f64::INFINITY, ..job.shape.clone() };
-        load.measure(target, &Job { shape: &shape, folder: &step_folder, ..*job }).await
+        let shape = Shape {
+            rate,
+            users,
+            spawn_rate: f64::INFINITY,
+            ..job.shape.clone()
+        };
+        load.measure(
+            target,
+            &Job {
+                shape: &shape,
+                folder: &step_folder,
+                ..*job
+            },
+        )
+        .await
     };
 
     // Users who never wait show the most that can come through, whatever its latency.
@@ -76,6 +89,9 @@ pub async fn search(load: &Load<'_>, target: &Target, job: &Job<'_>) -> Result<A
         return Ok(best);
     }
     job.folder.take_from(&step_folder)?;
-    last.rows.push(row(Verdict::Fail, "no rate was found that keeps the thresholds"));
+    last.rows.push(row(
+        Verdict::Fail,
+        "no rate was found that keeps the thresholds",
+    ));
     Ok(last)
 }

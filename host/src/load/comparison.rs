@@ -22,19 +22,43 @@ pub struct Cost {
 
 /// The totals of each run, for the terminal.
 pub fn table(runs: &[Audited]) -> String {
-    let width = runs.iter().map(|run| run.name.len()).max().unwrap_or(0).max(12);
+    let width = runs
+        .iter()
+        .map(|run| run.name.len())
+        .max()
+        .unwrap_or(0)
+        .max(12);
     let line = |name: &str, cells: [String; 7]| {
-        format!("{name:>width$}{}\n", cells.map(|cell| format!(" {cell:>11}")).concat())
+        format!(
+            "{name:>width$}{}\n",
+            cells.map(|cell| format!(" {cell:>11}")).concat()
+        )
     };
-    let headings = ["requests", "failures", "successes/s", "p50 ms", "p95 ms", "p99 ms", "max ms"];
+    let headings = [
+        "requests",
+        "failures",
+        "successes/s",
+        "p50 ms",
+        "p95 ms",
+        "p99 ms",
+        "max ms",
+    ];
     let mut text = line("", headings.map(String::from));
     for run in runs {
         text.extend(run.total().map(|total| line(&run.name, cells(total))));
     }
     for run in runs {
-        text.extend(run.remarks().iter().map(|remark| format!("{:>width$} {remark}\n", run.name)));
+        text.extend(
+            run.remarks()
+                .iter()
+                .map(|remark| format!("{:>width$} {remark}\n", run.name)),
+        );
     }
-    text.extend(costs(runs).iter().map(|cost| format!("{:>width$} {}\n", cost.lane, cost.words)));
+    text.extend(
+        costs(runs)
+            .iter()
+            .map(|cost| format!("{:>width$} {}\n", cost.lane, cost.words)),
+    );
     text
 }
 
@@ -53,9 +77,13 @@ fn cells(total: &Statistics) -> [String; 7] {
 }
 
 pub fn costs(runs: &[Audited]) -> Vec<Cost> {
-    let Some(direct) = runs.iter().find(|run| run.name == DIRECT_LANE) else { return Vec::new() };
+    let Some(direct) = runs.iter().find(|run| run.name == DIRECT_LANE) else {
+        return Vec::new();
+    };
     let gateways = runs.iter().filter(|run| run.name != DIRECT_LANE);
-    gateways.filter_map(|run| cost(&run.name, run.total()?, direct.total()?)).collect()
+    gateways
+        .filter_map(|run| cost(&run.name, run.total()?, direct.total()?))
+        .collect()
 }
 
 fn cost(lane: &str, routed: &Statistics, direct: &Statistics) -> Option<Cost> {
@@ -88,17 +116,25 @@ pub struct Allowance {
 pub fn regressions(before: &Audited, after: &Audited, allowance: Allowance) -> Vec<Row> {
     let row =
         |name, figure: fn(&Statistics) -> Option<f64>, is_acceptable: &dyn Fn(f64, f64) -> bool| {
-            let (Some(old), Some(new)) =
-                (before.total().and_then(figure), after.total().and_then(figure))
-            else {
+            let (Some(old), Some(new)) = (
+                before.total().and_then(figure),
+                after.total().and_then(figure),
+            ) else {
                 return Row::new(SUITE, name, Verdict::Fail, "absent from one of the runs");
             };
-            let verdict = if is_acceptable(old, new) { Verdict::Pass } else { Verdict::Fail };
+            let verdict = if is_acceptable(old, new) {
+                Verdict::Pass
+            } else {
+                Verdict::Fail
+            };
             Row::new(
                 SUITE,
                 name,
                 verdict,
-                format!("from {old:.3} to {new:.3}, which is {:+.1}%", change(old, new)),
+                format!(
+                    "from {old:.3} to {new:.3}, which is {:+.1}%",
+                    change(old, new)
+                ),
             )
         };
     let falls_little = |old, new| -change(old, new) <= allowance.percent;
@@ -106,7 +142,11 @@ pub fn regressions(before: &Audited, after: &Audited, allowance: Allowance) -> V
     let slows_little =
         |old: f64, new: f64| rises_little(old, new) || new - old <= allowance.latency_ms;
     vec![
-        row("throughput", |total| Some(total.successes_per_second), &falls_little),
+        row(
+            "throughput",
+            |total| Some(total.successes_per_second),
+            &falls_little,
+        ),
         row(
             "error_rate",
             |total| Some(100.0 * total.failures as f64 / total.requests as f64),
@@ -120,7 +160,11 @@ pub fn regressions(before: &Audited, after: &Audited, allowance: Allowance) -> V
 
 /// In percent.
 fn change(old: f64, new: f64) -> f64 {
-    if old == new { 0.0 } else { 100.0 * (new - old) / old }
+    if old == new {
+        0.0
+    } else {
+        100.0 * (new - old) / old
+    }
 }
 
 /// A warning, if the runs did not do the same thing.
@@ -144,15 +188,19 @@ pub fn differences(before: &Audited, after: &Audited) -> Option<Row> {
         }
         _ => compare("calls", row_names(before), row_names(after)),
     }
-    (!notes.is_empty())
-        .then(|| Row { notes, ..Row::new(SUITE, "same_settings", Verdict::Warn, "") })
+    (!notes.is_empty()).then(|| Row {
+        notes,
+        ..Row::new(SUITE, "same_settings", Verdict::Warn, "")
+    })
 }
 
 /// Those of the calls that succeeded at least once, since a failed handshake has a row too.
 fn row_names(run: &Audited) -> String {
     let calls = run.figures.iter().flat_map(|figures| &figures.calls);
-    let mut names: Vec<_> =
-        calls.filter(|call| call.requests > call.failures).map(|call| call.name.as_str()).collect();
+    let mut names: Vec<_> = calls
+        .filter(|call| call.requests > call.failures)
+        .map(|call| call.name.as_str())
+        .collect();
     names.sort();
     names.join(", ")
 }

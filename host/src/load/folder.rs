@@ -21,8 +21,17 @@ pub const LOCUST_PAGE: &str = "locust_report.html";
 pub const PAGE: &str = "report.html";
 const RECORD: &str = "run.json";
 /// All that a run may write. Whatever else is in the folder is the user's.
-const OWN_FILES: [&str; 9] =
-    [RECORD, STATS, HISTORY, FAILURES, EXCEPTIONS, "locust.json", LOCUST_LOG, LOCUST_PAGE, PAGE];
+const OWN_FILES: [&str; 9] = [
+    RECORD,
+    STATS,
+    HISTORY,
+    FAILURES,
+    EXCEPTIONS,
+    "locust.json",
+    LOCUST_LOG,
+    LOCUST_PAGE,
+    PAGE,
+];
 /// Where a run writes until it ends. While this is there, the files beside it are not the last run's.
 const UNFINISHED: &str = ".unfinished";
 const FILE_LIMIT: usize = 64 * MIB;
@@ -40,11 +49,16 @@ impl RunFolder {
     }
 
     fn present_files(&self) -> Vec<&'static str> {
-        OWN_FILES.into_iter().filter(|name| self.0.join(name).exists()).collect()
+        OWN_FILES
+            .into_iter()
+            .filter(|name| self.0.join(name).exists())
+            .collect()
     }
 
     fn clear(&self) -> Result<()> {
-        OWN_FILES.iter().try_for_each(|name| files::remove(&self.0.join(name)))
+        OWN_FILES
+            .iter()
+            .try_for_each(|name| files::remove(&self.0.join(name)))
     }
 
     /// Until it is finished, the record says that the run was cut short.
@@ -116,19 +130,26 @@ impl RunFolder {
         }
         let unfinished = folder.join(UNFINISHED);
         if unfinished.exists() {
-            return Err(failure!("the last run into {} did not finish", folder.display()).hint(
-                format!(
+            return Err(
+                failure!("the last run into {} did not finish", folder.display()).hint(format!(
                     "run it again, or delete {} to judge the files of an earlier one",
                     unfinished.display()
-                ),
-            ));
+                )),
+            );
         }
         let entries = files::entries(folder)?;
-        let mut prefixes: Vec<_> =
-            entries.iter().filter_map(|(name, _)| name.strip_suffix("_stats.csv")).collect();
+        let mut prefixes: Vec<_> = entries
+            .iter()
+            .filter_map(|(name, _)| name.strip_suffix("_stats.csv"))
+            .collect();
         prefixes.push("locust");
-        let endings =
-            ["_stats.csv", "_stats_history.csv", "_failures.csv", "_exceptions.csv", ".json"];
+        let endings = [
+            "_stats.csv",
+            "_stats_history.csv",
+            "_failures.csv",
+            "_exceptions.csv",
+            ".json",
+        ];
         let mut statistics = Vec::new();
         for (name, path) in &entries {
             if prefixes
@@ -138,8 +159,10 @@ impl RunFolder {
             {
                 let text =
                     files::read_text(path, FILE_LIMIT).map_err(|error| error.into_usage())?;
-                statistics
-                    .push(StatisticsFile { name: name.clone(), content: redact::traffic(text) });
+                statistics.push(StatisticsFile {
+                    name: name.clone(),
+                    content: redact::traffic(text),
+                });
             }
         }
         Ok(statistics)
@@ -164,7 +187,11 @@ impl OutputFolder {
         let unfinished = path.join(UNFINISHED);
         files::remove(&unfinished)?;
         fs::create_dir_all(&unfinished).at(&unfinished)?;
-        Ok(Self { published: RunFolder(path), unfinished: RunFolder(unfinished), _lock: lock })
+        Ok(Self {
+            published: RunFolder(path),
+            unfinished: RunFolder(unfinished),
+            _lock: lock,
+        })
     }
 
     pub fn publish(&self) -> Result<()> {
@@ -179,8 +206,11 @@ pub fn refuse_foreign(path: &Path) -> Result<()> {
         text.contains("<title>MCP load</title>") || text.contains("\"generator_busy\"")
     };
     if path.exists() && !files::read_text(path, FILE_LIMIT).is_ok_and(is_ours) {
-        return Err(usage!("{} is not from a load run, and would be replaced", path.display())
-            .hint("choose another --output-dir"));
+        return Err(usage!(
+            "{} is not from a load run, and would be replaced",
+            path.display()
+        )
+        .hint("choose another --output-dir"));
     }
     Ok(())
 }
@@ -196,9 +226,14 @@ mod tests {
         for name in [LOCUST_LOG, "notes.txt"] {
             files::write(&scratch.path().join(name), "Bearer a-load-token").unwrap();
         }
-        let error = RunFolder::at(scratch.path()).finish(&RunRecord::default()).unwrap_err();
+        let error = RunFolder::at(scratch.path())
+            .finish(&RunRecord::default())
+            .unwrap_err();
         assert!(error.message.contains(LOCUST_LOG));
         let left = files::entries(scratch.path()).unwrap();
-        assert_eq!(left.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["notes.txt"]);
+        assert_eq!(
+            left.iter().map(|(name, _)| name).collect::<Vec<_>>(),
+            ["notes.txt"]
+        );
     }
 }

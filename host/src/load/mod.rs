@@ -71,7 +71,12 @@ impl Load<'_> {
         output: &OutputFolder,
         wind_down: &WindDown,
     ) -> Result<Audited> {
-        let job = Job { script, shape: self.shape, folder: &output.unfinished, wind_down };
+        let job = Job {
+            script,
+            shape: self.shape,
+            folder: &output.unfinished,
+            wind_down,
+        };
         let mut audited = if self.shape.find_capacity {
             capacity::search(self, target, &job).await?
         } else {
@@ -79,7 +84,9 @@ impl Load<'_> {
         };
         output.publish()?;
         if !wind_down.is_asked() && audited.total().is_some_and(|total| total.failures > 0) {
-            audited.rows.extend(self.check_alive(target, &script.endpoint).await);
+            audited
+                .rows
+                .extend(self.check_alive(target, &script.endpoint).await);
         }
         for row in &mut audited.rows {
             row.lane = Some(target.name().into());
@@ -88,7 +95,12 @@ impl Load<'_> {
     }
 
     async fn measure(&self, target: &Target, job: &Job<'_>) -> Result<Audited> {
-        let Job { script, shape, folder, wind_down } = job;
+        let Job {
+            script,
+            shape,
+            folder,
+            wind_down,
+        } = job;
         let mut record = RunRecord::new(shape, self.revision, script.call_titles(), target.facts());
         folder.begin(&record)?;
         let pace = match shape.rate {
@@ -121,9 +133,17 @@ impl Load<'_> {
     async fn check_alive(&self, target: &Target, endpoint: &Endpoint) -> Option<Row> {
         use FaultKind::{Died, Dropped, TimedOut, Unavailable, Unreachable};
         let fault = survey::health(endpoint, self.revision).await.err()?;
-        let is_down = matches!(fault.kind, Unreachable | Unavailable | Dropped | TimedOut | Died);
+        let is_down = matches!(
+            fault.kind,
+            Unreachable | Unavailable | Dropped | TimedOut | Died
+        );
         is_down.then(|| {
-            Row::new(target.name(), "alive", Verdict::Fail, format!("after the run: {fault}"))
+            Row::new(
+                target.name(),
+                "alive",
+                Verdict::Fail,
+                format!("after the run: {fault}"),
+            )
         })
     }
 }

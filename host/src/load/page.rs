@@ -57,7 +57,10 @@ pub fn write_page(runs: &[Audited], folder: &Path) -> Result<PathBuf> {
     };
     let path = folder.join(folder::PAGE);
     folder::refuse_foreign(&path)?;
-    files::write(&path, output::html::render(include_str!("page.html"), context)?)?;
+    files::write(
+        &path,
+        output::html::render(include_str!("page.html"), context)?,
+    )?;
     Ok(path)
 }
 
@@ -67,7 +70,11 @@ fn history(run: &Audited) -> &[Moment] {
 
 fn plot(runs: &[Audited], title: &'static str, figure: Figure) -> Plot {
     let moments = || runs.iter().flat_map(history);
-    let seconds = moments().map(|moment| moment.second).max().unwrap_or(0).max(1) as f64;
+    let seconds = moments()
+        .map(|moment| moment.second)
+        .max()
+        .unwrap_or(0)
+        .max(1) as f64;
     let top = round_up(moments().filter_map(figure).fold(0.0, f64::max));
     let point = |moment: &Moment| {
         let x = moment.second as f64 / seconds * WIDTH;
@@ -80,17 +87,36 @@ fn plot(runs: &[Audited], title: &'static str, figure: Figure) -> Plot {
             .split(|moment| figure(moment).is_none())
             .filter(|stretch| !stretch.is_empty());
         let path = |stretch: &[Moment]| {
-            format!("M{} h0", stretch.iter().filter_map(point).collect::<Vec<_>>().join(" L"))
+            format!(
+                "M{} h0",
+                stretch
+                    .iter()
+                    .filter_map(point)
+                    .collect::<Vec<_>>()
+                    .join(" L")
+            )
         };
         stretches.map(path).collect()
     };
-    Plot { title, top, seconds, lines: runs.iter().map(line).collect() }
+    Plot {
+        title,
+        top,
+        seconds,
+        lines: runs.iter().map(line).collect(),
+    }
 }
 
 /// The next of 1, 2, 4, 6, 10 and so on, whose half is round as well.
 fn round_up(value: f64) -> f64 {
-    let magnitude = if value > 0.0 { 10f64.powf(value.log10().floor()) } else { 1.0 };
+    let magnitude = if value > 0.0 {
+        10f64.powf(value.log10().floor())
+    } else {
+        1.0
+    };
     let steps = [1.0, 2.0, 4.0, 6.0].map(|step| step * magnitude);
-    let top = steps.into_iter().find(|top| *top >= value).unwrap_or(10.0 * magnitude);
+    let top = steps
+        .into_iter()
+        .find(|top| *top >= value)
+        .unwrap_or(10.0 * magnitude);
     (top * 1e6).round() / 1e6
 }

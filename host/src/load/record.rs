@@ -74,7 +74,11 @@ impl RunRecord {
             ("revision", self.revision.clone()),
             ("users", self.users.to_string()),
             ("workers", self.workers.to_string()),
-            ("target_rate", self.target_rate.map_or("none".into(), |rate| rate.to_string())),
+            (
+                "target_rate",
+                self.target_rate
+                    .map_or("none".into(), |rate| rate.to_string()),
+            ),
         ]
     }
 }

@@ -42,7 +42,11 @@ impl Script {
             Err(fault) => return Err(fault.into()),
         };
         let tools = listing.as_ref().map_or(&[][..], |listing| &listing.items);
-        let listed = |name: &str| tools.iter().find(|tool| List::TOOLS.name_of(tool) == Some(name));
+        let listed = |name: &str| {
+            tools
+                .iter()
+                .find(|tool| List::TOOLS.name_of(tool) == Some(name))
+        };
         if let Some(listing) = &listing {
             for name in calls.iter().filter_map(Call::tool) {
                 // A gateway may serve a tool that it does not list, so this is no refusal.
@@ -51,15 +55,24 @@ impl Script {
                 }
             }
             if calls.is_empty() {
-                calls.push(Call::of_tool(&harmless_call(listing, known_call)?.tool, None));
+                calls.push(Call::of_tool(
+                    &harmless_call(listing, known_call)?.tool,
+                    None,
+                ));
             }
         }
         for call in &mut calls {
-            let schema =
-                call.tool().and_then(listed).map_or(&Value::Null, |tool| &tool["inputSchema"]);
+            let schema = call
+                .tool()
+                .and_then(listed)
+                .map_or(&Value::Null, |tool| &tool["inputSchema"]);
             call.complete(schema);
         }
-        Ok(Self { endpoint, conversation, calls })
+        Ok(Self {
+            endpoint,
+            conversation,
+            calls,
+        })
     }
 
     /// Without the credential.
@@ -75,7 +88,9 @@ impl Script {
         let (method, params) = self.conversation.handshake();
         Some(Opening {
             initialize: self.conversation.message(method, params),
-            initialized: self.conversation.message("notifications/initialized", Value::Null),
+            initialized: self
+                .conversation
+                .message("notifications/initialized", Value::Null),
         })
     }
 
@@ -85,7 +100,9 @@ impl Script {
 
     pub fn call_titles(&self) -> Vec<String> {
         let title = |call: &Call| {
-            format!("{} {}", call.method(), call.tool().unwrap_or_default()).trim_end().to_owned()
+            format!("{} {}", call.method(), call.tool().unwrap_or_default())
+                .trim_end()
+                .to_owned()
         };
         self.calls.iter().map(title).collect()
     }
@@ -101,7 +118,9 @@ fn harmless_call(
             Err(failure!("no listed tool is known to be harmless").hint("name one with --tool"))
         }
         (None, Some(call)) => Ok(call),
-        (None, None) => Err(failure!("the tools cannot be listed: {}", listing.exchange.summary())
-            .hint("name a tool with --tool")),
+        (None, None) => Err(
+            failure!("the tools cannot be listed: {}", listing.exchange.summary())
+                .hint("name a tool with --tool"),
+        ),
     }
 }

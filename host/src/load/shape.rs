@@ -96,8 +96,10 @@ fn per_second(text: &str) -> Result<f64, String> {
 
 fn master_address(text: &str) -> Result<SocketAddr, std::net::AddrParseError> {
     const LOCUSTS_USUAL_PORT: u16 = 5557;
-    text.parse()
-        .or_else(|_| text.parse::<IpAddr>().map(|address| (address, LOCUSTS_USUAL_PORT).into()))
+    text.parse().or_else(|_| {
+        text.parse::<IpAddr>()
+            .map(|address| (address, LOCUSTS_USUAL_PORT).into())
+    })
 }
 
 impl Shape {
@@ -176,7 +178,9 @@ impl ShapeArgs {
             return Ok(users);
         }
         let usual = if self.smoke { 1 } else { 100 };
-        Ok(self.setting(settings, "LOCUST_USERS", count(USER_LIMIT))?.unwrap_or(usual))
+        Ok(self
+            .setting(settings, "LOCUST_USERS", count(USER_LIMIT))?
+            .unwrap_or(usual))
     }
 
     fn run_time(&self, settings: &Settings) -> Result<Duration> {
@@ -187,7 +191,9 @@ impl ShapeArgs {
             return Ok(Duration::from_secs(5));
         }
         let usual = Duration::from_secs(if self.smoke { 10 } else { 300 });
-        Ok(self.setting(settings, "LOCUST_RUN_TIME", settings::duration)?.unwrap_or(usual))
+        Ok(self
+            .setting(settings, "LOCUST_RUN_TIME", settings::duration)?
+            .unwrap_or(usual))
     }
 
     fn spawn_rate(&self, settings: &Settings, users: usize, seconds: f64) -> Result<f64> {
@@ -195,7 +201,9 @@ impl ShapeArgs {
         let usual = all_in_a_fifth.max(if self.smoke { 1.0 } else { 10.0 });
         let rate = match self.spawn_rate {
             Some(rate) => rate,
-            None => self.setting(settings, "LOCUST_SPAWN_RATE", per_second)?.unwrap_or(usual),
+            None => self
+                .setting(settings, "LOCUST_SPAWN_RATE", per_second)?
+                .unwrap_or(usual),
         };
         // The result would hold for fewer users than it names.
         if self.rate.is_none() && !self.find_capacity && (users - 1) as f64 / rate >= seconds {
@@ -256,9 +264,11 @@ pub fn milliseconds(text: &str) -> Result<f64, String> {
 
 fn share(text: &str) -> Result<f64, String> {
     let share = match text.strip_suffix('%') {
-        Some(percent) => {
-            percent.parse().ok().map(|percent: f64| percent / 100.0).filter(|share| *share <= 1.0)
-        }
+        Some(percent) => percent
+            .parse()
+            .ok()
+            .map(|percent: f64| percent / 100.0)
+            .filter(|share| *share <= 1.0),
         // A bare 1 could mean 1% or all of them.
         None => text.parse().ok().filter(|share| *share < 1.0),
     };

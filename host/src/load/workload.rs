@@ -51,9 +51,15 @@ impl Workload {
             return Self::read(path).map_err(|error| error.into_usage());
         }
         if let Some(tool) = tool {
-            return Ok(Self { calls: vec![Call::of_tool(tool, args)] });
+            return Ok(Self {
+                calls: vec![Call::of_tool(tool, args)],
+            });
         }
-        let names = settings.get("MCP_TOOL_NAMES").unwrap_or_default().split(',').map(str::trim);
+        let names = settings
+            .get("MCP_TOOL_NAMES")
+            .unwrap_or_default()
+            .split(',')
+            .map(str::trim);
         Ok(Self {
             calls: names
                 .filter(|name| !name.is_empty())
@@ -77,7 +83,12 @@ impl Workload {
         };
         let usual = think_time(&file.think_time)?.unwrap_or_default();
         let mut calls = Vec::new();
-        for Spanned { value: entry, referenced, .. } in file.calls {
+        for Spanned {
+            value: entry,
+            referenced,
+            ..
+        } in file.calls
+        {
             let pause = think_time(&entry.think_time)?.unwrap_or(usual);
             calls.push(
                 entry
@@ -94,7 +105,9 @@ impl Workload {
     }
 
     pub fn has_think_time(&self) -> bool {
-        self.calls.iter().any(|call| !call.think_time.most.is_zero())
+        self.calls
+            .iter()
+            .any(|call| !call.think_time.most.is_zero())
     }
 }
 
@@ -103,9 +116,10 @@ impl Entry {
         let label = self.name.or(self.tool.clone());
         let request = match (self.tool, self.args, self.method, self.params) {
             (Some(name), arguments, None, None) => Request::Tool { name, arguments },
-            (None, None, Some(method), params) => {
-                Request::Other { method, params: params.unwrap_or_default() }
-            }
+            (None, None, Some(method), params) => Request::Other {
+                method,
+                params: params.unwrap_or_default(),
+            },
             _ => return Err("a call has either `tool` with `args`, or `method` with `params`"),
         };
         if self.weight == Some(0) {
@@ -131,7 +145,10 @@ fn think_time(text: &str) -> Result<ThinkTime, String> {
         }
         text => settings::duration(text),
     };
-    let range = ThinkTime { least: time(least)?, most: time(most)? };
+    let range = ThinkTime {
+        least: time(least)?,
+        most: time(most)?,
+    };
     if range.least > range.most {
         return Err("a think time goes from the shorter to the longer".into());
     }

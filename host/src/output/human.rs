@@ -105,7 +105,11 @@ pub fn summary(record: &Record) -> String {
     }
     let mut text = "────────────\n".to_owned();
     for (part, version) in &record.tested {
-        text += &format!("{:>12} {}\n", "Tested", one_line(&format!("{part} {version}")));
+        text += &format!(
+            "{:>12} {}\n",
+            "Tested",
+            one_line(&format!("{part} {version}"))
+        );
     }
     // A total would let the fixture's passes stand in for a gateway's.
     let lanes = record.counts_by_lane();
@@ -117,12 +121,25 @@ pub fn summary(record: &Record) -> String {
     if !record.errors.is_empty() {
         parts.push(format!("{} could not run", record.errors.len()));
     }
-    let style = if record.exit() == Exit::Passed { GREEN } else { RED };
+    let style = if record.exit() == Exit::Passed {
+        GREEN
+    } else {
+        RED
+    };
     let seconds = record.elapsed.as_secs_f64();
-    text += &format!("{style}{:>12}{style:#} [{seconds:>8.3}s] {}\n", "Summary", parts.join(", "));
+    text += &format!(
+        "{style}{:>12}{style:#} [{seconds:>8.3}s] {}\n",
+        "Summary",
+        parts.join(", ")
+    );
     if lanes.len() > 1 {
         for (lane, counts) in lanes {
-            text += &format!("{:>12} {}: {}\n", "", one_line(lane), counts.in_words().join(", "));
+            text += &format!(
+                "{:>12} {}: {}\n",
+                "",
+                one_line(lane),
+                counts.in_words().join(", ")
+            );
         }
     }
     if record.rows.len() > SCREENFUL {

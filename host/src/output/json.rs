@@ -42,14 +42,23 @@ pub fn render(record: &Record) -> String {
         exit_code: record.exit().code(),
         seconds: record.elapsed.as_secs_f64(),
         summary: summary(&record.counts()),
-        lanes: lanes.map(|(lane, counts)| (lane, summary(&counts))).collect(),
+        lanes: lanes
+            .map(|(lane, counts)| (lane, summary(&counts)))
+            .collect(),
         tested: &record.tested,
         errors: errors
-            .map(|error| ErrorEntry { message: error.to_string(), hint: error.hint.as_deref() })
+            .map(|error| ErrorEntry {
+                message: error.to_string(),
+                hint: error.hint.as_deref(),
+            })
             .collect(),
         notes: &record.notes,
         rows: &record.rows,
-        figures: record.figures.iter().map(|(key, value)| (*key, value)).collect(),
+        figures: record
+            .figures
+            .iter()
+            .map(|(key, value)| (*key, value))
+            .collect(),
     })
 }
 

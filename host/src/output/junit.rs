@@ -13,7 +13,10 @@ pub fn render(record: &Record) -> Result<String> {
     for rows in record.rows.chunk_by(|a, b| a.suite == b.suite) {
         let mut suite = TestSuite::new(printable(&rows[0].suite));
         suite.add_properties(
-            record.tested.iter().map(|(part, version)| (printable(part), printable(version))),
+            record
+                .tested
+                .iter()
+                .map(|(part, version)| (printable(part), printable(version))),
         );
         suite.add_test_cases(rows.iter().map(|row| case(row, record)));
         report.add_test_suite(suite);
@@ -38,7 +41,9 @@ fn case(row: &Row, record: &Record) -> TestCase {
         _ => TestCaseStatus::skipped(),
     };
     let notes = printable(&row.notes.join("\n"));
-    status.set_type(row.verdict.label()).set_message(notes.lines().next().unwrap_or_default());
+    status
+        .set_type(row.verdict.label())
+        .set_message(notes.lines().next().unwrap_or_default());
     status.set_description(notes.as_str());
     let mut case = TestCase::new(printable(&row.name), status);
     case.set_classname(printable(&row.suite));

@@ -56,7 +56,11 @@ pub struct Reporter {
 impl Reporter {
     pub fn new(command: &'static str, options: OutputArgs) -> Self {
         Self {
-            record: Record { command, is_strict: options.strict, ..Record::default() },
+            record: Record {
+                command,
+                is_strict: options.strict,
+                ..Record::default()
+            },
             options,
             started: Instant::now(),
             terminal: Terminal::default(),
@@ -141,7 +145,12 @@ impl Reporter {
     }
 
     fn add_error(&mut self, error: Error) {
-        if !self.record.errors.iter().any(|earlier| earlier.message == error.message) {
+        if !self
+            .record
+            .errors
+            .iter()
+            .any(|earlier| earlier.message == error.message)
+        {
             progress::error(&error);
             self.record.errors.push(error);
         }

@@ -26,7 +26,10 @@ pub(super) fn note(text: &str) {
 }
 
 pub(super) fn error(error: &Error) {
-    line(format_args!("{RED}error:{RED:#} {}", printable(&error.to_string())));
+    line(format_args!(
+        "{RED}error:{RED:#} {}",
+        printable(&error.to_string())
+    ));
     if let Some(hint) = &error.hint {
         line(format_args!("{YELLOW} hint:{YELLOW:#} {}", printable(hint)));
     }
@@ -76,8 +79,15 @@ pub async fn live_step<T>(
     let started = Instant::now();
     let outcome = work(&spinner).await;
     drop(spinner);
-    let (style, mark) = if outcome.is_ok() { (GREEN, '✓') } else { (RED, '✗') };
+    let (style, mark) = if outcome.is_ok() {
+        (GREEN, '✓')
+    } else {
+        (RED, '✗')
+    };
     let seconds = started.elapsed().as_secs_f64();
-    line(format_args!("{style}{mark}{style:#} {} ({seconds:.1}s)", printable(description)));
+    line(format_args!(
+        "{style}{mark}{style:#} {} ({seconds:.1}s)",
+        printable(description)
+    ));
     outcome
 }

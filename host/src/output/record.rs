@@ -48,7 +48,10 @@ impl Counts {
             Verdict::Xpass => "passed unexpectedly",
             Verdict::Fail => "failed",
         };
-        self.0.iter().map(|(&verdict, count)| format!("{count} {}", words(verdict))).collect()
+        self.0
+            .iter()
+            .map(|(&verdict, count)| format!("{count} {}", words(verdict)))
+            .collect()
     }
 }
 
@@ -80,14 +83,21 @@ impl Record {
         if !self.counts().has_check() {
             return Some(failure!("nothing was checked, which is not a pass"));
         }
-        let (lane, _) =
-            self.counts_by_lane().into_iter().find(|(_, counts)| !counts.has_check())?;
-        Some(failure!("nothing of {lane} was checked, which is not a pass"))
+        let (lane, _) = self
+            .counts_by_lane()
+            .into_iter()
+            .find(|(_, counts)| !counts.has_check())?;
+        Some(failure!(
+            "nothing of {lane} was checked, which is not a pass"
+        ))
     }
 
     /// Work that could not run outranks a failed check: its results prove nothing.
     pub fn exit(&self) -> Exit {
-        let interrupted = self.errors.iter().find(|error| matches!(error.exit, Exit::Signal(_)));
+        let interrupted = self
+            .errors
+            .iter()
+            .find(|error| matches!(error.exit, Exit::Signal(_)));
         match interrupted.or(self.errors.first()) {
             Some(error) => error.exit,
             None if self.rows.iter().any(|row| self.fails(row)) => Exit::Failed,

@@ -35,21 +35,34 @@ const HOSTILE: [&str; 22] = [
 fn record(rows: &[(&str, Verdict)]) -> Record {
     let row =
         |&(lane, verdict): &(&str, Verdict)| Row::new("suite", "name", verdict, "").on_lane(lane);
-    Record { rows: rows.iter().map(row).collect(), ..Record::default() }
+    Record {
+        rows: rows.iter().map(row).collect(),
+        ..Record::default()
+    }
 }
 
 #[test]
 fn a_warning_fails_only_a_strict_run() {
     let lenient = record(&[("a", Verdict::Warn)]);
-    let strict = Record { is_strict: true, ..record(&[("a", Verdict::Warn)]) };
-    assert_eq!((lenient.exit(), strict.exit()), (Exit::Passed, Exit::Failed));
+    let strict = Record {
+        is_strict: true,
+        ..record(&[("a", Verdict::Warn)])
+    };
+    assert_eq!(
+        (lenient.exit(), strict.exit()),
+        (Exit::Passed, Exit::Failed)
+    );
     assert!(!junit::render(&lenient).unwrap().contains("<failure"));
     assert!(junit::render(&strict).unwrap().contains("<failure"));
 }
 
 #[test]
 fn each_lane_is_counted_apart_and_needs_a_check_of_its_own() {
-    let checked = record(&[("a", Verdict::Pass), ("a", Verdict::Pass), ("b", Verdict::Xfail)]);
+    let checked = record(&[
+        ("a", Verdict::Pass),
+        ("a", Verdict::Pass),
+        ("b", Verdict::Xfail),
+    ]);
     let summary = human::summary(&checked);
     assert!(
         summary.contains("a: 2 passed\n") && summary.contains("b: 1 failed as expected\n"),
@@ -57,15 +70,32 @@ fn each_lane_is_counted_apart_and_needs_a_check_of_its_own() {
     );
     assert!(checked.lack_of_evidence().is_none());
     let skipped = record(&[("a", Verdict::Pass), ("b", Verdict::Skip)]);
-    assert!(skipped.lack_of_evidence().unwrap().message.contains("nothing of b"));
+    assert!(
+        skipped
+            .lack_of_evidence()
+            .unwrap()
+            .message
+            .contains("nothing of b")
+    );
 }
 
 #[test]
 fn a_note_that_many_rows_share_is_printed_once() {
-    let rows = vec![Row::new("suite", "name", Verdict::Fail, "the one cause of all these rows"); 5];
+    let rows = vec![
+        Row::new(
+            "suite",
+            "name",
+            Verdict::Fail,
+            "the one cause of all these rows"
+        );
+        5
+    ];
     let text = Terminal::default().rows(&rows);
     assert_eq!(
-        (text.matches("the one cause of all these rows").count(), text.matches("[1]").count()),
+        (
+            text.matches("the one cause of all these rows").count(),
+            text.matches("[1]").count()
+        ),
         (1, 6)
     );
 }

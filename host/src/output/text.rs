@@ -59,7 +59,12 @@ pub fn printable(text: &str) -> String {
             line.into()
         }
     };
-    printable.replace("##[", "##\\[").split('\n').map(defuse).collect::<Vec<String>>().join("\n")
+    printable
+        .replace("##[", "##\\[")
+        .split('\n')
+        .map(defuse)
+        .collect::<Vec<String>>()
+        .join("\n")
 }
 
 pub fn one_line(text: &str) -> String {
@@ -68,7 +73,11 @@ pub fn one_line(text: &str) -> String {
 
 /// As in "1 user" and "2 users".
 pub fn counted(count: usize, noun: &str) -> String {
-    if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") }
+    if count == 1 {
+        format!("1 {noun}")
+    } else {
+        format!("{count} {noun}s")
+    }
 }
 
 /// For one cell of a Markdown table.
@@ -89,7 +98,10 @@ mod tests {
 
     #[test]
     fn a_servers_text_stays_text() {
-        assert_eq!(printable("a\x1b[2J\rb\n ::error::x"), "a\\u{1b}[2J\\rb\n \\::error::x");
+        assert_eq!(
+            printable("a\x1b[2J\rb\n ::error::x"),
+            "a\\u{1b}[2J\\rb\n \\::error::x"
+        );
         assert_eq!(markdown("<b>|[x](y)\nz"), r"\<b\>\|\[x\](y) z");
     }
 }

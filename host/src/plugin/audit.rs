@@ -26,7 +26,10 @@ pub async fn audit(
     };
     let calling = plugin.call_without_imports(async |store, instance| {
         let exports = AuditPlugin::new(&mut *store, instance)?;
-        exports.cf_integration_audit().call_judge(store, &input).await
+        exports
+            .cf_integration_audit()
+            .call_judge(store, &input)
+            .await
     });
     let audited = calling.await?;
     Ok((each(audited.checks), audited.figures.map(Into::into)))
@@ -34,21 +37,44 @@ pub async fn audit(
 
 impl From<StatisticsFile> for audit::File {
     fn from(file: StatisticsFile) -> Self {
-        Self { name: file.name, content: file.content }
+        Self {
+            name: file.name,
+            content: file.content,
+        }
     }
 }
 
 impl From<RunFacts> for audit::Run {
     fn from(run: RunFacts) -> Self {
-        let RunFacts { complete, seconds, target_rate, unsent } = run;
-        Self { complete, seconds, target_rate, unsent }
+        let RunFacts {
+            complete,
+            seconds,
+            target_rate,
+            unsent,
+        } = run;
+        Self {
+            complete,
+            seconds,
+            target_rate,
+            unsent,
+        }
     }
 }
 
 impl From<Thresholds> for audit::Thresholds {
     fn from(thresholds: Thresholds) -> Self {
-        let Thresholds { max_p95_ms, max_p99_ms, max_error_rate, min_rps } = thresholds;
-        Self { max_p95_ms, max_p99_ms, max_error_rate, min_rps }
+        let Thresholds {
+            max_p95_ms,
+            max_p99_ms,
+            max_error_rate,
+            min_rps,
+        } = thresholds;
+        Self {
+            max_p95_ms,
+            max_p99_ms,
+            max_error_rate,
+            min_rps,
+        }
     }
 }
 
@@ -65,28 +91,63 @@ impl From<audit::Figures> for Figures {
 
 impl From<audit::Statistics> for Statistics {
     fn from(statistics: audit::Statistics) -> Self {
-        let audit::Statistics { name, requests, failures, successes_per_second, latencies, max_ms } =
-            statistics;
-        Self { name, requests, failures, successes_per_second, latencies: latencies.into(), max_ms }
+        let audit::Statistics {
+            name,
+            requests,
+            failures,
+            successes_per_second,
+            latencies,
+            max_ms,
+        } = statistics;
+        Self {
+            name,
+            requests,
+            failures,
+            successes_per_second,
+            latencies: latencies.into(),
+            max_ms,
+        }
     }
 }
 
 impl From<audit::Latencies> for Latencies {
     fn from(latencies: audit::Latencies) -> Self {
-        let audit::Latencies { p50_ms, p95_ms, p99_ms } = latencies;
-        Self { p50_ms, p95_ms, p99_ms }
+        let audit::Latencies {
+            p50_ms,
+            p95_ms,
+            p99_ms,
+        } = latencies;
+        Self {
+            p50_ms,
+            p95_ms,
+            p99_ms,
+        }
     }
 }
 
 impl From<audit::Cause> for Cause {
     fn from(cause: audit::Cause) -> Self {
-        Self { name: cause.name, error: cause.error, count: cause.count }
+        Self {
+            name: cause.name,
+            error: cause.error,
+            count: cause.count,
+        }
     }
 }
 
 impl From<audit::Moment> for Moment {
     fn from(moment: audit::Moment) -> Self {
-        let audit::Moment { second, successes, failures, latencies } = moment;
-        Self { second, successes, failures, latencies: latencies.into() }
+        let audit::Moment {
+            second,
+            successes,
+            failures,
+            latencies,
+        } = moment;
+        Self {
+            second,
+            successes,
+            failures,
+            latencies: latencies.into(),
+        }
     }
 }

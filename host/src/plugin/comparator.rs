@@ -32,11 +32,18 @@ pub async fn compare(plugin: &Arc<Plugin>, comparison: Comparison<'_>) -> Result
     };
     let calling = plugin.call_without_imports(async |store, instance| {
         let exports = ComparatorPlugin::new(&mut *store, instance)?;
-        exports.cf_integration_comparator().call_compare(store, &input).await
+        exports
+            .cf_integration_comparator()
+            .call_compare(store, &input)
+            .await
     });
     let judgement = calling.await?;
     let judged: BTreeSet<_> = judgement.rows.iter().map(|row| &row.scenario).collect();
-    if let Some(check) = input.observed.iter().find(|check| !judged.contains(&check.id.scenario)) {
+    if let Some(check) = input
+        .observed
+        .iter()
+        .find(|check| !judged.contains(&check.id.scenario))
+    {
         return Err(plugin.stopped(format!("gave no verdict on {}", check.id.scenario)));
     }
     Ok(Judgement {
@@ -58,7 +65,10 @@ impl From<Reporting> for comparator::Reporting {
 
 impl From<Baseline> for comparator::Baseline {
     fn from(baseline: Baseline) -> Self {
-        Self { entries: each(baseline.entries), passing: each(baseline.passing) }
+        Self {
+            entries: each(baseline.entries),
+            passing: each(baseline.passing),
+        }
     }
 }
 
@@ -73,15 +83,47 @@ impl From<comparator::Baseline> for Baseline {
 
 impl From<Entry> for comparator::Entry {
     fn from(entry: Entry) -> Self {
-        let Entry { scenario, check, name, status, faults, reason, flaky } = entry;
-        Self { scenario, check, name, status: status.map(Into::into), faults, reason, flaky }
+        let Entry {
+            scenario,
+            check,
+            name,
+            status,
+            faults,
+            reason,
+            flaky,
+        } = entry;
+        Self {
+            scenario,
+            check,
+            name,
+            status: status.map(Into::into),
+            faults,
+            reason,
+            flaky,
+        }
     }
 }
 
 impl From<comparator::Entry> for Entry {
     fn from(entry: comparator::Entry) -> Self {
-        let comparator::Entry { scenario, check, name, status, faults, reason, flaky } = entry;
-        Self { scenario, check, name, status: status.map(Into::into), faults, reason, flaky }
+        let comparator::Entry {
+            scenario,
+            check,
+            name,
+            status,
+            faults,
+            reason,
+            flaky,
+        } = entry;
+        Self {
+            scenario,
+            check,
+            name,
+            status: status.map(Into::into),
+            faults,
+            reason,
+            flaky,
+        }
     }
 }
 
@@ -95,6 +137,10 @@ impl From<comparator::Row> for JudgedScenario {
             comparator::Verdict::Xpass => Verdict::Xpass,
             comparator::Verdict::Fail => Verdict::Fail,
         };
-        Self { scenario: row.scenario, verdict, notes: row.notes }
+        Self {
+            scenario: row.scenario,
+            verdict,
+            notes: row.notes,
+        }
     }
 }

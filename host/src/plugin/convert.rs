@@ -19,14 +19,20 @@ pub fn json(value: &Value) -> String {
 
 impl From<Error> for types::Problem {
     fn from(error: Error) -> Self {
-        Self { message: redact::text(error.to_string()), hint: error.hint }
+        Self {
+            message: redact::text(error.to_string()),
+            hint: error.hint,
+        }
     }
 }
 
 impl From<types::Problem> for Error {
     fn from(problem: types::Problem) -> Self {
         let message = redact::excerpt(problem.message, 20_000);
-        Self { hint: problem.hint, ..failure!("{message}") }
+        Self {
+            hint: problem.hint,
+            ..failure!("{message}")
+        }
     }
 }
 
@@ -56,13 +62,21 @@ impl From<types::Status> for Status {
 
 impl From<CheckId> for types::CheckId {
     fn from(id: CheckId) -> Self {
-        Self { scenario: id.scenario, check: id.check, name: id.name }
+        Self {
+            scenario: id.scenario,
+            check: id.check,
+            name: id.name,
+        }
     }
 }
 
 impl From<types::CheckId> for CheckId {
     fn from(id: types::CheckId) -> Self {
-        Self { scenario: id.scenario, check: id.check, name: id.name }
+        Self {
+            scenario: id.scenario,
+            check: id.check,
+            name: id.name,
+        }
     }
 }
 
@@ -120,7 +134,10 @@ impl From<&Exchange> for types::Exchange {
                 .map(|(name, value)| (name.to_string(), redact::traffic(value)))
                 .collect(),
             response: reply.response().map(redact::traffic),
-            messages: reply.server_messages().map(|message| json(&message)).collect(),
+            messages: reply
+                .server_messages()
+                .map(|message| json(&message))
+                .collect(),
             summary: exchange.summary(),
             label: exchange.label(),
             empty_body: reply.is_empty(),

@@ -43,10 +43,17 @@ pub async fn diff(
     pairs: &[Pair],
     renamed: Vec<(String, String)>,
 ) -> Result<Vec<Check>> {
-    let input = differ::Input { settings: plugin.settings.clone(), pairs: each(pairs), renamed };
+    let input = differ::Input {
+        settings: plugin.settings.clone(),
+        pairs: each(pairs),
+        renamed,
+    };
     let calling = plugin.call_without_imports(async |store, instance| {
         let exports = DifferPlugin::new(&mut *store, instance)?;
-        exports.cf_integration_differ().call_compare(store, &input).await
+        exports
+            .cf_integration_differ()
+            .call_compare(store, &input)
+            .await
     });
     let checks: Vec<Check> = each(calling.await?);
     let compared: BTreeSet<_> = checks.iter().map(|check| &check.id.scenario).collect();
@@ -79,6 +86,9 @@ impl From<&Observation> for differ::Observation {
             Ok(exchange) => exchange.into(),
             Err(fault) => fault.into(),
         };
-        Self { exchange, items: observation.items.iter().map(convert::json).collect() }
+        Self {
+            exchange,
+            items: observation.items.iter().map(convert::json).collect(),
+        }
     }
 }

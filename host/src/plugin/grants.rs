@@ -39,9 +39,19 @@ impl Grants {
         let is_own = |name: &&String| {
             name.starts_with(&own) && !name.ends_with('*') && !crate::redact::is_secret_name(name)
         };
-        let Manifest { programs, images, secrets, addresses, .. } = manifest;
-        let (programs, images, secrets, addresses) =
-            (programs.clone(), images.clone(), secrets.clone(), addresses.clone());
+        let Manifest {
+            programs,
+            images,
+            secrets,
+            addresses,
+            ..
+        } = manifest;
+        let (programs, images, secrets, addresses) = (
+            programs.clone(),
+            images.clone(),
+            secrets.clone(),
+            addresses.clone(),
+        );
         Self {
             programs,
             images,
@@ -55,7 +65,10 @@ impl Grants {
     pub fn line(&self) -> String {
         format!(
             "allow: {}",
-            serde_json::json!(self).to_string().replace("\":[", "\": [").replace("],", "], ")
+            serde_json::json!(self)
+                .to_string()
+                .replace("\":[", "\": [")
+                .replace("],", "], ")
         )
     }
 
@@ -67,11 +80,15 @@ impl Grants {
             ("address", &self.addresses),
             ("setting", &self.settings),
         ];
-        kinds.into_iter().flat_map(|(kind, names)| names.iter().map(move |name| (kind, name)))
+        kinds
+            .into_iter()
+            .flat_map(|(kind, names)| names.iter().map(move |name| (kind, name)))
     }
 
     fn first_not_in(&self, others: &Self) -> Option<String> {
-        let lacking = self.items().find(|item| !others.items().any(|other| other == *item));
+        let lacking = self
+            .items()
+            .find(|item| !others.items().any(|other| other == *item));
         lacking.map(|(kind, name)| format!("the {kind} `{name}`"))
     }
 
@@ -82,7 +99,9 @@ impl Grants {
     /// Fails, with the line to add, unless all that the manifest asks for is among these.
     pub(super) fn cover(&self, manifest: &Manifest) -> Result<()> {
         let (asked, name) = (Self::asked_by(manifest), &manifest.name);
-        let Some(lacking) = asked.first_not_in(self) else { return Ok(()) };
+        let Some(lacking) = asked.first_not_in(self) else {
+            return Ok(());
+        };
         let hint = format!(
             "a granted program is fully trusted. To grant it, put this under `plugins:` and `{name}:` in {PROJECT_FILE}\n    {}",
             asked.line()
@@ -96,17 +115,20 @@ impl Grants {
             match (runtime, &service.program, &service.image) {
                 (Runtime::Process, Some(Program::Executable(program)), _) => {
                     needed.programs.extend(
-                        [program.command.clone()].into_iter().chain(program.conda_package.clone()),
+                        [program.command.clone()]
+                            .into_iter()
+                            .chain(program.conda_package.clone()),
                     );
                 }
                 (Runtime::Process, Some(Program::Python(package)), _) => {
                     // Anything but a plain version, and any URL among the pins, is code from elsewhere.
-                    let is_version =
-                        package.source.starts_with(|first: char| first.is_ascii_digit())
-                            && package
-                                .source
-                                .bytes()
-                                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'.');
+                    let is_version = package
+                        .source
+                        .starts_with(|first: char| first.is_ascii_digit())
+                        && package
+                            .source
+                            .bytes()
+                            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'.');
                     let odd_pins = package.constraints.lines().filter(|line| {
                         line.contains(['@', '/']) || line.trim_start().starts_with('-')
                     });
@@ -142,10 +164,14 @@ impl Grants {
         if let Some(live) = &plan.live {
             needed.programs.push("make".into());
             needed.addresses.extend(
-                [live.checkout.repository.clone()].into_iter().chain(live.checkout.folder.clone()),
+                [live.checkout.repository.clone()]
+                    .into_iter()
+                    .chain(live.checkout.folder.clone()),
             );
         }
-        needed.addresses.extend((runtime == Runtime::Attach).then(|| ATTACHED.into()));
+        needed
+            .addresses
+            .extend((runtime == Runtime::Attach).then(|| ATTACHED.into()));
         needed
     }
 }
@@ -157,9 +183,9 @@ impl Plugin {
             .first_not_in(&Grants::asked_by(&self.manifest))
             .filter(|_| !self.is_trusted)
         {
-            Some(lacking) => {
-                Err(self.stopped(format!("is refused: its manifest does not ask for {lacking}")))
-            }
+            Some(lacking) => Err(self.stopped(format!(
+                "is refused: its manifest does not ask for {lacking}"
+            ))),
             None => Ok(()),
         }
     }

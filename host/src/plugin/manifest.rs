@@ -79,8 +79,12 @@ impl Manifest {
     pub fn find_in(component: &[u8]) -> Result<Self> {
         let start = memchr::memmem::rfind(component, SECTION.as_bytes())
             .map_or(component.len(), |at| at + SECTION.len());
-        let manifest = serde_json::Deserializer::from_slice(&component[start..]).into_iter().next();
-        manifest.and_then(Result::ok).ok_or_else(|| usage!("a bundled plugin has no manifest"))
+        let manifest = serde_json::Deserializer::from_slice(&component[start..])
+            .into_iter()
+            .next();
+        manifest
+            .and_then(Result::ok)
+            .ok_or_else(|| usage!("a bundled plugin has no manifest"))
     }
 
     pub fn read(component: &[u8]) -> Result<Self> {
@@ -101,7 +105,11 @@ impl Manifest {
                 Payload::ComponentExportSection(section) => {
                     for export in section {
                         exports.extend(
-                            export.map_err(damaged)?.name.name.strip_prefix("cf:integration/"),
+                            export
+                                .map_err(damaged)?
+                                .name
+                                .name
+                                .strip_prefix("cf:integration/"),
                         );
                     }
                 }
@@ -112,7 +120,10 @@ impl Manifest {
             usage!("the component has no manifest").hint("export the plugin with the SDK's macro")
         })?;
         let kind = manifest.kind.name();
-        match exports.iter().find_map(|export| export.strip_prefix(kind)?.strip_prefix('@')) {
+        match exports
+            .iter()
+            .find_map(|export| export.strip_prefix(kind)?.strip_prefix('@'))
+        {
             Some(version) if version.starts_with(&format!("{INTERFACE}.")) => Ok(manifest),
             Some(version) => {
                 let error = usage!(
@@ -140,7 +151,11 @@ impl Manifest {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        [&self.name].into_iter().chain(&self.long_name).chain(&self.aliases).map(String::as_str)
+        [&self.name]
+            .into_iter()
+            .chain(&self.long_name)
+            .chain(&self.aliases)
+            .map(String::as_str)
     }
 
     /// The name in files and result rows.
@@ -163,5 +178,7 @@ impl Manifest {
 pub fn is_plain_name(name: &str) -> bool {
     (1..=64).contains(&name.len())
         && !name.starts_with('-')
-        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }

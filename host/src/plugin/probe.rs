@@ -62,8 +62,11 @@ pub async fn run_probe(
     results: &mut ProbeResults,
 ) -> Result<()> {
     let context = context(plugin, &target);
-    let imports =
-        Imports { endpoint: target.endpoint, revision: target.revision, state: Arc::default() };
+    let imports = Imports {
+        endpoint: target.endpoint,
+        revision: target.revision,
+        state: Arc::default(),
+    };
     let calling = plugin.call(
         imports.clone(),
         |linker| {
@@ -71,7 +74,10 @@ pub async fn run_probe(
         },
         async |store, instance| {
             let exports = ProbePlugin::new(&mut *store, instance)?;
-            exports.cf_integration_probe().call_run(store, &context).await
+            exports
+                .cf_integration_probe()
+                .call_run(store, &context)
+                .await
         },
     );
     let outcome = calling.await;
@@ -118,7 +124,9 @@ fn tool_call(call: &HarmlessCall) -> mcp::ToolCall {
 }
 
 fn parse(params: &str) -> wasmtime::Result<Value> {
-    Ok(params.parse::<Value>().context("its parameters are not JSON")?)
+    Ok(params
+        .parse::<Value>()
+        .context("its parameters are not JSON")?)
 }
 
 impl State {
@@ -188,7 +196,11 @@ impl mcp::HostClient for Imports {
             sessions.len() < CLIENT_LIMIT,
             "it made more than {CLIENT_LIMIT} clients"
         );
-        let endpoint = if anonymous { self.endpoint.anonymous() } else { self.endpoint.clone() };
+        let endpoint = if anonymous {
+            self.endpoint.anonymous()
+        } else {
+            self.endpoint.clone()
+        };
         let mut session = Session::new(endpoint, self.revision.clone());
         session.options.any_status = anonymous;
         sessions.push(session);
@@ -221,7 +233,13 @@ impl mcp::HostClient for Imports {
         params: String,
     ) -> Answer<types::Exchange> {
         let params = parse(&params)?;
-        let sent = self.state.lock().await.session(&client).request(&method, params).await;
+        let sent = self
+            .state
+            .lock()
+            .await
+            .session(&client)
+            .request(&method, params)
+            .await;
         Ok(self.hand_over(sent).await)
     }
 
@@ -232,18 +250,30 @@ impl mcp::HostClient for Imports {
         params: String,
     ) -> Answer<types::Exchange> {
         let params = parse(&params)?;
-        let sent = self.state.lock().await.session(&client).notify(&method, params).await;
+        let sent = self
+            .state
+            .lock()
+            .await
+            .session(&client)
+            .notify(&method, params)
+            .await;
         Ok(self.hand_over(sent).await)
     }
 
     async fn list_all(&mut self, client: Handle, method: String) -> Answer<mcp::Listing> {
-        let Some(list) = List::of(&method) else { wasmtime::bail!("`{method}` gives no list") };
+        let Some(list) = List::of(&method) else {
+            wasmtime::bail!("`{method}` gives no list")
+        };
         let listed = self.state.lock().await.session(&client).list(list).await;
         let (items, sent) = match listed {
             Ok(listing) => (listing.items, Ok(listing.exchange)),
             Err(fault) => (Vec::new(), Err(fault)),
         };
-        let harmless_call = if list == List::TOOLS { HarmlessCall::among(&items) } else { None };
+        let harmless_call = if list == List::TOOLS {
+            HarmlessCall::among(&items)
+        } else {
+            None
+        };
         Ok(self.hand_over(sent).await.map(|exchange| mcp::Listing {
             items: items.iter().map(convert::json).collect(),
             exchange,

@@ -36,7 +36,10 @@ static BUNDLED: [(&str, &[u8]); 7] = bundled![
 ];
 
 fn bundled_bytes(name: &str) -> Option<&'static [u8]> {
-    BUNDLED.iter().find(|(own, _)| *own == name).map(|(_, bytes)| *bytes)
+    BUNDLED
+        .iter()
+        .find(|(own, _)| *own == name)
+        .map(|(_, bytes)| *bytes)
 }
 
 #[derive(PartialEq)]
@@ -68,7 +71,10 @@ impl Plugin {
     /// Its line among the things tested.
     pub fn fact(&self) -> (String, String) {
         let Manifest { name, version, .. } = &self.manifest;
-        (format!("plugin {name}"), format!("{version} sha256:{}", self.digest()))
+        (
+            format!("plugin {name}"),
+            format!("{version} sha256:{}", self.digest()),
+        )
     }
 }
 
@@ -92,8 +98,9 @@ impl Plugins {
             .iter()
             .map(|(_, bytes)| Manifest::find_in(bytes))
             .collect::<Result<Vec<_>>>()?;
-        for (_, value) in
-            bundled_manifests.iter().flat_map(|manifest| settings.pick(&manifest.secrets))
+        for (_, value) in bundled_manifests
+            .iter()
+            .flat_map(|manifest| settings.pick(&manifest.secrets))
         {
             redact::register(&value);
         }
@@ -107,7 +114,9 @@ impl Plugins {
             loaded: Mutex::default(),
         };
         for path in overrides {
-            let plugin = plugins.read_file(path).and_then(|plugin| plugins.admit(plugin));
+            let plugin = plugins
+                .read_file(path)
+                .and_then(|plugin| plugins.admit(plugin));
             plugins.overrides.push(
                 plugin.map_err(|error| error.within(format!("--plugin {}", path.display())))?,
             );
@@ -127,8 +136,11 @@ impl Plugins {
         } else {
             Manifest::read(&bytes)
         }?;
-        let shares_a_name =
-            |other: &&Manifest| other.names().any(|taken| manifest.names().any(|own| own == taken));
+        let shares_a_name = |other: &&Manifest| {
+            other
+                .names()
+                .any(|taken| manifest.names().any(|own| own == taken))
+        };
         let namesake = self.bundled_manifests.iter().find(shares_a_name);
         if let Some(other) =
             namesake.filter(|other| other.name != manifest.name || other.kind != manifest.kind)
@@ -163,16 +175,28 @@ impl Plugins {
     /// Holds a plugin to its grants, and only then gives it its settings. A variable beats the file.
     fn admit(&self, mut plugin: Plugin) -> Result<Arc<Plugin>> {
         let (manifest, settings) = (&plugin.manifest, &self.settings);
-        let entry = self.project.entries.get(&manifest.name).cloned().unwrap_or_default();
+        let entry = self
+            .project
+            .entries
+            .get(&manifest.name)
+            .cloned()
+            .unwrap_or_default();
         if !plugin.is_trusted {
             entry.allow.cover(manifest)?;
         }
-        settings.pick(&manifest.secrets).iter().for_each(|(_, value)| redact::register(value));
+        settings
+            .pick(&manifest.secrets)
+            .iter()
+            .for_each(|(_, value)| redact::register(value));
         let mut own = entry.settings;
         own.extend(
             settings.pick(
-                &[&manifest.settings[..], &manifest.process_settings, &manifest.docker_settings]
-                    .concat(),
+                &[
+                    &manifest.settings[..],
+                    &manifest.process_settings,
+                    &manifest.docker_settings,
+                ]
+                .concat(),
             ),
         );
         plugin.settings = own.into_iter().collect();
@@ -181,7 +205,11 @@ impl Plugins {
 
     /// The bundled plugin itself, whatever replaces or pins it.
     pub fn bundled(&self, name: &str) -> Result<Arc<Plugin>> {
-        self.parse(bundled_bytes(name).unwrap_or_default().into(), Origin::Bundled).map(Arc::new)
+        self.parse(
+            bundled_bytes(name).unwrap_or_default().into(),
+            Origin::Bundled,
+        )
+        .map(Arc::new)
     }
 
     /// The names of the bundled plugins and the project's.
@@ -191,7 +219,11 @@ impl Plugins {
             .entries
             .iter()
             .filter(|(name, entry)| entry.source().is_some() && bundled_bytes(name).is_none());
-        BUNDLED.iter().map(|(name, _)| *name).chain(own.map(|(name, _)| name.as_str())).collect()
+        BUNDLED
+            .iter()
+            .map(|(name, _)| *name)
+            .chain(own.map(|(name, _)| name.as_str()))
+            .collect()
     }
 
     pub fn overrides(&self) -> &[Arc<Plugin>] {
@@ -200,7 +232,11 @@ impl Plugins {
 
     /// One of [`Self::names`], not yet held to any grant. `afresh` leaves the lock file aside.
     pub fn read(&self, name: &str, afresh: bool) -> Result<Plugin> {
-        let source = self.project.entries.get(name).and_then(|entry| entry.source());
+        let source = self
+            .project
+            .entries
+            .get(name)
+            .and_then(|entry| entry.source());
         let bytes: Cow<_> = match source {
             Some(source) if afresh => self.project.read_afresh(source)?.into(),
             Some(source) => self.project.read(name, source)?.into(),
@@ -209,11 +245,13 @@ impl Plugins {
                 .into(),
         };
         if !afresh {
-            self.project.check_pin(name, source.unwrap_or(BUNDLED_SOURCE), &bytes, self.locked)?;
+            self.project
+                .check_pin(name, source.unwrap_or(BUNDLED_SOURCE), &bytes, self.locked)?;
         }
         let origin = source.map_or(Origin::Bundled, |source| Origin::Project(source.into()));
-        let plugin =
-            self.parse(bytes, origin).map_err(|error| error.within(source.unwrap_or(name)))?;
+        let plugin = self
+            .parse(bytes, origin)
+            .map_err(|error| error.within(source.unwrap_or(name)))?;
         self.project.check_entry(name, &plugin).map(|()| plugin)
     }
 
@@ -237,20 +275,26 @@ impl Plugins {
             None => self
                 .names()
                 .into_iter()
-                .find(|other| self.read(other, false).is_ok_and(|plugin| goes_by(&plugin.manifest)))
+                .find(|other| {
+                    self.read(other, false)
+                        .is_ok_and(|plugin| goes_by(&plugin.manifest))
+                })
                 .map(|other| self.get(other))
                 .transpose()?,
         };
-        found.filter(|plugin| plugin.manifest.kind == kind).ok_or_else(|| {
-            let manifests = self
-                .bundled_manifests
-                .iter()
-                .chain(self.overrides.iter().map(|plugin| &plugin.manifest));
-            let known =
-                manifests.filter(|manifest| manifest.kind == kind).flat_map(Manifest::names);
-            usage!("no {} is called `{name}`", kind.name())
-                .suggest(&name, known.chain(self.names().split_off(BUNDLED.len())))
-        })
+        found
+            .filter(|plugin| plugin.manifest.kind == kind)
+            .ok_or_else(|| {
+                let manifests = self
+                    .bundled_manifests
+                    .iter()
+                    .chain(self.overrides.iter().map(|plugin| &plugin.manifest));
+                let known = manifests
+                    .filter(|manifest| manifest.kind == kind)
+                    .flat_map(Manifest::names);
+                usage!("no {} is called `{name}`", kind.name())
+                    .suggest(&name, known.chain(self.names().split_off(BUNDLED.len())))
+            })
     }
 
     fn get(&self, name: &str) -> Result<Arc<Plugin>> {
@@ -258,7 +302,10 @@ impl Plugins {
             return Ok(plugin.clone());
         }
         let plugin = self.admit(self.read(name, false)?)?;
-        self.loaded.lock().unwrap().insert(name.into(), plugin.clone());
+        self.loaded
+            .lock()
+            .unwrap()
+            .insert(name.into(), plugin.clone());
         Ok(plugin)
     }
 
@@ -274,6 +321,8 @@ impl Plugins {
             .iter()
             .chain(added)
             .filter(|manifest| manifest.kind == Kind::Lane);
-        lanes.map(|manifest| self.find(Kind::Lane, &manifest.name)).collect()
+        lanes
+            .map(|manifest| self.find(Kind::Lane, &manifest.name))
+            .collect()
     }
 }

@@ -43,7 +43,9 @@ static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
 
 #[cfg(unix)]
 fn has_address_space_limit() -> bool {
-    rlimit::Resource::AS.get_soft().is_ok_and(|limit| limit != rlimit::INFINITY)
+    rlimit::Resource::AS
+        .get_soft()
+        .is_ok_and(|limit| limit != rlimit::INFINITY)
 }
 
 #[cfg(windows)]
@@ -61,7 +63,10 @@ pub struct Guest<T> {
 
 impl<T: Send> WasiView for Guest<T> {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+        WasiCtxView {
+            ctx: &mut self.wasi,
+            table: &mut self.table,
+        }
     }
 }
 
@@ -71,7 +76,10 @@ struct Allowance(usize);
 impl Allowance {
     fn spend(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         let Some(left) = self.0.checked_sub(bytes) else {
-            wasmtime::bail!("it needs more memory than the limit of {} MiB", MEMORY_LIMIT / MIB)
+            wasmtime::bail!(
+                "it needs more memory than the limit of {} MiB",
+                MEMORY_LIMIT / MIB
+            )
         };
         self.0 = left;
         Ok(true)
@@ -125,11 +133,15 @@ impl Plugin {
         };
         let is_given = |name: &str| {
             name.starts_with("wasi:")
-                || given.iter().any(|own| name.starts_with(&format!("cf:integration/{own}@")))
+                || given
+                    .iter()
+                    .any(|own| name.starts_with(&format!("cf:integration/{own}@")))
         };
         let component_type = self.component().await?.component_type();
-        let foreign =
-            component_type.imports(&ENGINE).map(|(name, _)| name).find(|name| !is_given(name));
+        let foreign = component_type
+            .imports(&ENGINE)
+            .map(|(name, _)| name)
+            .find(|name| !is_given(name));
         foreign.map_or(Ok(()), |name| {
             Err(self.stopped(format!(
                 "imports {name}, which a {} is not given",
@@ -155,7 +167,9 @@ impl Plugin {
         let component = self.component().await?;
         let output = MemoryOutputPipe::new(OUTPUT_LIMIT);
         let mut wasi = WasiCtx::builder();
-        wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        wasi.allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false);
         let wasi = wasi.stdout(output.clone()).stderr(output.clone()).build();
         let guest = Guest {
             imports,
@@ -196,6 +210,10 @@ impl Plugin {
     }
 
     pub fn stopped(&self, what: impl AsRef<str>) -> Error {
-        failure!("the plugin `{}` {}", self.manifest.name, what.as_ref().trim())
+        failure!(
+            "the plugin `{}` {}",
+            self.manifest.name,
+            what.as_ref().trim()
+        )
     }
 }

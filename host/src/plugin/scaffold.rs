@@ -18,7 +18,9 @@ pub fn write(name: &str, kind: Kind) -> Result<()> {
     }
     Manifest::parse(manifest.to_string().as_bytes())?;
     if Path::new(name).exists() || name.starts_with(|first: char| first.is_ascii_digit()) {
-        return Err(usage!("`{name}` exists already, or starts with a digit, which Cargo refuses"));
+        return Err(usage!(
+            "`{name}` exists already, or starts with a digit, which Cargo refuses"
+        ));
     }
     let source = match kind {
         Kind::Lane => include_str!("../../templates/lane.rs"),
@@ -45,7 +47,9 @@ pub fn write(name: &str, kind: Kind) -> Result<()> {
         .tempdir_in(".")
         .context("the current folder")?;
     let folder = staged.path().join(name);
-    own.iter().try_for_each(|(path, text)| files::write(&folder.join(path), text))?;
-    sdk.iter().try_for_each(|(path, text)| files::write(&folder.join("sdk").join(path), text))?;
+    own.iter()
+        .try_for_each(|(path, text)| files::write(&folder.join(path), text))?;
+    sdk.iter()
+        .try_for_each(|(path, text)| files::write(&folder.join("sdk").join(path), text))?;
     std::fs::rename(folder, name).context(name)
 }

@@ -40,7 +40,11 @@ impl Group {
 
     pub fn of(pid: u32) -> Self {
         let started_after_boot = inspect(pid).map_or(0, |(started, _)| started);
-        Self { pid, started_after_boot, booted: boot_time() }
+        Self {
+            pid,
+            started_after_boot,
+            booted: boot_time(),
+        }
     }
 
     fn leader(&self) -> Leader {
@@ -59,9 +63,11 @@ impl Group {
 
     /// The CPU time that the leader has used, while it runs.
     pub fn cpu_time(&self) -> Option<Duration> {
-        with_process(self.pid, ProcessRefreshKind::nothing().with_cpu(), |process| {
-            Duration::from_millis(process.accumulated_cpu_time())
-        })
+        with_process(
+            self.pid,
+            ProcessRefreshKind::nothing().with_cpu(),
+            |process| Duration::from_millis(process.accumulated_cpu_time()),
+        )
     }
 
     /// Asks the group to end, and does not wait.
@@ -90,11 +96,15 @@ impl Group {
     #[cfg(unix)]
     fn has_running_member(&self) -> bool {
         use rustix::process::{Pid, getpgid, test_kill_process_group};
-        let Some(group) = Pid::from_raw(self.pid as i32) else { return false };
+        let Some(group) = Pid::from_raw(self.pid as i32) else {
+            return false;
+        };
         if test_kill_process_group(group).is_err() || matches!(self.leader(), Leader::Replaced) {
             return false;
         }
-        let Ok(mut system) = System::new() else { return false };
+        let Ok(mut system) = System::new() else {
+            return false;
+        };
         system.refresh_processes_specifics(
             ProcessesToUpdate::All,
             true,
@@ -103,7 +113,11 @@ impl Group {
         system.processes().values().any(|process| {
             let is_member = Pid::from_raw(process.pid().as_u32() as i32)
                 .is_some_and(|pid| getpgid(Some(pid)) == Ok(group));
-            is_member && !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
+            is_member
+                && !matches!(
+                    process.status(),
+                    ProcessStatus::Zombie | ProcessStatus::Dead
+                )
         })
     }
 
@@ -116,7 +130,9 @@ impl Group {
     #[cfg(unix)]
     fn signal(&self, kill: bool) {
         use rustix::process::{Pid, Signal, kill_process_group};
-        let Some(pid) = Pid::from_raw(self.pid as i32).filter(|pid| !pid.is_init()) else { return };
+        let Some(pid) = Pid::from_raw(self.pid as i32).filter(|pid| !pid.is_init()) else {
+            return;
+        };
         if !matches!(self.leader(), Leader::Replaced) {
             // An error means that the group has ended already.
             let _ = kill_process_group(pid, if kill { Signal::KILL } else { Signal::TERM });
@@ -128,7 +144,9 @@ impl Group {
     fn signal(&self, _kill: bool) {
         if self.is_running() {
             let arguments = ["/T", "/F", "/PID", &self.pid.to_string()];
-            let _ = std::process::Command::new("taskkill").args(arguments).output();
+            let _ = std::process::Command::new("taskkill")
+                .args(arguments)
+                .output();
         }
     }
 }
@@ -154,7 +172,10 @@ fn boot_time() -> u64 {
 /// When a process started, in seconds after boot, and its state.
 fn inspect(pid: u32) -> Option<(u64, ProcessStatus)> {
     with_process(pid, ProcessRefreshKind::nothing(), |process| {
-        (process.start_time().saturating_sub(boot_time()), process.status())
+        (
+            process.start_time().saturating_sub(boot_time()),
+            process.status(),
+        )
     })
 }
 

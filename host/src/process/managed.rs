@@ -28,12 +28,19 @@ impl ServerCommand {
         if url.contains(PORT_HOLE) {
             command.env("PORT", port.number.to_string());
         }
-        Ok(Self { url: http::parse_url(&fill(url))?, command, _port: port })
+        Ok(Self {
+            url: http::parse_url(&fill(url))?,
+            command,
+            _port: port,
+        })
     }
 
     pub async fn spawn(&mut self, name: &str, log: &Path) -> Result<Process> {
         if http::listens(&self.url).await {
-            let error = failure!("{} answers before {name} is started", http::label(&self.url));
+            let error = failure!(
+                "{} answers before {name} is started",
+                http::label(&self.url)
+            );
             return Err(
                 error.hint("stop what listens there, or put {port} in the command and the URL")
             );
@@ -44,7 +51,12 @@ impl ServerCommand {
     /// Waits for any HTTP answer.
     pub async fn ready(&self, process: &Process) -> Result<()> {
         let client = http::Client::for_url(&self.url)?;
-        let answers = || async { client.status(&self.url, Duration::from_secs(5)).await.is_some() };
+        let answers = || async {
+            client
+                .status(&self.url, Duration::from_secs(5))
+                .await
+                .is_some()
+        };
         // A server that listens elsewhere would otherwise be waited for in silence.
         if let Ok(outcome) =
             tokio::time::timeout(Duration::from_secs(10), process.wait_until(answers)).await

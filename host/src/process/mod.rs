@@ -51,7 +51,9 @@ const BASIC_VARIABLES: [&str; 19] = [
 /// A command that gets none of the user's variables but the basic ones.
 pub fn isolated(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
-    let basics = BASIC_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?)));
+    let basics = BASIC_VARIABLES
+        .iter()
+        .filter_map(|name| Some((name, env::var_os(name)?)));
     command.env_clear().envs(basics);
     command
 }
@@ -76,7 +78,9 @@ pub fn shell(line: &str) -> Command {
     let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
     #[cfg(windows)]
     // Without /S, quotes of the line's own would be taken off.
-    command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
+    command
+        .args(["/D", "/S", "/C"])
+        .raw_arg(format!("\"{line}\""));
     #[cfg(unix)]
     command.arg("-c").arg(line);
     command
@@ -86,7 +90,10 @@ pub fn shell(line: &str) -> Command {
 pub async fn ask(command: &mut Command) -> Option<String> {
     let output = command.stdin(Stdio::null()).kill_on_drop(true).output();
     let output = timeout(Duration::from_secs(30), output).await.ok()?.ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+    output
+        .status
+        .success()
+        .then(|| String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
 /// A running child. Dropping it kills its group.
@@ -114,7 +121,9 @@ impl Process {
     pub fn spawn_in_view(name: &str, command: &mut Command) -> Result<Self> {
         Group::lead(command.stdin(Stdio::null()));
         let program = command.as_std().get_program().display().to_string();
-        let mut child = command.spawn().context(format!("cannot start {name} ({program})"))?;
+        let mut child = command
+            .spawn()
+            .context(format!("cannot start {name} ({program})"))?;
         let group = Group::of(child.id().expect("the child has not been waited for"));
         let (sender, exit) = watch::channel(None);
         tokio::spawn(async move { sender.send(child.wait().await.ok()) });
@@ -137,7 +146,13 @@ impl Process {
     }
 
     pub async fn exited(&self) -> ExitStatus {
-        match self.exit.clone().wait_for(Option::is_some).await.map(|status| *status) {
+        match self
+            .exit
+            .clone()
+            .wait_for(Option::is_some)
+            .await
+            .map(|status| *status)
+        {
             Ok(Some(status)) => status,
             _ => std::future::pending().await,
         }
@@ -149,8 +164,12 @@ impl Process {
     }
 
     pub async fn finish(&self, limit: Duration) -> Result<ExitStatus> {
-        let late =
-            |_| self.failure(format!("did not finish in {}", humantime::format_duration(limit)));
+        let late = |_| {
+            self.failure(format!(
+                "did not finish in {}",
+                humantime::format_duration(limit)
+            ))
+        };
         timeout(limit, self.exited()).await.map_err(late)
     }
 

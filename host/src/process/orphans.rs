@@ -59,8 +59,13 @@ impl Record {
 }
 
 pub async fn stop_orphans() -> Result<()> {
-    for (_, path) in folder().and_then(|folder| files::entries(&folder).ok()).unwrap_or_default() {
-        let Ok((owner, child)) = files::read_json::<(Owner, Group)>(&path, MIB) else { continue };
+    for (_, path) in folder()
+        .and_then(|folder| files::entries(&folder).ok())
+        .unwrap_or_default()
+    {
+        let Ok((owner, child)) = files::read_json::<(Owner, Group)>(&path, MIB) else {
+            continue;
+        };
         if owner.is_gone() {
             child.stop().await?;
         } else if matches!(owner, Owner::Process(_)) || child.is_running() {

@@ -40,8 +40,9 @@ impl Invocation<'_> {
         let mut command = self.command(&relay);
         command.stdout(File::create(&stdout).at(&stdout)?);
         command.stderr(File::create(&stderr).at(&stderr)?);
-        let status =
-            Process::spawn_in_view("--cli-command", &mut command)?.finish(endpoint.timeout).await?;
+        let status = Process::spawn_in_view("--cli-command", &mut command)?
+            .finish(endpoint.timeout)
+            .await?;
         let output = Output {
             status,
             stdout: read(&stdout)?,
@@ -50,7 +51,10 @@ impl Invocation<'_> {
         };
         // These are the shell's, for a program that it could not start. They meet no expectation.
         if matches!(status.code(), None | Some(126 | 127)) {
-            return Err(failure!("--cli-command could not run ({})", output.ending()));
+            return Err(failure!(
+                "--cli-command could not run ({})",
+                output.ending()
+            ));
         }
         Ok(output)
     }
@@ -100,7 +104,11 @@ impl Output {
         let should_fail =
             retry.is_some() || matches!(step.status(), Some(Status::Error | Status::Refused));
         if self.status.success() == should_fail && step.status() != Some(Status::Any) {
-            let expected = if should_fail { "the client to fail" } else { "the client to succeed" };
+            let expected = if should_fail {
+                "the client to fail"
+            } else {
+                "the client to succeed"
+            };
             return Err(Unmet::new(expected, self.ending(), self.ending()));
         }
         if let Some(missing) = advice.into_iter().find(|text| !self.stderr.contains(*text)) {
@@ -110,7 +118,10 @@ impl Output {
                 self.ending(),
             ));
         }
-        let result = self.stdout.parse().unwrap_or_else(|_| Value::from(self.stdout.as_str()));
+        let result = self
+            .stdout
+            .parse()
+            .unwrap_or_else(|_| Value::from(self.stdout.as_str()));
         let seen = json!({ "result": result });
         if let Some(expected) = expected_result {
             matcher::check(&json!({ "result": expected }), Some(&seen))?;
@@ -119,6 +130,10 @@ impl Output {
     }
 
     fn ending(&self) -> String {
-        format!("{}: {}", self.status, redact::excerpt(self.stderr.trim(), 400))
+        format!(
+            "{}: {}",
+            self.status,
+            redact::excerpt(self.stderr.trim(), 400)
+        )
     }
 }

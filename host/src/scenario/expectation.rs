@@ -26,18 +26,24 @@ impl<'a> Expectation<'a> {
             Some(expect) => variables.fill(&json!(expect))?,
             None => json!({}),
         };
-        if let Some(message) =
-            parts.pointer_mut("/error/message").filter(|message| message.is_string())
+        if let Some(message) = parts
+            .pointer_mut("/error/message")
+            .filter(|message| message.is_string())
         {
             *message = json!({ "$contains": message });
         }
         if let Some(Value::Object(headers)) = parts.get_mut("headers") {
             let written = std::mem::take(headers);
             headers.extend(
-                written.into_iter().map(|(name, value)| (name.to_lowercase(), as_header(value))),
+                written
+                    .into_iter()
+                    .map(|(name, value)| (name.to_lowercase(), as_header(value))),
             );
         }
-        if let Some(stream) = step.stream_expect.as_ref().filter(|stream| !stream.events.is_empty())
+        if let Some(stream) = step
+            .stream_expect
+            .as_ref()
+            .filter(|stream| !stream.events.is_empty())
         {
             parts["events"] = variables.fill(&json!(stream.events))?;
         }
@@ -58,7 +64,10 @@ impl<'a> Expectation<'a> {
 
     fn check_status(&self, seen: &Observation) -> Result<(), Unmet> {
         let exchange = &seen.exchange;
-        let status = self.step.status().unwrap_or_else(|| self.implied_status(seen));
+        let status = self
+            .step
+            .status()
+            .unwrap_or_else(|| self.implied_status(seen));
         let outcome = match &exchange.outcome {
             Ok(outcome) => outcome,
             Err(_) if self.step.status() == Some(Status::Any) => return Ok(()),
@@ -67,7 +76,10 @@ impl<'a> Expectation<'a> {
                 return Ok(());
             }
             Err(_) => {
-                return Err(Unmet { is_grave: true, ..Unmet::by_reply("a sound reply", exchange) });
+                return Err(Unmet {
+                    is_grave: true,
+                    ..Unmet::by_reply("a sound reply", exchange)
+                });
             }
         };
         let is_accepted = exchange.reply.status.is_success();
@@ -80,21 +92,27 @@ impl<'a> Expectation<'a> {
             Status::Success if self.step.is_plain_http() => (is_accepted, "a 2xx reply"),
             Status::Success => match outcome {
                 Outcome::Success(_) => (true, ""),
-                Outcome::ToolError(_) => {
-                    (self.names_in_result("isError"), "a result that is no tool error")
-                }
+                Outcome::ToolError(_) => (
+                    self.names_in_result("isError"),
+                    "a result that is no tool error",
+                ),
                 Outcome::InputRequired(_) => {
                     (self.names_in_result("resultType"), "a complete result")
                 }
                 _ => (false, "a result"),
             },
             Status::Error => (matches!(outcome, Outcome::Error(_)), "a JSON-RPC error"),
-            Status::Refused => {
-                (is_refusal(outcome) && !exchange.reply.status.is_server_error(), "a refusal")
-            }
+            Status::Refused => (
+                is_refusal(outcome) && !exchange.reply.status.is_server_error(),
+                "a refusal",
+            ),
             Status::Any => (true, ""),
         };
-        if is_met { Ok(()) } else { Err(Unmet::by_reply(expected, exchange)) }
+        if is_met {
+            Ok(())
+        } else {
+            Err(Unmet::by_reply(expected, exchange))
+        }
     }
 
     fn names_in_result(&self, key: &str) -> bool {
@@ -117,16 +135,24 @@ impl<'a> Expectation<'a> {
             return Status::Success;
         }
         let last_event = &self.parts["events"][seen.event_count().saturating_sub(1)]["data"];
-        let names_the_failure =
-            last_event.get("error").or(last_event["result"].get("isError")).is_some();
+        let names_the_failure = last_event
+            .get("error")
+            .or(last_event["result"].get("isError"))
+            .is_some();
         let is_read_in_part = self.step.expect.is_none()
             && !seen.has_response()
             && seen.exchange.reply.status.is_success();
-        if names_the_failure || is_read_in_part { Status::Any } else { Status::Success }
+        if names_the_failure || is_read_in_part {
+            Status::Any
+        } else {
+            Status::Success
+        }
     }
 
     fn check_cancellation(&self, seen: &Observation) -> Result<(), Unmet> {
-        let Some(count) = self.step.cancel_after_events else { return Ok(()) };
+        let Some(count) = self.step.cancel_after_events else {
+            return Ok(());
+        };
         let reply = &seen.exchange.reply;
         let was_open = reply.status.is_success()
             && reply.is_stream()
@@ -136,11 +162,16 @@ impl<'a> Expectation<'a> {
         if was_open || self.step.status().is_some() {
             return Ok(());
         }
-        Err(Unmet::by_reply("a request that could still be cancelled", &seen.exchange))
+        Err(Unmet::by_reply(
+            "a request that could still be cancelled",
+            &seen.exchange,
+        ))
     }
 
     fn check_event_count(&self, seen: &Observation) -> Result<(), Unmet> {
-        let Some(stream) = &self.step.stream_expect else { return Ok(()) };
+        let Some(stream) = &self.step.stream_expect else {
+            return Ok(());
+        };
         let wanted = stream.least_events().max(1);
         let came = seen.event_count();
         if came >= wanted {
@@ -166,5 +197,9 @@ fn is_refusal(outcome: &Outcome) -> bool {
 }
 
 fn as_header(value: Value) -> Value {
-    if value.is_number() || value.is_boolean() { value.to_string().into() } else { value }
+    if value.is_number() || value.is_boolean() {
+        value.to_string().into()
+    } else {
+        value
+    }
 }

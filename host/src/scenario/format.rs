@@ -116,7 +116,11 @@ pub struct Answers {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "a JSON pointer, or `from` with `pattern`")]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "a JSON pointer, or `from` with `pattern`"
+)]
 pub enum Capture {
     Whole(String),
     /// The first group of a pattern.
@@ -170,33 +174,63 @@ fn not_blank<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 pub struct Expect {
     #[serde(deserialize_with = "not_blank", skip_serializing)]
     pub status: Option<Status>,
-    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "not_blank",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub result: Option<Value>,
-    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "not_blank",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub error: Option<ExpectedError>,
-    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "not_blank",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub http_status: Option<Value>,
-    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "not_blank",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub headers: Option<Map<String, Value>>,
     /// The body as JSON, for replies that are not JSON-RPC.
-    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "not_blank",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub body: Option<Value>,
-    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "not_blank",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub notifications: Option<Value>,
     /// What the server asked of the client.
-    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "not_blank",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub requests: Option<Value>,
 }
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExpectedError {
-    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "not_blank",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub code: Option<Value>,
     /// Plain text here is looked for anywhere in the message.
-    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "not_blank",
+        skip_serializing_if = "Option::is_none"
+    )]
     message: Option<Value>,
-    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "not_blank",
+        skip_serializing_if = "Option::is_none"
+    )]
     data: Option<Value>,
 }
 
@@ -256,7 +290,10 @@ impl Answers {
             ("elicitation", &self.elicitation),
             ("roots", &self.roots),
         ];
-        answers.into_iter().filter(|(_, answer)| answer.is_some()).map(|(capability, _)| capability)
+        answers
+            .into_iter()
+            .filter(|(_, answer)| answer.is_some())
+            .map(|(capability, _)| capability)
     }
 }
 
@@ -286,18 +323,29 @@ impl StreamExpect {
 impl Step {
     /// An operation that is not known is the method's name.
     pub fn method(&self) -> &str {
-        OPERATIONS.iter().find(|(name, _)| *name == self.op).map_or(&self.op, |(_, method)| method)
+        OPERATIONS
+            .iter()
+            .find(|(name, _)| *name == self.op)
+            .map_or(&self.op, |(_, method)| method)
     }
 
     /// The operation that was probably meant, if `op` is a slip. As a method it would only be
     /// unknown to the server, which may well be what the step expects.
     pub fn misspelt_operation(&self) -> Option<&'static str> {
-        let names = OPERATIONS.iter().map(|(name, _)| *name).chain([RAW_HTTP, END_SESSION]);
+        let names = OPERATIONS
+            .iter()
+            .map(|(name, _)| *name)
+            .chain([RAW_HTTP, END_SESSION]);
         let distance =
             |name: &&str| strsim::osa_distance(&name.to_lowercase(), &self.op.to_lowercase());
-        let closest =
-            names.min_by_key(distance).filter(|name| *name != self.op && distance(name) <= 1);
-        if self.op.starts_with(char::is_uppercase) { closest } else { None }
+        let closest = names
+            .min_by_key(distance)
+            .filter(|name| *name != self.op && distance(name) <= 1);
+        if self.op.starts_with(char::is_uppercase) {
+            closest
+        } else {
+            None
+        }
     }
 
     pub fn title(&self) -> &str {
@@ -320,7 +368,9 @@ impl Step {
     }
 
     pub fn names_http_status(&self) -> bool {
-        self.expect.as_ref().is_some_and(|expect| expect.http_status.is_some())
+        self.expect
+            .as_ref()
+            .is_some_and(|expect| expect.http_status.is_some())
     }
 
     /// Whether it needs what the server sends on the session's own stream.
@@ -357,11 +407,18 @@ impl Step {
 
 impl Scenario {
     pub fn is_cli(&self) -> bool {
-        self.defaults.client_mode.as_ref().is_some_and(|mode| mode.eq_ignore_ascii_case("cli"))
+        self.defaults
+            .client_mode
+            .as_ref()
+            .is_some_and(|mode| mode.eq_ignore_ascii_case("cli"))
     }
 
     pub fn auto_initializes(&self) -> bool {
-        !self.is_cli() && self.pre.auto_initialize.unwrap_or(!self.begins_with_initialize())
+        !self.is_cli()
+            && self
+                .pre
+                .auto_initialize
+                .unwrap_or(!self.begins_with_initialize())
     }
 
     pub fn begins_with_initialize(&self) -> bool {
@@ -376,7 +433,10 @@ impl Scenario {
 
     pub fn uses_tools(&self) -> bool {
         !self.requires.tools.is_empty()
-            || self.steps.iter().any(|step| step.value.method() == "tools/call")
+            || self
+                .steps
+                .iter()
+                .any(|step| step.value.method() == "tools/call")
     }
 
     pub fn needs_http(&self) -> bool {
@@ -394,6 +454,8 @@ impl Scenario {
     }
 
     pub fn identities(&self) -> impl Iterator<Item = &str> {
-        self.steps.iter().filter_map(|step| step.value.other_identity())
+        self.steps
+            .iter()
+            .filter_map(|step| step.value.other_identity())
     }
 }

@@ -25,11 +25,16 @@ pub struct Loaded {
 }
 
 pub fn pack_names() -> Vec<&'static str> {
-    PACKS.files().filter_map(|file| file.path().file_stem()?.to_str()).collect()
+    PACKS
+        .files()
+        .filter_map(|file| file.path().file_stem()?.to_str())
+        .collect()
 }
 
 pub fn pack_text(name: &str) -> Result<&'static str> {
-    let text = PACKS.get_file(format!("{name}.yml")).and_then(|file| file.contents_utf8());
+    let text = PACKS
+        .get_file(format!("{name}.yml"))
+        .and_then(|file| file.contents_utf8());
     text.ok_or_else(|| {
         usage!("no pack is called `{name}`")
             .suggest(name, [pack_names(), vec!["protocol"]].concat())
@@ -72,7 +77,10 @@ fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     if found.is_empty() {
-        return Err(usage!("there is no .yml or .yaml file in {}", path.display()));
+        return Err(usage!(
+            "there is no .yml or .yaml file in {}",
+            path.display()
+        ));
     }
     Ok(found)
 }
@@ -84,8 +92,11 @@ fn is_yaml(path: &Path) -> bool {
 
 pub fn from_files(paths: &[PathBuf]) -> Result<Vec<Loaded>> {
     let mut stems = BTreeSet::new();
-    let shared_stems: BTreeSet<_> =
-        paths.iter().map(|path| path.file_stem()).filter(|stem| !stems.insert(*stem)).collect();
+    let shared_stems: BTreeSet<_> = paths
+        .iter()
+        .map(|path| path.file_stem())
+        .filter(|stem| !stems.insert(*stem))
+        .collect();
     let mut loaded = Vec::new();
     for path in paths {
         let text = files::read_text(path, 16 * MIB).map_err(|error| error.into_usage())?;
@@ -99,7 +110,11 @@ pub fn from_files(paths: &[PathBuf]) -> Result<Vec<Loaded>> {
     }
     let mut names = BTreeSet::new();
     if let Some(twin) = loaded.iter().find(|loaded| !names.insert(&loaded.name)) {
-        return Err(usage!("{}: two scenarios are called `{}`", twin.source, twin.scenario.name));
+        return Err(usage!(
+            "{}: two scenarios are called `{}`",
+            twin.source,
+            twin.scenario.name
+        ));
     }
     Ok(loaded)
 }

@@ -54,7 +54,11 @@ enum Expected<'a> {
 
 impl<'a> Mismatch<'a> {
     fn new(expected: Expected<'a>, actual: Option<&'a Value>) -> Self {
-        Self { path: String::new(), expected, actual }
+        Self {
+            path: String::new(),
+            expected,
+            actual,
+        }
     }
 
     /// What is wrong, for a baseline. A list or map may change elsewhere and keep its fault.
@@ -68,7 +72,10 @@ impl<'a> Mismatch<'a> {
     }
 
     fn is_about_length(&self) -> bool {
-        matches!(self.expected, Expected::Matcher("$length" | "$min_length", _))
+        matches!(
+            self.expected,
+            Expected::Matcher("$length" | "$min_length", _)
+        )
     }
 
     fn expected(&self) -> String {
@@ -88,7 +95,10 @@ impl<'a> Mismatch<'a> {
     }
 
     fn under(self, step: impl std::fmt::Display) -> Self {
-        Self { path: format!("/{step}{}", self.path), ..self }
+        Self {
+            path: format!("/{step}{}", self.path),
+            ..self
+        }
     }
 }
 
@@ -154,7 +164,11 @@ pub fn validate(expected: &Value) -> Result<(), String> {
         };
         return Err(format!("`{key}` takes {wanted}, not {argument}"));
     }
-    expected.as_array().into_iter().flatten().try_for_each(validate)
+    expected
+        .as_array()
+        .into_iter()
+        .flatten()
+        .try_for_each(validate)
 }
 
 pub fn check<'a>(expected: &'a Value, actual: Option<&'a Value>) -> Result<(), Mismatch<'a>> {
@@ -183,7 +197,11 @@ pub fn check<'a>(expected: &'a Value, actual: Option<&'a Value>) -> Result<(), M
         }
         _ => actual.is_some_and(|actual| json::same(expected, actual)),
     };
-    if is_met { Ok(()) } else { Err(Mismatch::new(Expected::Value(expected), actual)) }
+    if is_met {
+        Ok(())
+    } else {
+        Err(Mismatch::new(Expected::Value(expected), actual))
+    }
 }
 
 fn apply<'a>(
@@ -223,7 +241,11 @@ fn apply<'a>(
         }
         _ => false,
     };
-    if is_met { Ok(()) } else { Err(Mismatch::new(Expected::Matcher(matcher, argument), actual)) }
+    if is_met {
+        Ok(())
+    } else {
+        Err(Mismatch::new(Expected::Matcher(matcher, argument), actual))
+    }
 }
 
 fn length(value: &Value) -> Option<u64> {
@@ -307,9 +329,17 @@ mod tests {
             (json!(1), json!(1.0), json!("1")),
             (json!(true), json!(true), json!("true")),
             (json!(-3260), json!(-3260), json!(-32602)),
-            (json!(9007199254740993u64), json!(9007199254740993u64), json!(9007199254740992u64)),
+            (
+                json!(9007199254740993u64),
+                json!(9007199254740993u64),
+                json!(9007199254740992u64),
+            ),
             (json!({ "$ref": "#" }), json!({ "$ref": "#" }), json!({})),
-            (json!({ "a": { "$absent": true } }), json!({}), json!({ "a": null })),
+            (
+                json!({ "a": { "$absent": true } }),
+                json!({}),
+                json!({ "a": null }),
+            ),
             (json!({ "$pattern": "^a+$" }), json!("aa"), json!("ab")),
             (json!({ "$length": 1 }), json!("é"), json!([1, 2])),
             (
@@ -322,9 +352,17 @@ mod tests {
                 json!([{ "a": 1 }, { "a": 2 }]),
                 json!([{ "a": 1 }]),
             ),
-            (json!({ "$one_of": [1, { "$not": { "$type": "number" } }] }), json!("x"), json!(2)),
+            (
+                json!({ "$one_of": [1, { "$not": { "$type": "number" } }] }),
+                json!("x"),
+                json!(2),
+            ),
             (json!({ "$exact": [1] }), json!([1]), json!([1, 2])),
-            (json!({ "$contains": { "a": 1 } }), json!([2, { "a": 1 }]), json!([2])),
+            (
+                json!({ "$contains": { "a": 1 } }),
+                json!([2, { "a": 1 }]),
+                json!([2]),
+            ),
         ] {
             validate(&expected).unwrap();
             assert_eq!(check(&expected, Some(&good)), Ok(()), "{expected}");

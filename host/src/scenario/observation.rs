@@ -13,7 +13,11 @@ pub struct Observation {
 
 impl Observation {
     pub fn new(exchange: Exchange, all_pages: Option<(String, Value)>) -> Self {
-        let mut observation = Self { exchange, parts: Value::Null, all_pages };
+        let mut observation = Self {
+            exchange,
+            parts: Value::Null,
+            all_pages,
+        };
         observation.refresh();
         observation
     }
@@ -22,8 +26,9 @@ impl Observation {
     pub fn refresh(&mut self) {
         let reply = &self.exchange.reply;
         let body = parse(reply.last());
-        let (mut requests, notifications): (Vec<_>, Vec<_>) =
-            reply.server_messages().partition(|message| message.get("id").is_some());
+        let (mut requests, notifications): (Vec<_>, Vec<_>) = reply
+            .server_messages()
+            .partition(|message| message.get("id").is_some());
         requests.extend(self.exchange.input_requests.iter().cloned());
 
         let mut parts = Map::new();
@@ -66,10 +71,16 @@ fn parse(text: &[u8]) -> Value {
 fn headers(reply: &Reply) -> Value {
     let joined = |name| {
         let values = reply.headers.get_all(name).iter();
-        let texts: Vec<_> = values.map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
+        let texts: Vec<_> = values
+            .map(|value| String::from_utf8_lossy(value.as_bytes()))
+            .collect();
         texts.join(", ")
     };
-    reply.headers.keys().map(|name| (name.as_str(), joined(name))).collect()
+    reply
+        .headers
+        .keys()
+        .map(|name| (name.as_str(), joined(name)))
+        .collect()
 }
 
 fn events(reply: &Reply, body: &Value) -> Vec<Value> {

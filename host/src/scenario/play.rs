@@ -74,8 +74,13 @@ pub async fn play(loaded: &Loaded, server: &Server<'_>, endpoint: &Endpoint) -> 
         None => {}
     }
     if let Some(unmet) = server.broken_list_for(scenario) {
-        let detail = format!("the tools that it requires cannot be looked up\n{}", unmet.detail);
-        return Ok(vec![Check::new(id, Status::Failure, detail).with_fault(&unmet.fault)]);
+        let detail = format!(
+            "the tools that it requires cannot be looked up\n{}",
+            unmet.detail
+        );
+        return Ok(vec![
+            Check::new(id, Status::Failure, detail).with_fault(&unmet.fault),
+        ]);
     }
     let mut player = Player::new(loaded, server, endpoint);
     let checks = player.play(id).await;
@@ -94,7 +99,11 @@ impl<'a> Player<'a> {
         {
             conversation.revision = Revision::legacy();
         }
-        for capability in scenario.steps.iter().flat_map(|step| step.value.answers.capabilities()) {
+        for capability in scenario
+            .steps
+            .iter()
+            .flat_map(|step| step.value.answers.capabilities())
+        {
             conversation.capabilities[capability] = json!({});
         }
         Self {
@@ -117,11 +126,17 @@ impl<'a> Player<'a> {
             Err(Stop::Error(error)) => return Err(error),
             Err(Stop::Unmet(unmet)) => {
                 let detail = format!("the handshake failed\n{}", unmet.detail);
-                return Ok(vec![Check::new(id, Status::Failure, detail).with_fault(unmet.fault)]);
+                return Ok(vec![
+                    Check::new(id, Status::Failure, detail).with_fault(unmet.fault),
+                ]);
             }
         }
         if scenario.requires.session && self.session.conversation.session.is_none() {
-            return Ok(vec![Check::new(id, Status::Skipped, "the server keeps no sessions")]);
+            return Ok(vec![Check::new(
+                id,
+                Status::Skipped,
+                "the server keeps no sessions",
+            )]);
         }
         let findings = self.play_steps().await?;
         if !findings.is_empty() {
@@ -177,13 +192,22 @@ impl<'a> Player<'a> {
     }
 
     fn place_of(&self, step: &Spanned<Step>) -> String {
-        format!("{}:{}: step `{}`", self.loaded.source, step.referenced.line(), step.value.title())
+        format!(
+            "{}:{}: step `{}`",
+            self.loaded.source,
+            step.referenced.line(),
+            step.value.title()
+        )
     }
 
     fn finding(&self, step: &Spanned<Step>, number: usize, unmet: Unmet) -> Result<Check> {
         let scenario = &self.loaded.scenario;
         let is_advice = (scenario.advice || step.value.advice) && !unmet.is_grave;
-        let status = if is_advice { Status::Warning } else { Status::Failure };
+        let status = if is_advice {
+            Status::Warning
+        } else {
+            Status::Failure
+        };
         // Its number is the check, so that a baseline does not excuse another step.
         let id = CheckId::new(&self.loaded.name, &format!("step-{number}"));
         let mut detail = self.place_of(step);
@@ -195,18 +219,25 @@ impl<'a> Player<'a> {
         }
         let check = Check::new(id, status, format!("{detail}\n{}", unmet.detail))
             .with_fault(self.variables.blank_out(&unmet.fault));
-        let rule = scenario.rule.as_ref().map(|rule| self.variables.fill_text(rule)).transpose()?;
+        let rule = scenario
+            .rule
+            .as_ref()
+            .map(|rule| self.variables.fill_text(rule))
+            .transpose()?;
         Ok(Check { rule, ..check })
     }
 
     async fn step(&mut self, step: &Step) -> Result<(), Stop> {
-        let input = self.variables.fill(&json!(step.input.clone().unwrap_or_default()))?;
+        let input = self
+            .variables
+            .fill(&json!(step.input.clone().unwrap_or_default()))?;
         let expectation = Expectation::of(step, &self.variables)?;
         self.session.endpoint = match step.other_identity() {
             Some(name) => self.server.identities[name].clone(),
             None => self.usual.clone(),
         };
-        self.session.answer_with(self.variables.fill(&json!(step.answers))?);
+        self.session
+            .answer_with(self.variables.fill(&json!(step.answers))?);
         let seen = if self.loaded.scenario.is_cli() {
             self.through_command(step, input, &expectation).await?
         } else {
@@ -226,12 +257,20 @@ impl<'a> Player<'a> {
     ) -> Result<Value, Stop> {
         let options = self.server.options;
         let invocation = Invocation {
-            command: options.cli_command.as_deref().expect("the scenario is skipped without one"),
-            client: step.client.as_deref().or(self.loaded.scenario.defaults.client.as_deref()),
+            command: options
+                .cli_command
+                .as_deref()
+                .expect("the scenario is skipped without one"),
+            client: step
+                .client
+                .as_deref()
+                .or(self.loaded.scenario.defaults.client.as_deref()),
             step,
             input,
         };
-        let output = invocation.run(&self.session.endpoint, &options.revision).await?;
+        let output = invocation
+            .run(&self.session.endpoint, &options.revision)
+            .await?;
         // A client may rightly turn bad input down by itself.
         self.has_evidence |= output.has_called || step.expect_retry.is_some();
         Ok(output.check(step, expectation.result())?)
@@ -253,7 +292,11 @@ impl<'a> Player<'a> {
             && step.other_identity().is_none()
             && !headers.iter().any(|(name, _)| name == SESSION_ID);
         self.has_ended_session |= step.op == END_SESSION || step.op == RAW_HTTP;
-        let raw_url = if step.op == RAW_HTTP { input.get("url").cloned() } else { None };
+        let raw_url = if step.op == RAW_HTTP {
+            input.get("url").cloned()
+        } else {
+            None
+        };
 
         let mut seen = match send::send(&mut self.session, step, input, headers).await {
             Ok(seen) => seen,
@@ -262,7 +305,8 @@ impl<'a> Player<'a> {
         self.has_evidence |= step.expects_anything();
         self.has_captured |= !step.capture.is_empty();
         let verdict = self.check(step, expectation, &mut seen).await;
-        self.refuse_outage(step, &seen, verdict.is_ok(), is_altered).await?;
+        self.refuse_outage(step, &seen, verdict.is_ok(), is_altered)
+            .await?;
 
         let reply = &seen.exchange.reply;
         let is_named = verdict.is_ok() && step.names_http_status();
@@ -282,8 +326,18 @@ impl<'a> Player<'a> {
 
     fn headers(&self, step: &Step) -> Result<Vec<Header>> {
         let mut headers = Vec::new();
-        for (name, value) in self.loaded.scenario.defaults.headers.iter().chain(&step.headers) {
-            let value = value.as_ref().map(|text| self.variables.fill_text(text)).transpose()?;
+        for (name, value) in self
+            .loaded
+            .scenario
+            .defaults
+            .headers
+            .iter()
+            .chain(&step.headers)
+        {
+            let value = value
+                .as_ref()
+                .map(|text| self.variables.fill_text(text))
+                .transpose()?;
             headers.push(send::header(name, value.as_deref())?);
         }
         Ok(headers)

@@ -38,7 +38,12 @@ pub async fn run(
     checks: &mut Vec<Check>,
 ) -> Result<()> {
     let server = Server::survey(scenarios, target, &endpoint, options).await?;
-    let runner = Runner { scenarios, target, server, done: RefCell::default() };
+    let runner = Runner {
+        scenarios,
+        target,
+        server,
+        done: RefCell::default(),
+    };
     let outcome = runner.run_all(&endpoint).await;
     checks.extend(runner.done.take().into_values().flatten());
     outcome?;
@@ -70,8 +75,11 @@ impl Runner<'_> {
         let has_own_seat = self.target.needs_seat_for_each() && !options.revision.is_stateless();
         let queue = RefCell::new(0..self.scenarios.len());
         let job = async |seat: usize| -> Result<Vec<usize>> {
-            let endpoint =
-                if has_own_seat { self.target.endpoint(seat as u32).await? } else { usual.clone() };
+            let endpoint = if has_own_seat {
+                self.target.endpoint(seat as u32).await?
+            } else {
+                usual.clone()
+            };
             let mut suspects = Vec::new();
             while let Some(position) = { queue.borrow_mut().next() } {
                 let (checks, deaths) = self.run_one(position, &endpoint).await?;
@@ -118,7 +126,11 @@ impl Runner<'_> {
             .await
             .map_err(|error| error.within(&loaded.name))?;
         let has_failed = checks.iter().any(|check| check.status == Status::Failure);
-        let deaths = self.target.deaths(has_failed).await.split_off(deaths_before);
+        let deaths = self
+            .target
+            .deaths(has_failed)
+            .await
+            .split_off(deaths_before);
         Ok((checks, deaths))
     }
 }
@@ -126,7 +138,10 @@ impl Runner<'_> {
 /// For a death that no request has seen as one, such as one just after a reply.
 fn add_death(checks: &mut Vec<Check>, loaded: &Loaded, death: &Death) {
     let fault = FaultKind::Died.label();
-    match checks.iter_mut().find(|check| check.status == Status::Failure) {
+    match checks
+        .iter_mut()
+        .find(|check| check.status == Status::Failure)
+    {
         Some(failure) if failure.fault.as_deref() == Some(fault) => {}
         Some(failure) => {
             failure.detail += &format!("\n{}", death.fault);

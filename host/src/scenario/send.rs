@@ -33,10 +33,18 @@ pub async fn send(
     let method = step.method();
     let exchange = match step.op.as_str() {
         END_SESSION => {
-            let delete = RawRequest { method: Method::DELETE, url: None, body: Bytes::new() };
+            let delete = RawRequest {
+                method: Method::DELETE,
+                url: None,
+                body: Bytes::new(),
+            };
             session.send_raw(delete, &options).await?
         }
-        RAW_HTTP => session.send_raw(raw_request(&input, &session.endpoint.url)?, &options).await?,
+        RAW_HTTP => {
+            session
+                .send_raw(raw_request(&input, &session.endpoint.url)?, &options)
+                .await?
+        }
         _ if step.is_notification() => session.notify_with(method, input, &options).await?,
         _ => match List::of(method) {
             Some(list) if step.all_pages => {
@@ -66,7 +74,13 @@ fn options(step: &Step, headers: Vec<Header>) -> Options {
         Some(millis) => Duration::from_millis(millis.into()),
         None => USUAL_STREAM_TIME,
     });
-    Options { headers, any_status: true, until, stream_time, any_event_name: stream.is_some() }
+    Options {
+        headers,
+        any_status: true,
+        until,
+        stream_time,
+        any_event_name: stream.is_some(),
+    }
 }
 
 fn bad_input(message: String) -> Fault {
@@ -102,7 +116,9 @@ pub fn raw_request(input: &Value, endpoint: &Url) -> Result<RawRequest, Fault> {
     }
     let method = match &input["method"] {
         Value::Null => Some(Method::GET),
-        method => method.as_str().and_then(|method| method.to_uppercase().parse().ok()),
+        method => method
+            .as_str()
+            .and_then(|method| method.to_uppercase().parse().ok()),
     };
     let method =
         method.ok_or_else(|| bad_input(format!("{} is no HTTP method", input["method"])))?;
@@ -119,5 +135,9 @@ pub fn raw_request(input: &Value, endpoint: &Url) -> Result<RawRequest, Fault> {
         Value::String(text) => text.clone(),
         json => json.to_string(),
     };
-    Ok(RawRequest { method, url, body: body.into() })
+    Ok(RawRequest {
+        method,
+        url,
+        body: body.into(),
+    })
 }

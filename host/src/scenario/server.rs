@@ -65,7 +65,9 @@ impl<'a> Server<'a> {
                 server.list_tools(target, endpoint, is_needed).await?;
             }
         }
-        let names = scenarios.iter().flat_map(|loaded| loaded.scenario.identities());
+        let names = scenarios
+            .iter()
+            .flat_map(|loaded| loaded.scenario.identities());
         for name in BTreeSet::from_iter(names) {
             if let Some(endpoint) = identity(name, target, endpoint, options).await? {
                 server.identities.insert(name, endpoint);
@@ -112,8 +114,12 @@ impl<'a> Server<'a> {
 
     /// A server whose handshake is broken has not said what it lacks.
     fn declares(&self, capability: &str) -> bool {
-        let Some(greeting) = &self.greeting else { return true };
-        let Some(declared) = greeting["capabilities"].as_object() else { return true };
+        let Some(greeting) = &self.greeting else {
+            return true;
+        };
+        let Some(declared) = greeting["capabilities"].as_object() else {
+            return true;
+        };
         let is_known = self.is_lane && (capability == "tools" || declared.is_empty());
         is_known || survey::declares(greeting, &format!("/{}", capability.replace('.', "/")))
     }
@@ -131,7 +137,9 @@ impl<'a> Server<'a> {
     pub fn obstacle_to(&self, scenario: &Scenario, endpoint: &Endpoint) -> Option<Obstacle> {
         match why_deselected(scenario, endpoint, &self.options.revision) {
             Some(reason) => Some(Obstacle::Deselected(reason)),
-            None => self.what_is_lacking(scenario, endpoint).map(Obstacle::Lacking),
+            None => self
+                .what_is_lacking(scenario, endpoint)
+                .map(Obstacle::Lacking),
         }
     }
 
@@ -147,8 +155,14 @@ impl<'a> Server<'a> {
         if scenario.is_cli() && self.options.cli_command.is_none() {
             return Some("it needs --cli-command".into());
         }
-        if let Some(name) = requires.capabilities.iter().find(|name| !self.declares(name)) {
-            return Some(format!("the server does not declare the capability `{name}`"));
+        if let Some(name) = requires
+            .capabilities
+            .iter()
+            .find(|name| !self.declares(name))
+        {
+            return Some(format!(
+                "the server does not declare the capability `{name}`"
+            ));
         }
         if let Tools::Listed(listed) = &self.tools
             && !self.is_lane
@@ -156,8 +170,12 @@ impl<'a> Server<'a> {
         {
             return Some(format!("the server has no tool `{name}`"));
         }
-        let name = scenario.identities().find(|name| !self.identities.contains_key(name))?;
-        Some(format!("the target has no identity `{name}`; give one with --identity {name}=VAR"))
+        let name = scenario
+            .identities()
+            .find(|name| !self.identities.contains_key(name))?;
+        Some(format!(
+            "the target has no identity `{name}`; give one with --identity {name}=VAR"
+        ))
     }
 
     /// Findings count only if the target is still there after them.
@@ -176,7 +194,10 @@ impl<'a> Server<'a> {
 
 fn why_deselected(scenario: &Scenario, endpoint: &Endpoint, revision: &Revision) -> Option<String> {
     let requires = &scenario.requires;
-    if requires.era.is_some_and(|era| !era.includes(revision.as_str())) {
+    if requires
+        .era
+        .is_some_and(|era| !era.includes(revision.as_str()))
+    {
         return Some(format!("it is not for {revision}"));
     }
     if requires.loopback && !http::is_loopback(&endpoint.url) {
@@ -195,7 +216,11 @@ async fn identity(
     options: &Options,
 ) -> Result<Option<Endpoint>> {
     let with_token = |token: &str| {
-        Ok(Some(usual.clone().with_credential(usual.credential().with_bearer(token)?)))
+        Ok(Some(
+            usual
+                .clone()
+                .with_credential(usual.credential().with_bearer(token)?),
+        ))
     };
     if let Some(token) = options.tokens.get(name) {
         return with_token(token);

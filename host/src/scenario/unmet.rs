@@ -30,19 +30,30 @@ impl Unmet {
     }
 
     pub fn within(self, context: impl Display) -> Self {
-        Self { detail: format!("{context}\n{}", self.detail), ..self }
+        Self {
+            detail: format!("{context}\n{}", self.detail),
+            ..self
+        }
     }
 }
 
 impl From<Mismatch<'_>> for Unmet {
     fn from(mismatch: Mismatch) -> Self {
-        Self { detail: mismatch.to_string(), fault: mismatch.fault(), is_grave: false }
+        Self {
+            detail: mismatch.to_string(),
+            fault: mismatch.fault(),
+            is_grave: false,
+        }
     }
 }
 
 /// For a fault that the policy has found to be the target's.
 impl From<Fault> for Unmet {
     fn from(fault: Fault) -> Self {
-        Self { detail: fault.to_string(), fault: fault.kind.label().into(), is_grave: true }
+        Self {
+            detail: fault.to_string(),
+            fault: fault.kind.label().into(),
+            is_grave: true,
+        }
     }
 }

@@ -12,7 +12,9 @@ use crate::error::{Error, Result, usage};
 /// `line` is where the scenario begins in `source`.
 pub fn check_scenario(scenario: &Scenario, source: &str, line: u64) -> Result<()> {
     if scenario.steps.is_empty() || scenario.name.trim().is_empty() {
-        return Err(usage!("{source}:{line}: a scenario needs a name and at least one step"));
+        return Err(usage!(
+            "{source}:{line}: a scenario needs a name and at least one step"
+        ));
     }
     if let Some(mode) = &scenario.defaults.client_mode
         && !["", "cli", "http", "jsonrpc"].contains(&mode.to_lowercase().as_str())
@@ -44,7 +46,13 @@ fn check_step(scenario: &Scenario, step: &Step, known: &BTreeSet<&str>) -> Resul
     let events = step.stream_expect.as_ref().map(|stream| &stream.events);
     let patterns = json!([step.expect, events, step.when]);
     check_variables(
-        &json!([step.input, step.headers, scenario.defaults.headers, step.answers, patterns]),
+        &json!([
+            step.input,
+            step.headers,
+            scenario.defaults.headers,
+            step.answers,
+            patterns
+        ]),
         known,
     )?;
     matcher::validate(&patterns).map_err(|why| usage!("{why}"))?;
@@ -53,10 +61,17 @@ fn check_step(scenario: &Scenario, step: &Step, known: &BTreeSet<&str>) -> Resul
     for capture in step.capture.values() {
         check_capture(capture)?;
     }
-    if let Some(status) = step.expect.as_ref().and_then(|expect| expect.http_status.as_ref()) {
+    if let Some(status) = step
+        .expect
+        .as_ref()
+        .and_then(|expect| expect.http_status.as_ref())
+    {
         check_number("http_status", status)?;
     }
-    if let Some(code) = step.expect.as_ref().and_then(|expect| expect.error.as_ref()?.code.as_ref())
+    if let Some(code) = step
+        .expect
+        .as_ref()
+        .and_then(|expect| expect.error.as_ref()?.code.as_ref())
     {
         check_number("code", code)?;
     }
@@ -81,10 +96,16 @@ fn check_variables(used: &Value, known: &BTreeSet<&str>) -> Result<()> {
 }
 
 fn check_when(step: &Step, known: &BTreeSet<&str>) -> Result<()> {
-    let mut names = step.when.iter().filter_map(Value::as_object).flat_map(|when| when.keys());
+    let mut names = step
+        .when
+        .iter()
+        .filter_map(Value::as_object)
+        .flat_map(|when| when.keys());
     match names.find(|name| !name.starts_with('$') && !known.contains(name.as_str())) {
-        Some(name) => Err(usage!("`when` names `{name}`, which nothing sets before this step")
-            .suggest(name, known)),
+        Some(name) => Err(
+            usage!("`when` names `{name}`, which nothing sets before this step")
+                .suggest(name, known),
+        ),
         None => Ok(()),
     }
 }
@@ -113,7 +134,9 @@ fn has_variable(value: &Value) -> bool {
 fn check_capture(capture: &Capture) -> Result<()> {
     let from = capture.pointer();
     if !from.starts_with('/') {
-        return Err(usage!("`{from}` is not a JSON pointer, such as /result/tools/0/name"));
+        return Err(usage!(
+            "`{from}` is not a JSON pointer, such as /result/tools/0/name"
+        ));
     }
     if let Capture::Part { pattern, .. } = capture {
         matcher::validate(&json!({ "$pattern": pattern })).map_err(|why| usage!("{why}"))?;
@@ -126,8 +149,14 @@ fn check_number(key: &str, expected: &Value) -> Result<(), Error> {
     match expected {
         Value::Number(_) => Ok(()),
         Value::Object(matchers) => {
-            let choices = matchers.get("$one_of").and_then(Value::as_array).into_iter().flatten();
-            choices.chain(matchers.get("$not")).try_for_each(|inner| check_number(key, inner))
+            let choices = matchers
+                .get("$one_of")
+                .and_then(Value::as_array)
+                .into_iter()
+                .flatten();
+            choices
+                .chain(matchers.get("$not"))
+                .try_for_each(|inner| check_number(key, inner))
         }
         _ if has_variable(expected) => Ok(()),
         _ => {
@@ -154,7 +183,10 @@ fn conflict(scenario: &Scenario, step: &Step) -> Option<&'static str> {
             expect.status == Some(Status::Error) && wants_result,
             "`result` does not go with `status: error`",
         ),
-        (wants_success && wants_error, "`error` does not go with a success"),
+        (
+            wants_success && wants_error,
+            "`error` does not go with a success",
+        ),
         (
             step.is_notification() && (wants_result || wants_error),
             "a notification has no result and no error",
@@ -167,7 +199,13 @@ fn conflict(scenario: &Scenario, step: &Step) -> Option<&'static str> {
             scenario.is_cli() && needs_session,
             "with `client_mode: cli` only `status`, `result` and `expect_retry` can be checked",
         ),
-        (step.all_pages && List::of(step.method()).is_none(), "`all_pages` is for list operations"),
+        (
+            step.all_pages && List::of(step.method()).is_none(),
+            "`all_pages` is for list operations",
+        ),
     ];
-    conflicts.into_iter().find(|(applies, _)| *applies).map(|(_, conflict)| conflict)
+    conflicts
+        .into_iter()
+        .find(|(applies, _)| *applies)
+        .map(|(_, conflict)| conflict)
 }

@@ -9,8 +9,14 @@ use super::unmet::Unmet;
 use crate::error::{Result, usage};
 use crate::files;
 
-pub const BUILT_IN: [&str; 6] =
-    ["revision", "url", "origin", "path", "unique", "has_authorization"];
+pub const BUILT_IN: [&str; 6] = [
+    "revision",
+    "url",
+    "origin",
+    "path",
+    "unique",
+    "has_authorization",
+];
 
 /// The variables of one scenario, as far as it has come.
 pub struct Variables {
@@ -25,7 +31,10 @@ impl Variables {
         let mut values = own.clone();
         values.insert("revision".into(), revision.as_str().into());
         values.insert("url".into(), endpoint.label().into());
-        values.insert("origin".into(), endpoint.url.origin().ascii_serialization().into());
+        values.insert(
+            "origin".into(),
+            endpoint.url.origin().ascii_serialization().into(),
+        );
         values.insert("path".into(), endpoint.url.path().into());
         values.insert("unique".into(), unique.as_str().into());
         // A scenario's own variable of this name comes first.
@@ -52,9 +61,12 @@ impl Variables {
 
     /// Whether a step's `when` holds.
     pub fn meet(&self, condition: Option<&Value>) -> Result<bool> {
-        let Some(condition) = condition else { return Ok(true) };
-        let condition =
-            fill(condition, &|name| Ok(self.values.get(name).cloned().unwrap_or_default()))?;
+        let Some(condition) = condition else {
+            return Ok(true);
+        };
+        let condition = fill(condition, &|name| {
+            Ok(self.values.get(name).cloned().unwrap_or_default())
+        })?;
         Ok(matcher::check(&condition, Some(&self.values.clone().into())).is_ok())
     }
 
@@ -71,19 +83,30 @@ impl Variables {
 
 fn captured(capture: &Capture, seen: &Value) -> Result<Value, Unmet> {
     let from = capture.pointer();
-    let from = if from.starts_with("/headers/") { from.to_lowercase() } else { from.into() };
+    let from = if from.starts_with("/headers/") {
+        from.to_lowercase()
+    } else {
+        from.into()
+    };
     let unmet = |expected: &str, actual: &str| {
         Unmet::new(expected, actual, format!("{from} is {actual}")).within(format!("at {from}"))
     };
-    let value = seen.pointer(&from).ok_or_else(|| unmet("something to capture", "nothing"))?;
-    let Capture::Part { pattern, .. } = capture else { return Ok(value.clone()) };
+    let value = seen
+        .pointer(&from)
+        .ok_or_else(|| unmet("something to capture", "nothing"))?;
+    let Capture::Part { pattern, .. } = capture else {
+        return Ok(value.clone());
+    };
     let regex = regex_lite::Regex::new(pattern).ok();
-    let groups = regex.zip(value.as_str()).and_then(|(regex, text)| regex.captures(text));
+    let groups = regex
+        .zip(value.as_str())
+        .and_then(|(regex, text)| regex.captures(text));
     match groups.and_then(|groups| groups.get(1).or(groups.get(0))) {
         Some(part) => Ok(part.as_str().into()),
-        None => {
-            Err(unmet(&format!("a match for {pattern}"), &redact::excerpt(value.to_string(), 300)))
-        }
+        None => Err(unmet(
+            &format!("a match for {pattern}"),
+            &redact::excerpt(value.to_string(), 300),
+        )),
     }
 }
 
@@ -98,9 +121,10 @@ pub fn fill(value: &Value, look_up: &impl Fn(&str) -> Result<Value>) -> Result<V
             Some(name) => look_up(name)?,
             None => fill_text(text, look_up)?.into(),
         },
-        Value::Array(items) => {
-            items.iter().map(|item| fill(item, look_up)).collect::<Result<_>>()?
-        }
+        Value::Array(items) => items
+            .iter()
+            .map(|item| fill(item, look_up))
+            .collect::<Result<_>>()?,
         Value::Object(fields) => fields
             .iter()
             .map(|(key, field)| Ok((key.clone(), fill(field, look_up)?)))
@@ -112,8 +136,9 @@ pub fn fill(value: &Value, look_up: &impl Fn(&str) -> Result<Value>) -> Result<V
 fn fill_text(text: &str, look_up: &impl Fn(&str) -> Result<Value>) -> Result<String> {
     let (mut filled, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once("${") {
-        let variable =
-            after.split_once('}').filter(|(name, _)| is_name(name) && !before.ends_with('$'));
+        let variable = after
+            .split_once('}')
+            .filter(|(name, _)| is_name(name) && !before.ends_with('$'));
         filled += before.strip_suffix('$').unwrap_or(before);
         match variable.map(|(name, _)| look_up(name)).transpose()? {
             Some(Value::String(value)) => filled += &value,
@@ -137,9 +162,11 @@ mod tests {
 
     #[test]
     fn variables_keep_their_type_alone_and_are_text_among_text() {
-        let filled =
-            fill(&json!(["${n}", "a${n}${n}", "$${n}", "${not a name}", "${"]), &|_| Ok(json!(7)))
-                .unwrap();
+        let filled = fill(
+            &json!(["${n}", "a${n}${n}", "$${n}", "${not a name}", "${"]),
+            &|_| Ok(json!(7)),
+        )
+        .unwrap();
         assert_eq!(filled, json!([7, "a77", "${n}", "${not a name}", "${"]));
     }
 }

@@ -24,7 +24,9 @@ const SHORTEST_DEADLINE: Duration = Duration::from_secs(30);
 pub struct Admin(pub Arc<Site>);
 
 fn holds_secret(template: &[Piece]) -> bool {
-    template.iter().any(|piece| matches!(piece, Piece::Secret(_)))
+    template
+        .iter()
+        .any(|piece| matches!(piece, Piece::Secret(_)))
 }
 
 fn parse(json: &str) -> Result<Value> {
@@ -42,18 +44,29 @@ impl Admin {
     fn endpoint(&self, request: &SetupRequest) -> Result<Endpoint> {
         let url = self.0.url(&request.to, &request.path)?;
         let is_protected = url.scheme() == "https" || http::is_loopback(&url);
-        if !is_protected && request.inject.iter().any(|(_, template)| holds_secret(template)) {
-            let error =
-                failure!("refusing to send a password to {} without TLS", http::label(&url));
+        if !is_protected
+            && request
+                .inject
+                .iter()
+                .any(|(_, template)| holds_secret(template))
+        {
+            let error = failure!(
+                "refusing to send a password to {} without TLS",
+                http::label(&url)
+            );
             return Err(error.hint("use https:// or a loopback address in MCP_CLI_BASE_URL"));
         }
         let endpoint = Endpoint::new(url, self.0.timeout.max(SHORTEST_DEADLINE))?;
-        let Some(secret) = &request.bearer else { return Ok(endpoint) };
+        let Some(secret) = &request.bearer else {
+            return Ok(endpoint);
+        };
         Ok(endpoint.with_credential(Credential::bearer(self.0.vault().get(secret)?)?))
     }
 
     fn body(&self, request: &SetupRequest) -> Result<Bytes> {
-        let Some(body) = &request.body else { return Ok(Bytes::new()) };
+        let Some(body) = &request.body else {
+            return Ok(Bytes::new());
+        };
         let mut body = parse(body)?;
         for (pointer, template) in &request.inject {
             let Some(field) = body.pointer_mut(pointer) else {
@@ -74,7 +87,11 @@ impl Admin {
                 has_captured = true;
             }
         }
-        Ok(if has_captured { redact::traffic(json.to_string()) } else { redact::traffic(body) })
+        Ok(if has_captured {
+            redact::traffic(json.to_string())
+        } else {
+            redact::traffic(body)
+        })
     }
 }
 
@@ -84,7 +101,10 @@ impl LaneHost for Admin {
         let method = request.method.parse().context(&request.method)?;
         let mut headers = HeaderMap::new();
         if request.body.is_some() {
-            headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            headers.insert(
+                header::CONTENT_TYPE,
+                HeaderValue::from_static("application/json"),
+            );
         }
         let outgoing = endpoint.request(method, headers, self.body(&request)?);
         let exchange = async {
@@ -95,7 +115,10 @@ impl LaneHost for Admin {
             return Err(endpoint.timed_out(endpoint.timeout).into());
         };
         let (status, body) = answer?;
-        Ok(SetupReply { status: status.as_u16(), body: self.capture(&request, &body)? })
+        Ok(SetupReply {
+            status: status.as_u16(),
+            body: self.capture(&request, &body)?,
+        })
     }
 
     async fn converse(&self, to: &Address, bytes: &[u8]) -> Result<Vec<u8>> {
@@ -104,9 +127,15 @@ impl LaneHost for Admin {
         let talking = async {
             let mut stream = TcpStream::connect(address).await?;
             stream.write_all(bytes).await?;
-            stream.take(http::BODY_LIMIT as u64).read_to_end(&mut answer).await
+            stream
+                .take(http::BODY_LIMIT as u64)
+                .read_to_end(&mut answer)
+                .await
         };
-        timeout(SHORTEST_DEADLINE, talking).await.context(&to.service)?.context(&to.service)?;
+        timeout(SHORTEST_DEADLINE, talking)
+            .await
+            .context(&to.service)?
+            .context(&to.service)?;
         Ok(redact::bytes(&answer).into())
     }
 
@@ -117,7 +146,9 @@ impl LaneHost for Admin {
         method: &str,
         params: &str,
     ) -> Result<Exchange> {
-        let revision = revision.parse().map_err(|why| failure!("`{revision}`: {why}"))?;
+        let revision = revision
+            .parse()
+            .map_err(|why| failure!("`{revision}`: {why}"))?;
         let params = parse(params)?;
         let mut session = Session::new(self.0.endpoint(route)?, revision).accepting_any_status();
         let exchange = match session.open().await? {
@@ -146,7 +177,10 @@ impl LaneHost for Admin {
         }
         self.0.record(|journal| {
             let runtime = journal.live.runtime.clone();
-            journal.undo.push(Note { runtime, text: note });
+            journal.undo.push(Note {
+                runtime,
+                text: note,
+            });
         })
     }
 }

@@ -47,8 +47,10 @@ impl Blueprint {
     ) -> Result<Self> {
         let settings = &workspace.settings;
         let attached_to = (runtime == Runtime::Attach).then(|| {
-            let default =
-                format!("http://127.0.0.1:{}", settings.get("NGINX_PORT").unwrap_or("8080"));
+            let default = format!(
+                "http://127.0.0.1:{}",
+                settings.get("NGINX_PORT").unwrap_or("8080")
+            );
             http::parse_url(settings.get("MCP_CLI_BASE_URL").unwrap_or(&default))
                 .map_err(|fault| fault.within("MCP_CLI_BASE_URL"))
         });
@@ -65,11 +67,16 @@ impl Blueprint {
             attached_to: attached_to.transpose()?,
             standing_in_for: None,
         };
-        let nowhere =
-            Arc::new(Site { vault: blueprint.vault()?.into(), read_only: true, ..Site::default() });
+        let nowhere = Arc::new(Site {
+            vault: blueprint.vault()?.into(),
+            read_only: true,
+            ..Site::default()
+        });
         blueprint.plan = blueprint.lane(&nowhere, traffic).plan().await?;
         plan::check(&blueprint.plan, runtime).map_err(|broken| {
-            blueprint.plugin.stopped(format!("has a plan that is refused: {broken}"))
+            blueprint
+                .plugin
+                .stopped(format!("has a plan that is refused: {broken}"))
         })?;
         blueprint.plugin.authorize(&blueprint.plan, runtime)?;
         Ok(blueprint)
@@ -84,7 +91,10 @@ impl Blueprint {
             Traffic::Any,
         )
         .await?;
-        Ok(Self { standing_in_for: Some(lane.into()), ..bare })
+        Ok(Self {
+            standing_in_for: Some(lane.into()),
+            ..bare
+        })
     }
 
     /// Where its generated secrets are. Another party's lane does not get those of the bundled ones.
@@ -98,7 +108,9 @@ impl Blueprint {
     }
 
     pub fn name(&self) -> &str {
-        self.standing_in_for.as_ref().unwrap_or(&self.plugin.manifest.name)
+        self.standing_in_for
+            .as_ref()
+            .unwrap_or(&self.plugin.manifest.name)
     }
 
     pub(super) fn lane(&self, site: &Arc<Site>, traffic: Traffic) -> Lane<'_, Admin> {
@@ -128,12 +140,19 @@ impl Blueprint {
     pub(super) fn lacks_program(&self) -> bool {
         let is_absent =
             |(_, executable)| tools::locate(executable, &self.workspace.settings.root).is_none();
-        self.plan.services.iter().any(|service| service.program.is_none())
+        self.plan
+            .services
+            .iter()
+            .any(|service| service.program.is_none())
             || processes::supplied_programs(&self.plan.services).any(is_absent)
     }
 
     fn python_packages(&self) -> impl Iterator<Item = &PythonPackage> {
-        let services = self.plan.services.iter().filter(|_| self.runtime == Runtime::Process);
+        let services = self
+            .plan
+            .services
+            .iter()
+            .filter(|_| self.runtime == Runtime::Process);
         services.filter_map(|service| match &service.program {
             Some(Program::Python(package)) => Some(package),
             _ => None,
@@ -148,14 +167,17 @@ impl Blueprint {
         let Some((setting, here)) = unset.zip(Project::in_folder(&settings.root)) else {
             return Ok(());
         };
-        let Some(PythonPackage { name, source, .. }) =
-            self.python_packages().find(|package| package.name == here.name)
+        let Some(PythonPackage { name, source, .. }) = self
+            .python_packages()
+            .find(|package| package.name == here.name)
         else {
             return Ok(());
         };
         let error =
             usage!("this folder is a checkout of {name}, but its release {source} would be tested");
-        Err(error.hint(format!("set {setting}=. to test the checkout, or {setting}={source}")))
+        Err(error.hint(format!(
+            "set {setting}=. to test the checkout, or {setting}={source}"
+        )))
     }
 
     /// The lane's folder. What was created in someone else's stack is noted by that stack's URL.
@@ -178,8 +200,11 @@ impl Blueprint {
 
     /// The Compose project of the stack in `folder`. The digest keeps it apart from all others.
     pub(super) fn project(&self, folder: &std::path::Path) -> String {
-        let chosen =
-            self.plan.project.as_deref().or(self.workspace.settings.get("CF_INTEGRATION_PROJECT"));
+        let chosen = self
+            .plan
+            .project
+            .as_deref()
+            .or(self.workspace.settings.get("CF_INTEGRATION_PROJECT"));
         let start = chosen
             .unwrap_or("cf")
             .to_lowercase()
@@ -207,7 +232,10 @@ impl Blueprint {
         for (name, value) in &journal.live.secrets {
             vault.insert(name, value);
         }
-        let is_remote = self.attached_to.as_ref().is_some_and(|url| !http::is_loopback(url));
+        let is_remote = self
+            .attached_to
+            .as_ref()
+            .is_some_and(|url| !http::is_loopback(url));
         let remote_fixture = match &self.fixture {
             FixtureSource::Url(url) if is_remote => Some(url.clone()),
             _ if is_remote
@@ -244,8 +272,9 @@ impl Blueprint {
         let programs = processes::supplied_programs(&self.plan.services)
             .filter(|_| self.runtime == Runtime::Process)
             .map(|(_, executable)| {
-                let file =
-                    tools::locate(executable, &self.workspace.settings.root)?.metadata().ok()?;
+                let file = tools::locate(executable, &self.workspace.settings.root)?
+                    .metadata()
+                    .ok()?;
                 Some((file.len(), file.modified().ok()))
             });
         let root = &self.workspace.settings.root;
@@ -272,7 +301,11 @@ impl Blueprint {
 
     /// A digest of the overlays, if there are any.
     pub(super) fn overlays_digest(&self) -> Option<String> {
-        let contents: Vec<_> = self.overlays.iter().map(|path| std::fs::read(path).ok()).collect();
+        let contents: Vec<_> = self
+            .overlays
+            .iter()
+            .map(|path| std::fs::read(path).ok())
+            .collect();
         (!contents.is_empty()).then(|| files::sha256(format!("{contents:?}")))
     }
 }

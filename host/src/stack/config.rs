@@ -16,7 +16,9 @@ impl Blueprint {
         }
         let named = |pairs: &[(String, Vec<Piece>)]| {
             Map::from_iter(
-                pairs.iter().map(|(name, template)| (name.clone(), describe(template).into())),
+                pairs
+                    .iter()
+                    .map(|(name, template)| (name.clone(), describe(template).into())),
             )
         };
         let mut services = Map::new();
@@ -24,10 +26,17 @@ impl Blueprint {
             let program = service.program.map(|program| match program {
                 Program::Executable(executable) => executable.command,
                 Program::Python(package) => {
-                    format!("{} from {} {}", package.command, package.name, package.source)
+                    format!(
+                        "{} from {} {}",
+                        package.command, package.name, package.source
+                    )
                 }
             });
-            let args: Vec<_> = service.args.iter().map(|argument| describe(argument)).collect();
+            let args: Vec<_> = service
+                .args
+                .iter()
+                .map(|argument| describe(argument))
+                .collect();
             let (environment, files) = (named(&service.env), named(&service.files));
             let description = json!({ "program": program, "args": args, "environment": environment, "files": files, "after": service.after });
             services.insert(service.name, description);

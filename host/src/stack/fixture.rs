@@ -57,14 +57,14 @@ impl FixtureSource {
         };
         let in_container = runtime == Runtime::Docker && RUNS_IN_CONTAINERS;
         match &source {
-            Self::Image(_) if !in_container => {
-                Err(usage!("CF_FIXTURE_IMAGE needs the docker runtime, on Linux")
-                    .hint("start the image yourself, and set CF_FIXTURE_URL"))
-            }
-            Self::Command { .. } if in_container => {
-                Err(usage!("containers cannot reach CF_FIXTURE_COMMAND on loopback")
-                    .hint("set CF_FIXTURE_IMAGE"))
-            }
+            Self::Image(_) if !in_container => Err(usage!(
+                "CF_FIXTURE_IMAGE needs the docker runtime, on Linux"
+            )
+            .hint("start the image yourself, and set CF_FIXTURE_URL")),
+            Self::Command { .. } if in_container => Err(usage!(
+                "containers cannot reach CF_FIXTURE_COMMAND on loopback"
+            )
+            .hint("set CF_FIXTURE_IMAGE")),
             Self::Url(url) if in_container && http::is_loopback(url) => {
                 Err(usage!("containers cannot reach CF_FIXTURE_URL on loopback")
                     .hint("set CF_FIXTURE_IMAGE"))
@@ -85,12 +85,20 @@ impl FixtureSource {
 
     /// Our fixture, and the image behind it if there is one.
     pub fn services(&self) -> Result<Vec<Service>> {
-        let command =
-            std::env::current_exe().context("cannot find this program")?.display().to_string();
+        let command = std::env::current_exe()
+            .context("cannot find this program")?
+            .display()
+            .to_string();
         let text = |word: &str| vec![Piece::Text(word.into())];
-        let words =
-            ["fixture", "serve", "--allow-host", FIXTURE, "--allow-host", HOST_FROM_CONTAINER]
-                .map(text);
+        let words = [
+            "fixture",
+            "serve",
+            "--allow-host",
+            FIXTURE,
+            "--allow-host",
+            HOST_FROM_CONTAINER,
+        ]
+        .map(text);
         let address = [
             text("--host"),
             vec![Piece::BindHost],
@@ -119,12 +127,16 @@ impl FixtureSource {
                     .into();
                 (
                     Some("http://localhost:3000/mcp"),
-                    Some(Service { env, ..container(IMAGE_SERVICE, image.clone(), None, 3000) }),
+                    Some(Service {
+                        env,
+                        ..container(IMAGE_SERVICE, image.clone(), None, 3000)
+                    }),
                 )
             }
             _ => (None, None),
         };
-        own.env.extend(upstream.map(|url| (UPSTREAM_VARIABLE.into(), text(url))));
+        own.env
+            .extend(upstream.map(|url| (UPSTREAM_VARIABLE.into(), text(url))));
         Ok([own].into_iter().chain(behind).collect())
     }
 }

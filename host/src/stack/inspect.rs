@@ -28,7 +28,9 @@ pub struct ServiceStatus {
 impl Inspection {
     /// Also makes the stack's secrets known, so that its logs can be shown without them.
     pub fn of(blueprint: &Blueprint) -> Result<Self> {
-        Ok(Self(Arc::new(blueprint.site(blueprint.folder(), Duration::ZERO)?)))
+        Ok(Self(Arc::new(
+            blueprint.site(blueprint.folder(), Duration::ZERO)?,
+        )))
     }
 
     pub async fn services(&self) -> Result<Vec<ServiceStatus>> {
@@ -39,7 +41,13 @@ impl Inspection {
                 .get(name)
                 .and_then(|ports| ports.get(MAIN_PORT).or(ports.values().next()))
                 .copied();
-            ServiceStatus { name: name.into(), running, id, port, in_container }
+            ServiceStatus {
+                name: name.into(),
+                running,
+                id,
+                port,
+                in_container,
+            }
         };
         let processes = live
             .services
@@ -85,8 +93,12 @@ impl Inspection {
         let has_started = self.0.journal().live.provisioned.is_some();
         let is_down =
             |service: &ServiceStatus| !service.running && (has_started || !service.id.is_empty());
-        let Some(ServiceStatus { name, id, in_container, .. }) =
-            self.services().await?.into_iter().find(is_down)
+        let Some(ServiceStatus {
+            name,
+            id,
+            in_container,
+            ..
+        }) = self.services().await?.into_iter().find(is_down)
         else {
             return Ok(());
         };
@@ -97,9 +109,9 @@ impl Inspection {
             .log(files::tail(&self.0.log(&name)));
         Err(match self.is_kept() {
             true => error.hint(format!("`stack up --topology {lane}` starts it again")),
-            false => {
-                error.hint(format!("`stack logs --topology {lane} {name}` shows its whole log"))
-            }
+            false => error.hint(format!(
+                "`stack logs --topology {lane} {name}` shows its whole log"
+            )),
         })
     }
 
@@ -110,15 +122,22 @@ impl Inspection {
         let mut logs: Vec<_> = kept
             .filter_map(|(name, path)| Some((name.strip_suffix(".log")?.to_owned(), path)))
             .collect();
-        for ServiceStatus { name, id, .. } in
-            self.services().await?.into_iter().filter(|service| service.in_container)
+        for ServiceStatus { name, id, .. } in self
+            .services()
+            .await?
+            .into_iter()
+            .filter(|service| service.in_container)
         {
             let path = scratch.join(&id);
             logs.retain(|(other, _)| *other != name);
             logs.push((name, path.clone()));
             std::fs::write(&path, "").at(&path)?;
             let copying = async move { engine::copy_log(&id, &path, follow).await };
-            if follow { drop(tokio::spawn(copying)) } else { copying.await? }
+            if follow {
+                drop(tokio::spawn(copying))
+            } else {
+                copying.await?
+            }
         }
         Ok(logs)
     }

@@ -71,7 +71,12 @@ pub struct Seat {
 
 impl Default for Journal {
     fn default() -> Self {
-        Self { format: FORMAT, undo: Vec::new(), projects: BTreeSet::new(), live: Live::default() }
+        Self {
+            format: FORMAT,
+            undo: Vec::new(),
+            projects: BTreeSet::new(),
+            live: Live::default(),
+        }
     }
 }
 
@@ -90,7 +95,7 @@ impl Journal {
             files::read_json(&path, 16 * MIB).map_err(|error| error.hint(repair))?;
         if journal.format != FORMAT {
             return Err(
-                failure!("{} was written by a newer release", path.display()).hint("upgrade")
+                failure!("{} was written by a newer release", path.display()).hint("upgrade"),
             );
         }
         Ok(journal)

@@ -22,7 +22,11 @@ impl Stack {
             // A run that was killed may have left another era.
             return self.set_era(Era::Dual).await;
         }
-        progress::step(&format!("Start the {} lane", self.blueprint.name()), self.boot()).await
+        progress::step(
+            &format!("Start the {} lane", self.blueprint.name()),
+            self.boot(),
+        )
+        .await
     }
 
     async fn boot(&self) -> Result<()> {
@@ -41,13 +45,18 @@ impl Stack {
         self.stop_services().await.pop().map_or(Ok(()), Err)?;
         files::remove(&site.folder.join("logs"))?;
         let mut vault = std::mem::take(&mut *site.vault());
-        let generated = vault.generate(&blueprint.secrets_dir(), &blueprint.plan.secrets).await;
+        let generated = vault
+            .generate(&blueprint.secrets_dir(), &blueprint.plan.secrets)
+            .await;
         *site.vault() = vault;
         generated?;
 
         let _claims = self.choose_ports(as_processes.iter().chain(&in_containers))?;
-        self.watched(self.processes.start(site, &as_processes, &blueprint.fixture, &settings.root))
-            .await?;
+        self.watched(
+            self.processes
+                .start(site, &as_processes, &blueprint.fixture, &settings.root),
+        )
+        .await?;
         let mut images = BTreeMap::new();
         if !in_containers.is_empty() {
             images = docker::start(blueprint, site, &in_containers).await?;
@@ -66,15 +75,19 @@ impl Stack {
                 .filter_map(|service| images.remove_entry(&service.name)),
         );
 
-        self.undo()
-            .await
-            .pop()
-            .map_or(Ok(()), |error| Err(error.within("cannot remove what an earlier run left")))?;
-        let provisioned = self.watched(blueprint.lane(site, blueprint.traffic).provision()).await?;
+        self.undo().await.pop().map_or(Ok(()), |error| {
+            Err(error.within("cannot remove what an earlier run left"))
+        })?;
+        let provisioned = self
+            .watched(blueprint.lane(site, blueprint.traffic).provision())
+            .await?;
         versions.extend(provisioned.versions.clone());
         site.record(|journal| {
-            (journal.live.provisioned, journal.live.versions, journal.live.images) =
-                (Some(provisioned), versions, images)
+            (
+                journal.live.provisioned,
+                journal.live.versions,
+                journal.live.images,
+            ) = (Some(provisioned), versions, images)
         })
     }
 
@@ -85,14 +98,20 @@ impl Stack {
             .filter(|_| self.site.folder == self.blueprint.folder());
         for service in services {
             for name in &service.ports {
-                let address = Address { service: service.name.clone(), port: name.clone() };
+                let address = Address {
+                    service: service.name.clone(),
+                    port: name.clone(),
+                };
                 let port = match fixed_ports.and_then(|fixed| fixed.get(&address)) {
                     Some(&number) => {
                         Port::fixed(number).map_err(|error| error.within(&service.name))?
                     }
                     None => Port::free()?,
                 };
-                ports.entry(address.service).or_default().insert(address.port, port.number);
+                ports
+                    .entry(address.service)
+                    .or_default()
+                    .insert(address.port, port.number);
                 claims.push(port);
             }
         }
@@ -104,8 +123,10 @@ impl Stack {
 
     /// Leaves the stack running for later commands.
     pub fn keep(&self) -> Result<()> {
-        let (fingerprint, overlays) =
-            (self.blueprint.fingerprint(&self.site), self.blueprint.overlays_digest());
+        let (fingerprint, overlays) = (
+            self.blueprint.fingerprint(&self.site),
+            self.blueprint.overlays_digest(),
+        );
         self.site.record(|journal| {
             (journal.live.kept_as, journal.live.overlays) = (Some(fingerprint), overlays)
         })?;
@@ -131,7 +152,11 @@ impl Stack {
         let running = services.iter().filter(|service| service.running).count();
         let attached = self.blueprint.runtime == Runtime::Attach;
         let can_undo = self.blueprint.standing_in_for.is_none() && (attached || running > 0);
-        let mut errors = if can_undo { self.undo().await } else { Vec::new() };
+        let mut errors = if can_undo {
+            self.undo().await
+        } else {
+            Vec::new()
+        };
         // A service that is down cannot be asked. Its notes stay in the journal.
         if !attached && running < services.len() && !std::mem::take(&mut errors).is_empty() {
             events::note(
@@ -155,7 +180,8 @@ impl Stack {
             engine::remove_volumes(project).await?;
         }
         files::remove(&self.site.data_dir())?;
-        self.site.record(|journal| (journal.undo, journal.projects) = Default::default())
+        self.site
+            .record(|journal| (journal.undo, journal.projects) = Default::default())
     }
 
     async fn undo(&self) -> Vec<Error> {
@@ -165,11 +191,19 @@ impl Stack {
         } else {
             site.journal().live.runtime.clone()
         };
-        let notes: Vec<_> =
-            site.journal().undo.iter().filter(|note| note.runtime == runtime).cloned().collect();
+        let notes: Vec<_> = site
+            .journal()
+            .undo
+            .iter()
+            .filter(|note| note.runtime == runtime)
+            .cloned()
+            .collect();
         let mut errors = Vec::new();
         for note in notes.iter().rev() {
-            let undone = blueprint.lane(site, blueprint.traffic).undo(&note.text).await;
+            let undone = blueprint
+                .lane(site, blueprint.traffic)
+                .undo(&note.text)
+                .await;
             errors.extend(
                 undone
                     .and_then(|()| {
@@ -194,7 +228,11 @@ impl Stack {
         if errors.is_empty() {
             // The working folders hold keys.
             errors.extend(files::remove(&self.site.work_dir()).err());
-            errors.extend(self.site.record(|journal| journal.live = Live::default()).err());
+            errors.extend(
+                self.site
+                    .record(|journal| journal.live = Live::default())
+                    .err(),
+            );
         }
         errors
     }

@@ -98,16 +98,28 @@ impl Stack {
     ) -> Result<Self> {
         files::make_private_dir(&folder)?;
         files::keep_out_of_git(&folder, "*\n")?;
-        let _lock =
-            Lock::take(&folder.join("lock"), &format!("the {} stack", blueprint.name())).await?;
+        let _lock = Lock::take(
+            &folder.join("lock"),
+            &format!("the {} stack", blueprint.name()),
+        )
+        .await?;
         let site = Arc::new(blueprint.site(folder, timeout)?);
-        Ok(Self { blueprint: blueprint.clone(), site, processes: Processes::default(), _lock })
+        Ok(Self {
+            blueprint: blueprint.clone(),
+            site,
+            processes: Processes::default(),
+            _lock,
+        })
     }
 
     /// Whether the lane's stack was last started in containers, and has not been stopped.
     pub fn is_in_docker(workspace: &Workspace, lane: &Plugin) -> bool {
         let journal = journal::Journal::load(
-            &workspace.settings.state_dir().join("stacks").join(&lane.manifest.name),
+            &workspace
+                .settings
+                .state_dir()
+                .join("stacks")
+                .join(&lane.manifest.name),
         );
         journal.is_ok_and(|journal| journal.live.containers.is_some())
     }
@@ -158,7 +170,9 @@ impl Stack {
             .images
             .iter()
             .map(|(service, digest)| (format!("image {service}"), digest.clone()));
-        images.chain([("runtime".into(), live.runtime.clone())]).collect()
+        images
+            .chain([("runtime".into(), live.runtime.clone())])
+            .collect()
     }
 
     /// The URL and credential with which a client reaches this lane. Suites that run at the same time each ask for their own seat.
@@ -167,7 +181,10 @@ impl Stack {
     }
 
     pub async fn endpoint_for(&self, traffic: Traffic, seat: u32) -> Result<Endpoint> {
-        let (lane, provisioned) = (self.blueprint.lane(&self.site, traffic), self.provisioned()?);
+        let (lane, provisioned) = (
+            self.blueprint.lane(&self.site, traffic),
+            self.provisioned()?,
+        );
         let seat = if provisioned.seat_for_each { seat } else { 0 };
         let connecting = async { lane.connect(&provisioned.state, seat).await.map(Some) };
         Ok(self
@@ -181,7 +198,9 @@ impl Stack {
         let (traffic, state) = (self.blueprint.traffic, self.provisioned()?.state);
         self.seat(
             &format!("{traffic:?} as {identity}"),
-            self.blueprint.lane(&self.site, traffic).connect_as(&state, identity),
+            self.blueprint
+                .lane(&self.site, traffic)
+                .connect_as(&state, identity),
         )
         .await
     }
@@ -193,7 +212,11 @@ impl Stack {
         connect: impl Future<Output = Result<Option<Route>>>,
     ) -> Result<Option<Endpoint>> {
         let plugin = &self.blueprint.plugin;
-        let supplied = self.blueprint.workspace.settings.pick(&plugin.manifest.secrets);
+        let supplied = self
+            .blueprint
+            .workspace
+            .settings
+            .pick(&plugin.manifest.secrets);
         let key = files::short_digest(format!("{:?}", (name, &plugin.settings, supplied)));
         let known = self.site.journal().live.seats.get(&key).cloned();
         if let Some(seat) =
@@ -201,10 +224,18 @@ impl Stack {
         {
             return self.site.endpoint(&seat.target).map(Some);
         }
-        let Some(target) = self.watched(connect).await? else { return Ok(None) };
+        let Some(target) = self.watched(connect).await? else {
+            return Ok(None);
+        };
         let endpoint = self.site.endpoint(&target)?;
         self.site.record(|journal| {
-            drop(journal.live.seats.insert(key, Seat { target, taken: SystemTime::now() }))
+            drop(journal.live.seats.insert(
+                key,
+                Seat {
+                    target,
+                    taken: SystemTime::now(),
+                },
+            ))
         })?;
         Ok(Some(endpoint))
     }
@@ -212,7 +243,11 @@ impl Stack {
     /// The same with another server behind the gateway.
     pub async fn route_to(&self, backend: Backend) -> Result<Endpoint> {
         self.site.endpoint(
-            &self.blueprint.lane(&self.site, self.blueprint.traffic).route_to(backend).await?,
+            &self
+                .blueprint
+                .lane(&self.site, self.blueprint.traffic)
+                .route_to(backend)
+                .await?,
         )
     }
 
@@ -223,32 +258,43 @@ impl Stack {
         admin: bool,
         server_id: Option<&str>,
     ) -> Result<String> {
-        let site =
-            Arc::new(Site { read_only: true, ..blueprint.site(blueprint.folder(), timeout)? });
+        let site = Arc::new(Site {
+            read_only: true,
+            ..blueprint.site(blueprint.folder(), timeout)?
+        });
         let state = site
             .journal()
             .live
             .provisioned
             .as_ref()
             .map_or("null".into(), |provisioned| provisioned.state.clone());
-        let name =
-            blueprint.lane(&site, blueprint.traffic).issue_token(&state, admin, server_id).await?;
+        let name = blueprint
+            .lane(&site, blueprint.traffic)
+            .issue_token(&state, admin, server_id)
+            .await?;
         site.vault().get(&name).map(String::from)
     }
 
     /// The fixture's own endpoint: for one era, or for whichever is set.
     pub fn fixture_url(&self, era: Option<Era>) -> Result<Url> {
-        self.site.url(&fixture_address(), &era.map_or("/mcp".into(), |era| format!("/{era}/mcp")))
+        self.site.url(
+            &fixture_address(),
+            &era.map_or("/mcp".into(), |era| format!("/{era}/mcp")),
+        )
     }
 
     /// Sets the era that the gateway finds its backend in.
     pub async fn set_era(&self, era: Era) -> Result<()> {
         if self.site.remote_fixture.is_some() && era != Era::Dual {
-            return Err(failure!("the era of a fixture on another machine cannot be set")
-                .hint("use --server-era dual"));
+            return Err(
+                failure!("the era of a fixture on another machine cannot be set")
+                    .hint("use --server-era dual"),
+            );
         }
-        let fixture =
-            Endpoint::new(self.site.url(&fixture_address(), ERA_PATH)?, self.site.timeout)?;
+        let fixture = Endpoint::new(
+            self.site.url(&fixture_address(), ERA_PATH)?,
+            self.site.timeout,
+        )?;
         let sending =
             fixture.send(fixture.request(Method::PUT, HeaderMap::new(), era.name().into()));
         match tokio::time::timeout(fixture.timeout, sending).await {
@@ -295,7 +341,10 @@ impl Stack {
             .find_map(|container| container.gateway);
         let address = gateway
             .ok_or_else(|| failure!("the stack's network has no address for this machine"))?;
-        Ok(ListenAddress { address, name: address.to_string() })
+        Ok(ListenAddress {
+            address,
+            name: address.to_string(),
+        })
     }
 
     /// The text of one of the plan's templates, secrets and all.

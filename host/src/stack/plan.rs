@@ -11,18 +11,31 @@ use crate::plugin::is_plain_name;
 /// The first rule that the plan breaks.
 pub fn check(plan: &Plan, runtime: Runtime) -> Result<(), String> {
     let upper_case_name = |name: &str| dotenv::is_name(name) && name == name.to_uppercase();
-    if let Some(secret) = plan.secrets.iter().find(|secret| !upper_case_name(&secret.name)) {
-        return Err(format!("the secret `{}` is not named like a variable", secret.name));
+    if let Some(secret) = plan
+        .secrets
+        .iter()
+        .find(|secret| !upper_case_name(&secret.name))
+    {
+        return Err(format!(
+            "the secret `{}` is not named like a variable",
+            secret.name
+        ));
     }
-    let built = plan.services.iter().filter_map(|service| match &service.image.as_ref()?.origin {
-        Origin::Built(build) => Some(&build.from),
-        _ => None,
-    });
+    let built = plan
+        .services
+        .iter()
+        .filter_map(|service| match &service.image.as_ref()?.origin {
+            Origin::Built(build) => Some(&build.from),
+            _ => None,
+        });
     if let Some(checkout) = built
         .chain(plan.live.as_ref().map(|live| &live.checkout))
         .find(|checkout| !is_plain_name(&checkout.name))
     {
-        return Err(format!("the checkout `{}` has no plain name", checkout.name));
+        return Err(format!(
+            "the checkout `{}` has no plain name",
+            checkout.name
+        ));
     }
     let mut earlier = BTreeSet::from([FIXTURE]);
     for service in &plan.services {
@@ -50,8 +63,14 @@ fn check_service(plan: &Plan, service: &Service, earlier: &BTreeSet<&str>) -> Re
     if service.ports.is_empty() {
         return Err("has no port".into());
     }
-    if let Some(other) = service.after.iter().find(|other| !earlier.contains(other.as_str())) {
-        return Err(format!("starts after `{other}`, which does not come before it"));
+    if let Some(other) = service
+        .after
+        .iter()
+        .find(|other| !earlier.contains(other.as_str()))
+    {
+        return Err(format!(
+            "starts after `{other}`, which does not come before it"
+        ));
     }
     if matches!(&service.ready, Ready::Answers(path) if !path.starts_with('/')) {
         return Err("has a readiness path that does not start with a slash".into());
@@ -62,16 +81,27 @@ fn check_service(plan: &Plan, service: &Service, earlier: &BTreeSet<&str>) -> Re
             && !name.is_empty()
     };
     if let Some((name, _)) = service.files.iter().find(|(name, _)| !stays_inside(name)) {
-        return Err(format!("has the file `{name}`, which is not a plain file name"));
+        return Err(format!(
+            "has the file `{name}`, which is not a plain file name"
+        ));
     }
     if let Some((name, _)) = service.env.iter().find(|(name, _)| !dotenv::is_name(name)) {
         return Err(format!("sets `{name}`, which is not a variable name"));
     }
-    if service.args.iter().flatten().any(|piece| matches!(piece, Piece::Secret(_))) {
+    if service
+        .args
+        .iter()
+        .flatten()
+        .any(|piece| matches!(piece, Piece::Secret(_)))
+    {
         return Err("has a secret in an argument, where any user could read it".into());
     }
 
-    let named = service.env.iter().chain(&service.files).map(|(_, template)| template);
+    let named = service
+        .env
+        .iter()
+        .chain(&service.files)
+        .map(|(_, template)| template);
     for piece in service.args.iter().chain(named).flatten() {
         match piece {
             Piece::Host(to) | Piece::Port(to) | Piece::PublicPort(to) | Piece::PublicUrl(to) => {

@@ -27,22 +27,26 @@ async fn programs(services: &[Service], root: &Path) -> Result<Vec<PathBuf>> {
     let program = async |service: &Service| match &service.program {
         Some(Program::Executable(executable)) => tools::executable(executable, root).await,
         Some(Program::Python(package)) => tools::python_package(package, root).await,
-        None => Err(failure!("the service `{}` comes as an image only", service.name)
-            .hint("use `--runtime docker`")),
+        None => Err(
+            failure!("the service `{}` comes as an image only", service.name)
+                .hint("use `--runtime docker`"),
+        ),
     };
     try_join_all(services.iter().map(program)).await
 }
 
 /// The programs that only the user can supply. They are what is under test.
 pub fn supplied_programs(services: &[Service]) -> impl Iterator<Item = (&str, &Executable)> {
-    services.iter().filter_map(|service| match &service.program {
-        Some(Program::Executable(executable))
-            if executable.conda_package.is_none() && service.name != FIXTURE =>
-        {
-            Some((service.name.as_str(), executable))
-        }
-        _ => None,
-    })
+    services
+        .iter()
+        .filter_map(|service| match &service.program {
+            Some(Program::Executable(executable))
+                if executable.conda_package.is_none() && service.name != FIXTURE =>
+            {
+                Some((service.name.as_str(), executable))
+            }
+            _ => None,
+        })
 }
 
 impl Processes {
@@ -69,10 +73,17 @@ impl Processes {
                 command.env(UPSTREAM_VARIABLE, url.as_str());
             }
             let process = Process::spawn(&service.name, &mut command, &site.log(&service.name))?;
-            started.insert(&service.name, (service, self.adopt(site, &service.name, process)?));
+            started.insert(
+                &service.name,
+                (service, self.adopt(site, &service.name, process)?),
+            );
         }
-        try_join_all(started.values().map(|(service, process)| wait_ready(site, service, process)))
-            .await?;
+        try_join_all(
+            started
+                .values()
+                .map(|(service, process)| wait_ready(site, service, process)),
+        )
+        .await?;
         Ok(())
     }
 
@@ -86,16 +97,20 @@ impl Processes {
         match fixture {
             FixtureSource::Own | FixtureSource::Image(_) => Ok(None),
             FixtureSource::Url(url) if http::listens(url).await => Ok(None),
-            FixtureSource::Url(url) => {
-                Err(failure!("nothing listens at CF_FIXTURE_URL, {}", http::label(url)))
-            }
+            FixtureSource::Url(url) => Err(failure!(
+                "nothing listens at CF_FIXTURE_URL, {}",
+                http::label(url)
+            )),
             FixtureSource::Command { line, url } => {
                 let mut server = ServerCommand::new(line, url)?;
                 server.command.current_dir(root).envs([ERA_VARIABLE]);
                 process::withhold_secrets(&mut server.command);
-                let process =
-                    server.spawn("CF_FIXTURE_COMMAND", &site.log(COMMAND_SERVICE)).await?;
-                server.ready(&*self.adopt(site, COMMAND_SERVICE, process)?).await?;
+                let process = server
+                    .spawn("CF_FIXTURE_COMMAND", &site.log(COMMAND_SERVICE))
+                    .await?;
+                server
+                    .ready(&*self.adopt(site, COMMAND_SERVICE, process)?)
+                    .await?;
                 Ok(Some(server.url))
             }
         }
@@ -128,7 +143,9 @@ fn command(site: &Site, service: &Service, program: &Path) -> Result<Command> {
     }
     let mut command = process::isolated(program);
     // Services leave lock files in the temporary folder, and read a `.env` in the current one.
-    command.current_dir(&work_dir).envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, &work_dir)));
+    command
+        .current_dir(&work_dir)
+        .envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, &work_dir)));
     for argument in &service.args {
         command.arg(render(argument)?);
     }
@@ -139,7 +156,10 @@ fn command(site: &Site, service: &Service, program: &Path) -> Result<Command> {
 }
 
 async fn wait_ready(site: &Site, service: &Service, process: &Process) -> Result<()> {
-    let address = Address { service: service.name.clone(), port: service.ports[0].clone() };
+    let address = Address {
+        service: service.name.clone(),
+        port: service.ports[0].clone(),
+    };
     match &service.ready {
         Ready::Listens => {
             let url = site.url(&address, "/")?;
@@ -150,7 +170,10 @@ async fn wait_ready(site: &Site, service: &Service, process: &Process) -> Result
             let client = http::Client::for_url(&url)?;
             process
                 .wait_until(|| async {
-                    matches!(client.status(&url, Duration::from_secs(5)).await, Some(200..300))
+                    matches!(
+                        client.status(&url, Duration::from_secs(5)).await,
+                        Some(200..300)
+                    )
                 })
                 .await
         }
@@ -159,7 +182,13 @@ async fn wait_ready(site: &Site, service: &Service, process: &Process) -> Result
 
 /// Stops all that the journal lists, whoever started it.
 pub async fn stop(site: &Site) -> Vec<Error> {
-    let groups: Vec<_> = site.journal().live.services.iter().map(|(_, group)| *group).collect();
+    let groups: Vec<_> = site
+        .journal()
+        .live
+        .services
+        .iter()
+        .map(|(_, group)| *group)
+        .collect();
     join_all(groups.iter().map(|group| group.stop()))
         .await
         .into_iter()
@@ -169,5 +198,8 @@ pub async fn stop(site: &Site) -> Vec<Error> {
 
 /// Identifies a program by its bytes, since not every one can tell its version.
 pub fn digest(program: &Path) -> Result<String> {
-    Ok(format!("sha256:{}", files::sha256(std::fs::read(program).at(program)?)))
+    Ok(format!(
+        "sha256:{}",
+        files::sha256(std::fs::read(program).at(program)?)
+    ))
 }

@@ -20,10 +20,16 @@ pub async fn plan_lanes(
 ) -> Result<Vec<Arc<Blueprint>>> {
     let settings = &workspace.settings;
     let set = |names: Vec<String>| {
-        settings.pick(&names).into_iter().map(|(name, _)| name).collect::<Vec<_>>()
+        settings
+            .pick(&names)
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect::<Vec<_>>()
     };
-    let for_processes =
-        set(lanes.iter().flat_map(|lane| lane.manifest.process_settings.clone()).collect());
+    let for_processes = set(lanes
+        .iter()
+        .flat_map(|lane| lane.manifest.process_settings.clone())
+        .collect());
     let mut for_docker = set(lanes
         .iter()
         .flat_map(|lane| lane.manifest.docker_settings.clone())
@@ -64,20 +70,29 @@ pub async fn plan_lanes(
     let Some(runtime) = blueprints.first().map(|blueprint| blueprint.runtime) else {
         return Ok(Vec::new());
     };
-    let mut idle = [(Runtime::Process, for_processes), (Runtime::Docker, for_docker)]
-        .into_iter()
-        .filter(|(own, _)| *own != runtime)
-        .flat_map(|(_, names)| names)
-        .collect::<Vec<_>>();
+    let mut idle = [
+        (Runtime::Process, for_processes),
+        (Runtime::Docker, for_docker),
+    ]
+    .into_iter()
+    .filter(|(own, _)| *own != runtime)
+    .flat_map(|(_, names)| names)
+    .collect::<Vec<_>>();
     idle.sort();
     idle.dedup();
     if !idle.is_empty() {
-        events::note(format!("the {} runtime has no use for {}", runtime.name(), idle.join(", ")));
+        events::note(format!(
+            "the {} runtime has no use for {}",
+            runtime.name(),
+            idle.join(", ")
+        ));
     }
     if runtime == Runtime::Docker {
         assets::checkout(settings)?;
     }
-    blueprints.iter().try_for_each(Blueprint::refuse_unasked_release)?;
+    blueprints
+        .iter()
+        .try_for_each(Blueprint::refuse_unasked_release)?;
     share_out(workspace, &mut blueprints)?;
     Ok(blueprints.into_iter().map(Arc::new).collect())
 }
@@ -87,14 +102,18 @@ pub async fn plan_lanes(
 fn share_out(workspace: &Workspace, blueprints: &mut [Blueprint]) -> Result<()> {
     let settings = &workspace.settings;
     let port = |name| {
-        settings
-            .parse(name, |text| text.parse::<u16>().map_err(|_| "expected a port number".into()))
+        settings.parse(name, |text| {
+            text.parse::<u16>()
+                .map_err(|_| "expected a port number".into())
+        })
     };
     let base_url = settings
         .get("MCP_CLI_BASE_URL")
         .map(|url| http::parse_url(url).map_err(|fault| fault.within("MCP_CLI_BASE_URL")))
         .transpose()?;
-    let attached = blueprints.iter().any(|blueprint| blueprint.runtime == Runtime::Attach);
+    let attached = blueprints
+        .iter()
+        .any(|blueprint| blueprint.runtime == Runtime::Attach);
     let neighbours: Vec<_> = blueprints
         .iter()
         .flat_map(|blueprint| &blueprint.plan.services)
@@ -102,10 +121,14 @@ fn share_out(workspace: &Workspace, blueprints: &mut [Blueprint]) -> Result<()> 
         .collect();
     if !attached
         && !neighbours.is_empty()
-        && base_url.as_ref().is_some_and(|url| !http::is_loopback(url) || url.scheme() != "http")
+        && base_url
+            .as_ref()
+            .is_some_and(|url| !http::is_loopback(url) || url.scheme() != "http")
     {
-        return Err(usage!("MCP_CLI_BASE_URL names a stack that this tool cannot start")
-            .hint("use `--runtime attach`"));
+        return Err(
+            usage!("MCP_CLI_BASE_URL names a stack that this tool cannot start")
+                .hint("use `--runtime attach`"),
+        );
     }
     let mut entry_port = base_url
         .and_then(|url| url.port_or_known_default())

@@ -37,7 +37,10 @@ pub struct Site {
 }
 
 pub fn fixture_address() -> Address {
-    Address { service: FIXTURE.into(), port: MAIN_PORT.into() }
+    Address {
+        service: FIXTURE.into(),
+        port: MAIN_PORT.into(),
+    }
 }
 
 impl Site {
@@ -53,7 +56,11 @@ impl Site {
     pub fn record(&self, change: impl FnOnce(&mut Journal)) -> Result<()> {
         let mut journal = self.journal();
         change(&mut journal);
-        if self.read_only { Ok(()) } else { journal.save(&self.folder) }
+        if self.read_only {
+            Ok(())
+        } else {
+            journal.save(&self.folder)
+        }
     }
 
     pub fn log(&self, service: &str) -> PathBuf {
@@ -86,7 +93,10 @@ impl Site {
             Some(base) if address.service != FIXTURE => base.clone(),
             _ => http::loopback_url(self.port(address)?, "/"),
         };
-        Ok(http::parse_url(&format!("{}{path}", http::label(&base).trim_end_matches('/')))?)
+        Ok(http::parse_url(&format!(
+            "{}{path}",
+            http::label(&base).trim_end_matches('/')
+        ))?)
     }
 
     pub fn endpoint(&self, route: &Route) -> Result<Endpoint> {
@@ -108,12 +118,19 @@ impl Site {
 
     /// `service` is the one whose files and folders are meant.
     pub fn render(&self, template: &[Piece], service: Option<&str>) -> Result<String> {
-        template.iter().map(|piece| self.fill(piece, service)).collect()
+        template
+            .iter()
+            .map(|piece| self.fill(piece, service))
+            .collect()
     }
 
     fn fill(&self, piece: &Piece, service: Option<&str>) -> Result<String> {
-        let inside =
-            self.journal().live.containers.as_ref().map(|containers| containers.ports.clone());
+        let inside = self
+            .journal()
+            .live
+            .containers
+            .as_ref()
+            .map(|containers| containers.ports.clone());
         let container_port =
             |to: &Address| inside.as_ref()?.get(&to.service)?.get(&to.port).copied();
         let own = |folder: PathBuf| {
@@ -128,20 +145,26 @@ impl Site {
             (Piece::KeySet(name), _) => self.vault().key_set(name)?,
             (Piece::BindHost | Piece::Host(_), false) => LOOPBACK.into(),
             (Piece::BindHost, true) => "0.0.0.0".into(),
-            (Piece::Host(to), true) => {
-                container_port(to).map_or(HOST_FROM_CONTAINER, |_| &to.service).into()
-            }
-            (Piece::Port(to), _) => {
-                container_port(to).map_or_else(|| self.port(to), Ok)?.to_string()
-            }
+            (Piece::Host(to), true) => container_port(to)
+                .map_or(HOST_FROM_CONTAINER, |_| &to.service)
+                .into(),
+            (Piece::Port(to), _) => container_port(to)
+                .map_or_else(|| self.port(to), Ok)?
+                .to_string(),
             (Piece::PublicPort(to), _) => self.port(to)?.to_string(),
             (Piece::PublicUrl(to), _) => self.url(to, "/")?.as_str().trim_end_matches('/').into(),
             (Piece::FixtureUrl, _) => match &self.remote_fixture {
                 Some(url) => url.to_string(),
                 None => {
-                    let (host, port) =
-                        (Piece::Host(fixture_address()), Piece::Port(fixture_address()));
-                    format!("http://{}:{}/mcp", self.fill(&host, None)?, self.fill(&port, None)?)
+                    let (host, port) = (
+                        Piece::Host(fixture_address()),
+                        Piece::Port(fixture_address()),
+                    );
+                    format!(
+                        "http://{}:{}/mcp",
+                        self.fill(&host, None)?,
+                        self.fill(&port, None)?
+                    )
                 }
             },
             (Piece::File(name), false) => own(self.work_dir())?.join(name).display().to_string(),

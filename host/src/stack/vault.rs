@@ -61,7 +61,11 @@ impl Vault {
         let only_secrets = format!("/{SECRETS_FILE}\n/keys/\n");
         files::keep_out_of_git(
             state_dir,
-            if state_dir.ends_with(STATE_FOLDER) { "*\n" } else { &only_secrets },
+            if state_dir.ends_with(STATE_FOLDER) {
+                "*\n"
+            } else {
+                &only_secrets
+            },
         )?;
         self.load(state_dir, wanted)?;
         for Generated { name, kind } in wanted {
@@ -77,7 +81,9 @@ impl Vault {
                 SecretKind::RsaKey => {
                     let key = rsa::PrivateKey::new(&mut rand::rng(), 2048)
                         .context("cannot make an RSA key")?;
-                    key.to_pkcs8_pem(LineEnding::LF).context("cannot write an RSA key")?.to_string()
+                    key.to_pkcs8_pem(LineEnding::LF)
+                        .context("cannot write an RSA key")?
+                        .to_string()
                 }
             };
             if *kind == SecretKind::RsaKey {
@@ -85,8 +91,11 @@ impl Vault {
             } else {
                 // In front, since the first of two lines with one name counts.
                 let path = state_dir.join(SECRETS_FILE);
-                let earlier =
-                    if path.exists() { files::read_text(&path, MIB)? } else { String::new() };
+                let earlier = if path.exists() {
+                    files::read_text(&path, MIB)?
+                } else {
+                    String::new()
+                };
                 files::write_private(&path, format!("{name}={value}\n{earlier}"))?;
             }
             self.insert(name, &value);
@@ -96,7 +105,9 @@ impl Vault {
 
     pub fn public_key(&self, name: &str) -> Result<String> {
         let key = rsa::PrivateKey::from_pkcs8_pem(self.get(name)?).context(name)?;
-        key.to_public_key().to_public_key_pem(LineEnding::LF).context(name)
+        key.to_public_key()
+            .to_public_key_pem(LineEnding::LF)
+            .context(name)
     }
 
     pub fn key_set(&self, name: &str) -> Result<String> {
@@ -110,8 +121,14 @@ impl Vault {
     pub fn sign(&self, name: &str, claims: &Value) -> Result<String> {
         let secret = self.get(name)?.as_bytes();
         let (mut header, key) = match secret.starts_with(b"-----BEGIN") {
-            true => (Header::new(Algorithm::RS256), EncodingKey::from_rsa_pem(secret)),
-            false => (Header::new(Algorithm::HS256), EncodingKey::from_secret(secret)),
+            true => (
+                Header::new(Algorithm::RS256),
+                EncodingKey::from_rsa_pem(secret),
+            ),
+            false => (
+                Header::new(Algorithm::HS256),
+                EncodingKey::from_secret(secret),
+            ),
         };
         header.kid = Some(name.into());
         key.and_then(|key| jsonwebtoken::encode(&header, claims, &key))

@@ -40,7 +40,9 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     pub fn timeout(&self, workspace: &Workspace) -> Result<Duration> {
-        let setting = workspace.settings.parse("CF_PROBE_REQUEST_TIMEOUT", settings::duration)?;
+        let setting = workspace
+            .settings
+            .parse("CF_PROBE_REQUEST_TIMEOUT", settings::duration)?;
         Ok(self.timeout.or(setting).unwrap_or(DEFAULT_TIMEOUT))
     }
 
@@ -89,11 +91,16 @@ impl TargetArgs {
     ) -> Result<Vec<TargetSpec>> {
         let timeout = self.timeout(workspace)?;
         let planned = plan_lanes(workspace, lanes, traffic).await?;
-        Ok(planned.into_iter().map(|lane| TargetSpec::Lane(lane, timeout)).collect())
+        Ok(planned
+            .into_iter()
+            .map(|lane| TargetSpec::Lane(lane, timeout))
+            .collect())
     }
 
     pub fn url_target(&self, workspace: &Workspace) -> Result<Option<TargetSpec>> {
-        let Some(url) = &self.url else { return Ok(None) };
+        let Some(url) = &self.url else {
+            return Ok(None);
+        };
         let (mut url, supervisor) = match &self.server_command {
             Some(line) => {
                 let command = ServerCommand::new(line, url)?;
@@ -111,7 +118,10 @@ impl TargetArgs {
         if let Some(supervisor) = &supervisor {
             endpoint = endpoint.layered(|inner| supervisor.wrap(inner));
         }
-        Ok(Some(TargetSpec::Url(Box::new(UrlTarget { endpoint, supervisor }))))
+        Ok(Some(TargetSpec::Url(Box::new(UrlTarget {
+            endpoint,
+            supervisor,
+        }))))
     }
 
     fn credential(&self, workspace: &Workspace) -> Result<Credential> {

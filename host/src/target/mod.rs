@@ -54,7 +54,8 @@ enum TargetKind {
 impl TargetSpec {
     /// The name in files and result rows.
     pub fn name(&self) -> &str {
-        self.plugin().map_or(URL_LANE, |plugin| plugin.manifest.long_name())
+        self.plugin()
+            .map_or(URL_LANE, |plugin| plugin.manifest.long_name())
     }
 
     pub fn plugin(&self) -> Option<&Arc<Plugin>> {
@@ -81,7 +82,11 @@ pub async fn with_targets<T>(
         outcome
     };
     let outcome = events::or_report(interruptible(working).await);
-    for error in join_all(targets.iter().map(Target::close)).await.into_iter().flatten() {
+    for error in join_all(targets.iter().map(Target::close))
+        .await
+        .into_iter()
+        .flatten()
+    {
         events::error(error);
     }
     outcome
@@ -100,7 +105,13 @@ async fn claim(specs: Vec<TargetSpec>) -> Result<Vec<Target>> {
                 TargetKind::Lane(Stack::claim_fitting(&blueprint, timeout).await?)
             }
         };
-        targets.insert(position, Target { kind, reported_deaths: Cell::new(0) });
+        targets.insert(
+            position,
+            Target {
+                kind,
+                reported_deaths: Cell::new(0),
+            },
+        );
     }
     Ok(targets.into_values().collect())
 }
@@ -122,7 +133,9 @@ impl Target {
 
     /// The name in files and result rows.
     pub fn name(&self) -> &str {
-        self.stack().map_or(URL_LANE, |stack| stack.blueprint.plugin.manifest.long_name())
+        self.stack().map_or(URL_LANE, |stack| {
+            stack.blueprint.plugin.manifest.long_name()
+        })
     }
 
     pub async fn start(&self) -> Result<()> {
@@ -144,7 +157,8 @@ impl Target {
 
     /// Whether sessions that run at the same time disturb each other unless each has its own seat.
     pub fn needs_seat_for_each(&self) -> bool {
-        self.stack().is_some_and(|stack| stack.provisioned().is_ok_and(|lane| lane.seat_for_each))
+        self.stack()
+            .is_some_and(|stack| stack.provisioned().is_ok_and(|lane| lane.seat_for_each))
     }
 
     /// A call that the server behind a lane takes, whether or not the gateway lists its tool.

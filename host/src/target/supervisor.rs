@@ -57,7 +57,10 @@ impl Supervisor {
     }
 
     pub fn wrap(self: &Arc<Self>, inner: Arc<dyn Transport>) -> impl Transport + use<> {
-        Supervised { supervisor: self.clone(), inner }
+        Supervised {
+            supervisor: self.clone(),
+            inner,
+        }
     }
 
     /// Starts the server, unless it runs.
@@ -85,7 +88,11 @@ impl Supervisor {
     /// Every death so far. `after_trouble` allows for one that is still under way.
     pub async fn deaths(&self, after_trouble: bool) -> Vec<Death> {
         if let Some(instance) = self.instance() {
-            let patience = if after_trouble { DYING_TIME } else { Duration::ZERO };
+            let patience = if after_trouble {
+                DYING_TIME
+            } else {
+                Duration::ZERO
+            };
             self.death_of(&instance, patience).await;
         }
         self.deaths.lock().unwrap().clone()
@@ -110,7 +117,9 @@ impl Supervisor {
         }
         let log_folder = TempDir::new().context("cannot make a temporary folder")?;
         let instance = Arc::new(Instance {
-            process: command.spawn("the server", &log_folder.path().join("server.log")).await?,
+            process: command
+                .spawn("the server", &log_folder.path().join("server.log"))
+                .await?,
             is_ready: AtomicBool::new(false),
             death: OnceLock::new(),
             _log_folder: log_folder,
@@ -137,8 +146,14 @@ impl Supervisor {
             Err(_) => process.failure("stopped listening"),
         };
         let record = || {
-            let fault = Fault { log: error.log, ..Fault::new(FaultKind::Died, error.message) };
-            self.deaths.lock().unwrap().push(Death { at, fault: fault.clone() });
+            let fault = Fault {
+                log: error.log,
+                ..Fault::new(FaultKind::Died, error.message)
+            };
+            self.deaths.lock().unwrap().push(Death {
+                at,
+                fault: fault.clone(),
+            });
             fault
         };
         Some(instance.death.get_or_init(record).clone())
@@ -182,7 +197,10 @@ impl Transport for Supervised {
                     }
                 }
             });
-            Ok(Response::from_parts(head, StreamBody::new(frames).boxed_unsync()))
+            Ok(Response::from_parts(
+                head,
+                StreamBody::new(frames).boxed_unsync(),
+            ))
         })
     }
 
@@ -192,10 +210,13 @@ impl Transport for Supervised {
 
     fn ready(&self) -> BoxFuture<'_, Result<(), Fault>> {
         Box::pin(async {
-            self.supervisor.ensure_running().await.map_err(|error| Fault {
-                log: error.log,
-                ..Fault::new(FaultKind::Unreachable, error.message)
-            })
+            self.supervisor
+                .ensure_running()
+                .await
+                .map_err(|error| Fault {
+                    log: error.log,
+                    ..Fault::new(FaultKind::Unreachable, error.message)
+                })
         })
     }
 }

@@ -7,7 +7,9 @@ use crate::error::{Result, failure};
 use crate::process;
 
 pub fn find_installer() -> Option<PathBuf> {
-    ["micromamba", "mamba", "conda"].into_iter().find_map(|name| which::which(name).ok())
+    ["micromamba", "mamba", "conda"]
+        .into_iter()
+        .find_map(|name| which::which(name).ok())
 }
 
 fn installation(package: &str) -> Result<Installation> {
@@ -37,7 +39,11 @@ pub(super) async fn install(package: &str, command: &str, hint: &str) -> Result<
             "conda-forge",
             "--prefix",
         ]);
-        installation.run("conda", create.arg(&installation.folder).arg(package)).await
+        installation
+            .run("conda", create.arg(&installation.folder).arg(package))
+            .await
     };
-    installation.ensure(|folder| program_in(folder, command), create).await
+    installation
+        .ensure(|folder| program_in(folder, command), create)
+        .await
 }

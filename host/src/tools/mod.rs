@@ -29,7 +29,11 @@ pub fn locate(executable: &Executable, root: &Path) -> Option<PathBuf> {
 }
 
 pub async fn executable(executable: &Executable, root: &Path) -> Result<PathBuf> {
-    let Executable { command, conda_package, hint } = executable;
+    let Executable {
+        command,
+        conda_package,
+        hint,
+    } = executable;
     match (locate(executable, root), conda_package) {
         (Some(path), _) => Ok(path),
         (None, Some(package)) => conda::install(package, command, hint).await,
@@ -67,9 +71,11 @@ impl Installation {
         if let Some(path) = installed() {
             return Ok(path);
         }
-        let _lock =
-            Lock::take(&self.folder.with_extension("lock"), &format!("installing {}", self.title))
-                .await?;
+        let _lock = Lock::take(
+            &self.folder.with_extension("lock"),
+            &format!("installing {}", self.title),
+        )
+        .await?;
         if installed().is_none() {
             files::remove(&self.folder)?;
             progress::step(&format!("Install {}", self.title), install()).await?;

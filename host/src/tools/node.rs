@@ -57,11 +57,16 @@ impl NodePackage {
     }
 
     fn installation(&self) -> Result<Installation> {
-        Installation::new(self.name.rsplit('/').next().unwrap_or_default(), self.pin(), self.lock)
+        Installation::new(
+            self.name.rsplit('/').next().unwrap_or_default(),
+            self.pin(),
+            self.lock,
+        )
     }
 
     pub fn is_installed(&self) -> bool {
-        self.installation().is_ok_and(|installation| installation.is_complete())
+        self.installation()
+            .is_ok_and(|installation| installation.is_complete())
     }
 
     pub async fn install(&self) -> Result<InstalledPackage> {
@@ -71,8 +76,11 @@ impl NodePackage {
         };
         // npm and the Inspector start further Node processes by name.
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let folders =
-            node.parent().map(Path::to_owned).into_iter().chain(env::split_paths(&inherited));
+        let folders = node
+            .parent()
+            .map(Path::to_owned)
+            .into_iter()
+            .chain(env::split_paths(&inherited));
         let search_path = env::join_paths(folders).context("PATH")?;
 
         let installation = self.installation()?;
@@ -90,11 +98,21 @@ impl NodePackage {
             installation.run("npm", npm.current_dir(folder)).await
         };
         let find = |folder: &Path| {
-            Some(folder.join("node_modules").join(self.name).join(self.script))
-                .filter(|script| script.exists())
+            Some(
+                folder
+                    .join("node_modules")
+                    .join(self.name)
+                    .join(self.script),
+            )
+            .filter(|script| script.exists())
         };
         let script = installation.ensure(find, install).await?;
-        Ok(InstalledPackage { node, script, search_path, folder: installation.folder })
+        Ok(InstalledPackage {
+            node,
+            script,
+            search_path,
+            folder: installation.folder,
+        })
     }
 }
 

@@ -16,7 +16,13 @@ fn recipe(
     others: &[&str],
     root: &Path,
 ) -> Result<(Vec<String>, Installation)> {
-    let PythonPackage { name, source, constraints, python, .. } = package;
+    let PythonPackage {
+        name,
+        source,
+        constraints,
+        python,
+        ..
+    } = package;
     let extras = if package.extras.is_empty() {
         String::new()
     } else {
@@ -34,15 +40,25 @@ fn recipe(
     } else if source.starts_with(|first: char| first.is_ascii_digit()) {
         vec![format!("{name}{extras}=={source}")]
     } else if let Some(rest) = source.strip_prefix(name.as_str()) {
-        vec![if rest.starts_with('[') { source.clone() } else { format!("{name}{extras}{rest}") }]
+        vec![if rest.starts_with('[') {
+            source.clone()
+        } else {
+            format!("{name}{extras}{rest}")
+        }]
     } else {
         return Err(usage!(
             "`{source}` is neither a version of {name}, a requirement for it, nor a path that exists"
         ));
     };
     arguments.extend(others.iter().map(|name| name.to_string()));
-    let recipe = format!("{arguments:?} {python} {constraints} {}", files::sha256(content));
-    Ok((arguments, Installation::new(name, format!("{name} {source}"), &recipe)?))
+    let recipe = format!(
+        "{arguments:?} {python} {constraints} {}",
+        files::sha256(content)
+    );
+    Ok((
+        arguments,
+        Installation::new(name, format!("{name} {source}"), &recipe)?,
+    ))
 }
 
 pub fn python_package_is_installed(package: &PythonPackage, root: &Path) -> Result<bool> {
@@ -74,25 +90,37 @@ pub async fn python_package_with(
         let uv = |arguments: &[&str]| {
             let mut command = process::inheriting(&uv);
             // Away from the user's project, whose own Python settings are not meant for us.
-            command.args(arguments).current_dir(folder.parent().unwrap_or(folder));
+            command
+                .args(arguments)
+                .current_dir(folder.parent().unwrap_or(folder));
             command
         };
         let own = Project::in_folder(&root.join(&package.source))
             .and_then(|project| project.requires_python);
         let wanted = own.unwrap_or(package.python.clone()).replace(' ', "");
         // Without a fitting Python or conda, uv downloads a Python by itself.
-        let python =
-            match process::ask(&mut uv(&["python", "find", "--system", "--no-project", &wanted]))
-                .await
-            {
-                Some(found) => found.into(),
-                None if conda::find_installer().is_some() => {
-                    conda::install(&format!("python{wanted}"), "python", "").await?
-                }
-                None => PathBuf::from(&wanted),
-            };
+        let python = match process::ask(&mut uv(&[
+            "python",
+            "find",
+            "--system",
+            "--no-project",
+            &wanted,
+        ]))
+        .await
+        {
+            Some(found) => found.into(),
+            None if conda::find_installer().is_some() => {
+                conda::install(&format!("python{wanted}"), "python", "").await?
+            }
+            None => PathBuf::from(&wanted),
+        };
         installation
-            .run("uv", uv(&["venv", "--no-project", "--python"]).arg(python).arg(folder))
+            .run(
+                "uv",
+                uv(&["venv", "--no-project", "--python"])
+                    .arg(python)
+                    .arg(folder),
+            )
             .await?;
         let constraints = folder.join("constraints.txt");
         files::write(&constraints, &package.constraints)?;
@@ -105,7 +133,9 @@ pub async fn python_package_with(
         let requirements =
             tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
         files::write_private(requirements.path(), &arguments[0])?;
-        installation.run("uv", install.arg("--requirements").arg(requirements.path())).await
+        installation
+            .run("uv", install.arg("--requirements").arg(requirements.path()))
+            .await
     };
     // An environment breaks when the Python that it links to is removed.
     let find = |folder: &Path| {

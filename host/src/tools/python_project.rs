@@ -37,14 +37,26 @@ pub fn edits_digest(source: &Path) -> String {
                 || (entry.file_type().is_dir() && entry.path().join("pyvenv.cfg").exists()))
     };
     let is_code = |entry: &DirEntry| {
-        entry.path().extension().is_some_and(|ending| ending == "py" || ending == "whl")
+        entry
+            .path()
+            .extension()
+            .is_some_and(|ending| ending == "py" || ending == "whl")
     };
-    let entries =
-        WalkDir::new(source).sort_by_file_name().into_iter().filter_entry(is_own).flatten();
+    let entries = WalkDir::new(source)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_own)
+        .flatten();
     let stamp = |entry: DirEntry| {
         format!(
             "{:?}",
-            (entry.path(), entry.metadata().map(|file| (file.len(), file.modified().ok())).ok())
+            (
+                entry.path(),
+                entry
+                    .metadata()
+                    .map(|file| (file.len(), file.modified().ok()))
+                    .ok()
+            )
         )
     };
     files::sha256(entries.filter(is_code).map(stamp).collect::<String>())

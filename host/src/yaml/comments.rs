@@ -10,8 +10,11 @@ use serde_saphyr::granit_parser::{Event, Parser};
 /// unless `keep_all` moves it on to the next thing that stays.
 pub fn carry_comments(old: &str, new: &str, identity: &[&str], keep_all: bool) -> String {
     let (old_places, comments) = outline(old, identity);
-    let new_lines: BTreeMap<Place, usize> =
-        outline(new, identity).0.into_iter().map(|(line, place)| (place, line)).collect();
+    let new_lines: BTreeMap<Place, usize> = outline(new, identity)
+        .0
+        .into_iter()
+        .map(|(line, place)| (place, line))
+        .collect();
     let (mut above, mut beside) = (BTreeMap::<usize, Vec<String>>::new(), BTreeMap::new());
     let end = new.lines().count() + 1;
 
@@ -28,9 +31,13 @@ pub fn carry_comments(old: &str, new: &str, identity: &[&str], keep_all: bool) -
             }
             Some(&target) => above.entry(target).or_default().push(comment),
             None if keep_all => {
-                let next_kept =
-                    old_places[next..].iter().find_map(|(_, place)| new_lines.get(place));
-                above.entry(next_kept.copied().unwrap_or(end)).or_default().push(comment);
+                let next_kept = old_places[next..]
+                    .iter()
+                    .find_map(|(_, place)| new_lines.get(place));
+                above
+                    .entry(next_kept.copied().unwrap_or(end))
+                    .or_default()
+                    .push(comment);
             }
             None => {}
         }
@@ -40,7 +47,11 @@ pub fn carry_comments(old: &str, new: &str, identity: &[&str], keep_all: bool) -
     for (line, number) in new.lines().chain([""]).zip(1..) {
         let indent = &line[..line.len() - line.trim_start().len()];
         merged.extend(
-            above.get(&number).into_iter().flatten().map(|comment| format!("{indent}#{comment}\n")),
+            above
+                .get(&number)
+                .into_iter()
+                .flatten()
+                .map(|comment| format!("{indent}#{comment}\n")),
         );
         match beside.get(&number) {
             Some(comment) => merged += &format!("{line} #{comment}\n"),
@@ -73,7 +84,10 @@ fn outline(text: &str, identity: &[&str]) -> (WithLines<Place>, WithLines<String
         };
         nodes.push((span.start.line(), node));
     }
-    (walk(&mut nodes.into_iter().peekable(), identity).1, comments)
+    (
+        walk(&mut nodes.into_iter().peekable(), identity).1,
+        comments,
+    )
 }
 
 enum Node {
@@ -95,18 +109,26 @@ fn walk(
         Some((_, Node::End)) | None => return Default::default(),
     };
     let (mut own, mut places) = (BTreeMap::new(), Vec::new());
-    while nodes.next_if(|(_, node)| matches!(node, Node::End)).is_none()
+    while nodes
+        .next_if(|(_, node)| matches!(node, Node::End))
+        .is_none()
         && let Some(&(line, _)) = nodes.peek()
     {
         let (step, mut inside) = walk(nodes, identity);
         if is_mapping {
             let value;
             (value, inside) = walk(nodes, identity);
-            own.extend(identity.contains(&step.as_str()).then(|| (step.clone(), value)));
+            own.extend(
+                identity
+                    .contains(&step.as_str())
+                    .then(|| (step.clone(), value)),
+            );
         }
         places.push((line, vec![step.clone()]));
         places.extend(
-            inside.into_iter().map(|(line, place)| (line, [vec![step.clone()], place].concat())),
+            inside
+                .into_iter()
+                .map(|(line, place)| (line, [vec![step.clone()], place].concat())),
         );
     }
     (format!("{own:?}"), places)

@@ -44,7 +44,9 @@ pub fn parse<T: DeserializeOwned>(text: &str, source: &str) -> Result<T> {
 
 fn explain(error: &serde_saphyr::Error, text: &str, source: &str) -> Error {
     let message = error.to_string().replace("<input>", source);
-    let line = error.location().map_or(0, |location| location.line() as usize);
+    let line = error
+        .location()
+        .map_or(0, |location| location.line() as usize);
     // The scanner has a limit of its own on brackets, which it may meet first.
     if error.budget_breach().is_some() || message.contains(": recursion limit exceeded") {
         return usage!(
@@ -53,13 +55,20 @@ fn explain(error: &serde_saphyr::Error, text: &str, source: &str) -> Error {
             TEXT_LIMIT / MIB
         );
     }
-    if matches!(error.without_snippet(), serde_saphyr::Error::MultipleDocuments { .. }) {
+    if matches!(
+        error.without_snippet(),
+        serde_saphyr::Error::MultipleDocuments { .. }
+    ) {
         return usage!("{source}:{line}: a second YAML document begins here, and a file has one")
             .hint("take out the `---` and join the two, or give each a file of its own");
     }
     let error = usage!("{source}: {}", message.trim_start_matches("error: "));
     // Text that is pasted from a web page has these, and they cannot be seen.
-    if text.lines().nth(line.saturating_sub(1)).is_some_and(|line| line.contains('\u{a0}')) {
+    if text
+        .lines()
+        .nth(line.saturating_sub(1))
+        .is_some_and(|line| line.contains('\u{a0}'))
+    {
         return error.hint("that line has a no-break space, which YAML does not take for a space");
     }
     with_suggestion(error)
@@ -71,7 +80,9 @@ fn with_suggestion(error: Error) -> Error {
     let unknown = first_line
         .split_once(": unknown ")
         .and_then(|(_, rest)| rest.split_once('`')?.1.split_once("`, expected"));
-    let Some((given, known)) = unknown else { return error };
+    let Some((given, known)) = unknown else {
+        return error;
+    };
     error.suggest(
         given,
         known

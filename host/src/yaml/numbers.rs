@@ -17,7 +17,11 @@ pub fn keep_digits(text: &str) -> Cow<'_, str> {
     let mut respelt = String::new();
     let mut copied = 0;
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
-        if let Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } = event
+        if let Event::Scalar {
+            value,
+            style: ScalarStyle::Plain { .. },
+            ..
+        } = event
             && would_be_rounded(&value)
             && let Some(place) = span.byte_range()
         {
@@ -36,7 +40,9 @@ fn may_have_long_number(text: &str) -> bool {
 }
 
 fn would_be_rounded(scalar: &str) -> bool {
-    let Ok(exact) = scalar.parse::<Number>() else { return false };
+    let Ok(exact) = scalar.parse::<Number>() else {
+        return false;
+    };
     if scalar.parse::<i128>().is_ok() {
         return false;
     }

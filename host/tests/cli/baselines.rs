@@ -18,10 +18,17 @@ fn blessed() -> Workspace {
     static FILES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
         let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
         let mock = Mock::start(&fixture.url, |request| {
-            if request.is("prompts/list") { Act::Json(200, request.error(-1)) } else { Act::Pass }
+            if request.is("prompts/list") {
+                Act::Json(200, request.error(-1))
+            } else {
+                Act::Pass
+            }
         });
         workspace
-            .run(&format!("conformance run --url {} --client-version 2025-06-18 --bless", mock.url))
+            .run(&format!(
+                "conformance run --url {} --client-version 2025-06-18 --bless",
+                mock.url
+            ))
             .exits(0);
         workspace
             .files("")
@@ -30,7 +37,9 @@ fn blessed() -> Workspace {
             .collect()
     });
     let workspace = Workspace::new();
-    FILES.iter().for_each(|(path, text)| workspace.write(path, text));
+    FILES
+        .iter()
+        .for_each(|(path, text)| workspace.write(path, text));
     workspace
 }
 
@@ -41,10 +50,16 @@ fn edit(workspace: &Workspace, file: &str, from: &str, to: &str) {
 }
 
 fn checks_file(workspace: &Workspace, scenario: &str) -> String {
-    let files = workspace.files(CELL).into_keys().map(|path| path.display().to_string());
+    let files = workspace
+        .files(CELL)
+        .into_keys()
+        .map(|path| path.display().to_string());
     format!(
         "{CELL}/{}",
-        files.into_iter().find(|path| path.contains(&format!("server-{scenario}-2"))).unwrap()
+        files
+            .into_iter()
+            .find(|path| path.contains(&format!("server-{scenario}-2")))
+            .unwrap()
     )
 }
 
@@ -81,7 +96,10 @@ fn another_gate_gives_another_verdict() {
     edit(&workspace, BASELINE, FINDING, "");
     workspace.run("conformance gate").exits(1);
     workspace
-        .run(&format!("conformance gate --plugin {}", component("lenient-gate")))
+        .run(&format!(
+            "conformance gate --plugin {}",
+            component("lenient-gate")
+        ))
         .exits(0)
         .says("conformance-gate 9.0.0");
 }
@@ -91,26 +109,48 @@ fn a_pass_that_turns_into_a_skip_or_vanishes_fails() {
     let workspace = blessed();
     let file = checks_file(&workspace, "ping");
     edit(&workspace, &file, "SUCCESS", "SKIPPED");
-    workspace.run("conformance gate").exits(1).says("ping (Ping) used to pass, and is now skipped");
+    workspace
+        .run("conformance gate")
+        .exits(1)
+        .says("ping (Ping) used to pass, and is now skipped");
     let checks: Vec<Value> = serde_json::from_str(&workspace.read(&file)).unwrap();
     workspace.write(&file, json!(checks[1..]).to_string());
-    workspace.run("conformance gate").exits(1).says("ping (Ping) used to pass, and is now absent");
+    workspace
+        .run("conformance gate")
+        .exits(1)
+        .says("ping (Ping) used to pass, and is now absent");
 }
 
 #[test]
 fn damaged_results_are_neither_judged_nor_blessed() {
     type Damage = fn(&Workspace);
     let damages: [(Damage, &str); 9] = [
-        (|workspace| workspace.write(&checks_file(workspace, "ping"), "[]"), "ping has no checks"),
-        (|workspace| workspace.write(&checks_file(workspace, "ping"), "[{"), "malformed"),
         (
-            |workspace| edit(workspace, &checks_file(workspace, "ping"), "SUCCESS", "FINE"),
+            |workspace| workspace.write(&checks_file(workspace, "ping"), "[]"),
+            "ping has no checks",
+        ),
+        (
+            |workspace| workspace.write(&checks_file(workspace, "ping"), "[{"),
+            "malformed",
+        ),
+        (
+            |workspace| {
+                edit(
+                    workspace,
+                    &checks_file(workspace, "ping"),
+                    "SUCCESS",
+                    "FINE",
+                )
+            },
             "unknown status `FINE`",
         ),
         (
             |workspace| {
                 fs::remove_dir_all(
-                    workspace.path(&checks_file(workspace, "ping")).parent().unwrap(),
+                    workspace
+                        .path(&checks_file(workspace, "ping"))
+                        .parent()
+                        .unwrap(),
                 )
                 .unwrap()
             },
@@ -125,10 +165,18 @@ fn damaged_results_are_neither_judged_nor_blessed() {
             },
             "recorded twice",
         ),
-        (|workspace| fs::remove_file(workspace.path(CELL).join("complete")).unwrap(), "incomplete"),
+        (
+            |workspace| fs::remove_file(workspace.path(CELL).join("complete")).unwrap(),
+            "incomplete",
+        ),
         (
             |workspace| {
-                edit(workspace, &format!("{CELL}/metadata.json"), "2025-06-18", "2025-11-25")
+                edit(
+                    workspace,
+                    &format!("{CELL}/metadata.json"),
+                    "2025-06-18",
+                    "2025-11-25",
+                )
             },
             "metadata.json is that of",
         ),
@@ -138,8 +186,10 @@ fn damaged_results_are_neither_judged_nor_blessed() {
         ),
         (
             |workspace| {
-                for path in
-                    workspace.files(CELL).keys().filter(|path| path.ends_with("checks.json"))
+                for path in workspace
+                    .files(CELL)
+                    .keys()
+                    .filter(|path| path.ends_with("checks.json"))
                 {
                     workspace.write(
                         &format!("{CELL}/{}", path.display()),
@@ -154,11 +204,20 @@ fn damaged_results_are_neither_judged_nor_blessed() {
         let workspace = blessed();
         let before = workspace.files("tests");
         damage(&workspace);
-        workspace.run("conformance gate --bless").exits(3).says(cause);
+        workspace
+            .run("conformance gate --bless")
+            .exits(3)
+            .says(cause);
         assert_eq!(workspace.files("tests"), before);
     }
-    blessed().run("conformance gate --lane builtin").exits(3).says("missing");
-    Workspace::new().run("conformance gate").exits(3).says("no conformance results");
+    blessed()
+        .run("conformance gate --lane builtin")
+        .exits(3)
+        .says("missing");
+    Workspace::new()
+        .run("conformance gate")
+        .exits(3)
+        .says("no conformance results");
 }
 
 #[test]
@@ -180,12 +239,18 @@ fn a_bad_baseline_stops_the_run_before_it_starts_and_a_missing_one_fails_it() {
         std::os::unix::fs::symlink("elsewhere.yml", workspace.path(file)).unwrap();
         workspace.run(command).exits(2).says("symbolic link");
     }
-    workspace.run(&format!("{command} --baseline-dir typo")).exits(2).says("typo is not a folder");
+    workspace
+        .run(&format!("{command} --baseline-dir typo"))
+        .exits(2)
+        .says("typo is not a folder");
     assert!(!workspace.path(".integration").exists());
 
     let workspace = blessed();
     fs::remove_file(workspace.path(BASELINE)).unwrap();
-    workspace.run("conformance gate --baseline-dir tests").exits(1).says("url.yml is missing");
+    workspace
+        .run("conformance gate --baseline-dir tests")
+        .exits(1)
+        .says("url.yml is missing");
 }
 
 #[test]
@@ -196,8 +261,14 @@ fn a_bless_keeps_reasons_flaky_entries_and_comments() {
         "# Ours.\nfindings:\n# See the tracker.\n{FINDING}  reason: not built yet # soon\n{flaky}"
     );
     let stale = "- scenario: zz\n  check: z\n  name: Z\n  status: WARNING\n";
-    workspace.write(BASELINE, format!("\u{feff}{kept}{stale}").replace('\n', "\r\n"));
-    workspace.run("conformance gate --bless").exits(0).says("0 added, 1 removed");
+    workspace.write(
+        BASELINE,
+        format!("\u{feff}{kept}{stale}").replace('\n', "\r\n"),
+    );
+    workspace
+        .run("conformance gate --bless")
+        .exits(0)
+        .says("0 added, 1 removed");
     let text = workspace.read(BASELINE);
     assert!(text.starts_with(&format!("{kept}passing:\n")), "{text}");
     workspace.run("conformance gate --bless").exits(0);
@@ -208,25 +279,40 @@ fn a_bless_keeps_reasons_flaky_entries_and_comments() {
 fn a_narrowed_bless_keeps_what_did_not_run() {
     let (workspace, fixture) = (blessed(), Fixture::start("dual"));
     let before = workspace.read(BASELINE);
-    let command =
-        format!("conformance run --url {} --client-version 2025-06-18 --bless", fixture.url);
-    workspace.run(&format!("{command} --scenario ping")).exits(0);
+    let command = format!(
+        "conformance run --url {} --client-version 2025-06-18 --bless",
+        fixture.url
+    );
+    workspace
+        .run(&format!("{command} --scenario ping"))
+        .exits(0);
     assert_eq!(workspace.read(BASELINE), before);
-    workspace.run(&format!("{command} --scenario prompts-list")).exits(0);
-    assert!(workspace.read(BASELINE).starts_with("findings: []\npassing:\n  completion-complete:"));
+    workspace
+        .run(&format!("{command} --scenario prompts-list"))
+        .exits(0);
+    assert!(
+        workspace
+            .read(BASELINE)
+            .starts_with("findings: []\npassing:\n  completion-complete:")
+    );
 }
 
 #[test]
 fn a_killed_bless_is_finished_if_it_was_committed_and_dropped_if_not() {
     let workspace = blessed();
     let (before, old) = (workspace.files("tests"), workspace.read(BASELINE));
-    workspace
-        .write("tests/conformance/baselines/.bless-staged/2025-06-18/dual/url.yml", "findings: [");
+    workspace.write(
+        "tests/conformance/baselines/.bless-staged/2025-06-18/dual/url.yml",
+        "findings: [",
+    );
     workspace.run("conformance gate").exits(0);
     assert_eq!(workspace.files("tests"), before);
 
     workspace.write(BASELINE, "findings: []\n");
-    workspace.write("tests/conformance/baselines/.bless-committed/2025-06-18/dual/url.yml", old);
+    workspace.write(
+        "tests/conformance/baselines/.bless-committed/2025-06-18/dual/url.yml",
+        old,
+    );
     workspace.run("conformance gate").exits(0);
     assert_eq!(workspace.files("tests"), before);
 }
@@ -236,7 +322,9 @@ fn the_report_is_rebuilt_to_the_byte() {
     let workspace = blessed();
     let mut before = workspace.files("reports");
     before.retain(|path, _| !path.ends_with("baseline-comparison.yml"));
-    workspace.run("conformance report --output-dir again").exits(0);
+    workspace
+        .run("conformance report --output-dir again")
+        .exits(0);
     assert_eq!(workspace.files("again"), before);
     assert!(!workspace.path(".integration/secrets.env").exists());
 }

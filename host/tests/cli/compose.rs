@@ -6,13 +6,20 @@ use crate::support::Workspace;
 
 fn without_docker() -> Workspace {
     let mut workspace = Workspace::new();
-    workspace.set("DOCKER_HOST", "unix:///absent.sock").set("PATH", "");
+    workspace
+        .set("DOCKER_HOST", "unix:///absent.sock")
+        .set("PATH", "");
     workspace
 }
 
 fn config(workspace: &Workspace, options: &str) -> Value {
-    serde_saphyr::from_str(&workspace.run(&format!("stack config {options}")).exits(0).stdout)
-        .unwrap()
+    serde_saphyr::from_str(
+        &workspace
+            .run(&format!("stack config {options}"))
+            .exits(0)
+            .stdout,
+    )
+    .unwrap()
 }
 
 #[test]
@@ -23,11 +30,26 @@ fn the_file_needs_no_engine_and_holds_no_secret() {
         .set("PLATFORM_ADMIN_EMAIL", "$HOME@example.com");
     let file = config(&workspace, "--runtime docker");
     let gateway = &file["services"]["gateway"];
-    assert_eq!(gateway["environment"]["JWT_SECRET_KEY"], "${CF_STACK_JWT_SECRET_KEY:-}");
-    assert_eq!(gateway["environment"]["PLATFORM_ADMIN_EMAIL"], "$$HOME@example.com");
-    assert_eq!(gateway["depends_on"]["postgres"]["condition"], "service_healthy");
+    assert_eq!(
+        gateway["environment"]["JWT_SECRET_KEY"],
+        "${CF_STACK_JWT_SECRET_KEY:-}"
+    );
+    assert_eq!(
+        gateway["environment"]["PLATFORM_ADMIN_EMAIL"],
+        "$$HOME@example.com"
+    );
+    assert_eq!(
+        gateway["depends_on"]["postgres"]["condition"],
+        "service_healthy"
+    );
     for (name, service) in file["services"].as_object().unwrap() {
-        assert!(service["ports"][0].as_str().unwrap().starts_with("127.0.0.1:"), "{name}");
+        assert!(
+            service["ports"][0]
+                .as_str()
+                .unwrap()
+                .starts_with("127.0.0.1:"),
+            "{name}"
+        );
     }
     assert!(workspace.files("").is_empty());
 }
@@ -36,23 +58,43 @@ fn the_file_needs_no_engine_and_holds_no_secret() {
 fn image_settings_choose_docker_and_the_image() {
     let image = |settings: &[(&str, &str)], service: &str| {
         let mut workspace = without_docker();
-        settings.iter().for_each(|(name, value)| _ = workspace.set(name, value));
+        settings
+            .iter()
+            .for_each(|(name, value)| _ = workspace.set(name, value));
         let service = &config(&workspace, "")["services"][service];
-        format!("{} {} {}", service["image"], service["pull_policy"], service["platform"])
-            .replace('"', "")
+        format!(
+            "{} {} {}",
+            service["image"], service["pull_policy"], service["platform"]
+        )
+        .replace('"', "")
     };
     assert_eq!(
         image(&[("CF_CONTROLPLANE_VERSION", "1.0")], "gateway"),
         "ghcr.io/ibm/mcp-context-forge:1.0 always null"
     );
     assert_eq!(
-        image(&[("CF_CONTROLPLANE_VERSION", "1.0"), ("CF_CONTROLPLANE_IMAGE", "mine")], "gateway"),
+        image(
+            &[
+                ("CF_CONTROLPLANE_VERSION", "1.0"),
+                ("CF_CONTROLPLANE_IMAGE", "mine")
+            ],
+            "gateway"
+        ),
         "mine always null"
     );
     let published = "ghcr.io/contextforge-org/contextforge-data-plane:latest never linux/amd64";
-    assert_eq!(image(&[("CF_DATAPLANE_PULL_POLICY", "Never")], "dataplane"), published);
     assert_eq!(
-        image(&[("CF_DATAPLANE_REF", "v1"), ("CF_DATAPLANE_LOCAL_IMAGE", "built")], "dataplane"),
+        image(&[("CF_DATAPLANE_PULL_POLICY", "Never")], "dataplane"),
+        published
+    );
+    assert_eq!(
+        image(
+            &[
+                ("CF_DATAPLANE_REF", "v1"),
+                ("CF_DATAPLANE_LOCAL_IMAGE", "built")
+            ],
+            "dataplane"
+        ),
         "built never null"
     );
 }
@@ -64,9 +106,18 @@ fn no_setting_is_ignored_in_silence() {
         ("GATEWAY_REPLICAS", "3", "GUNICORN_WORKERS"),
         ("CF_CONFORMANCE_SERVER_ERA", "legacy", "--server-era"),
         ("CF_DATAPLANE_PULL_POLICY", "sometimes", "always or never"),
-        ("MCP_CLI_BASE_URL", "https://gateway.invalid", "--runtime attach"),
+        (
+            "MCP_CLI_BASE_URL",
+            "https://gateway.invalid",
+            "--runtime attach",
+        ),
     ] {
-        without_docker().set(name, value).run("stack config").exits(2).says(name).says(instead);
+        without_docker()
+            .set(name, value)
+            .run("stack config")
+            .exits(2)
+            .says(name)
+            .says(instead);
     }
     without_docker()
         .set("CONTROLPLANE_ENABLE_SSO", "false")

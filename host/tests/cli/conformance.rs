@@ -15,15 +15,28 @@ fn the_fixture_has_no_finding_and_jobs_change_nothing() {
     let refusal = |cell| format!("XFAIL {cell} server::fixture-direct::protocol-revision");
     assert_eq!(
         others,
-        ["2025-06-18/modern", "2025-11-25/modern", "2026-07-28/legacy"].map(refusal).each_ref()
+        [
+            "2025-06-18/modern",
+            "2025-11-25/modern",
+            "2026-07-28/legacy"
+        ]
+        .map(refusal)
+        .each_ref()
     );
     assert_eq!(rows.len(), 2 * (27 + 33 + 40) + 3);
 
     let results = workspace.files(".integration/conformance");
-    let checks = results.iter().filter(|(path, _)| path.ends_with("checks.json"));
-    let checks: Vec<Value> =
-        checks.flat_map(|(_, text)| serde_json::from_str::<Vec<Value>>(text).unwrap()).collect();
-    assert!(checks.iter().all(|check| check["status"] == "SUCCESS" || check["status"] == "INFO"));
+    let checks = results
+        .iter()
+        .filter(|(path, _)| path.ends_with("checks.json"));
+    let checks: Vec<Value> = checks
+        .flat_map(|(_, text)| serde_json::from_str::<Vec<Value>>(text).unwrap())
+        .collect();
+    assert!(
+        checks
+            .iter()
+            .all(|check| check["status"] == "SUCCESS" || check["status"] == "INFO")
+    );
     assert!(
         checks
             .iter()
@@ -32,9 +45,18 @@ fn the_fixture_has_no_finding_and_jobs_change_nothing() {
     );
 
     let reports = workspace.files("reports");
-    assert_eq!(workspace.run(&format!("{MATRIX} --jobs 1")).exits(0).rows(), rows);
+    assert_eq!(
+        workspace.run(&format!("{MATRIX} --jobs 1")).exits(0).rows(),
+        rows
+    );
     assert_eq!(workspace.files("reports"), reports);
-    assert_eq!(workspace.run("conformance gate --format json").exits(0).rows(), rows);
+    assert_eq!(
+        workspace
+            .run("conformance gate --format json")
+            .exits(0)
+            .rows(),
+        rows
+    );
     workspace.assert_no_processes();
 }
 
@@ -44,12 +66,16 @@ fn a_token_reaches_the_server_and_no_file_and_the_oldest_revision_is_negotiated(
     let mock = Mock::start(&fixture.url, |request| match request.is("prompts/list") {
         true => Act::Json(
             200,
-            request.error(-32000).replace("no", request.header("authorization").unwrap()),
+            request
+                .error(-32000)
+                .replace("no", request.header("authorization").unwrap()),
         ),
         false => Act::Pass,
     });
     let mut workspace = Workspace::new();
-    workspace.set("TOKEN", "dummy-123").set("GITHUB_STEP_SUMMARY", "summary.md");
+    workspace
+        .set("TOKEN", "dummy-123")
+        .set("GITHUB_STEP_SUMMARY", "summary.md");
     let command = format!(
         "conformance run --url {} --bearer-env TOKEN --client-version 2025-06-18 --junit junit.xml",
         mock.url
@@ -66,7 +92,10 @@ fn a_token_reaches_the_server_and_no_file_and_the_oldest_revision_is_negotiated(
             .iter()
             .all(|request| request.header("authorization") == Some("Bearer dummy-123"))
     );
-    let offers = mock.seen().into_iter().filter(|request| request.is("initialize"));
+    let offers = mock
+        .seen()
+        .into_iter()
+        .filter(|request| request.is("initialize"));
     assert!(
         offers
             .map(|request| request.json["params"]["protocolVersion"].clone())
@@ -75,7 +104,11 @@ fn a_token_reaches_the_server_and_no_file_and_the_oldest_revision_is_negotiated(
     for (path, text) in workspace.files("") {
         assert!(!text.contains("dummy-123"), "{}", path.display());
     }
-    assert!(workspace.read("summary.md").contains("| prompts-list | failure |"));
+    assert!(
+        workspace
+            .read("summary.md")
+            .contains("| prompts-list | failure |")
+    );
 }
 
 #[test]
@@ -84,7 +117,9 @@ fn a_servers_text_stays_text_in_the_reports() {
     let mock = Mock::start(&fixture.url, |request| match request.is("prompts/list") {
         true => Act::Json(
             200,
-            request.error(-32000).replace("no", "<script>alert(1)</script>\\u0000]]>"),
+            request
+                .error(-32000)
+                .replace("no", "<script>alert(1)</script>\\u0000]]>"),
         ),
         false => Act::Pass,
     });
@@ -112,15 +147,25 @@ fn a_refused_revision_is_one_row_that_fails_until_it_is_blessed() {
         workspace.run(&command).exits(1).rows(),
         ["FAIL 2026-07-28/dual server::url::protocol-revision"]
     );
-    workspace.run(&format!("{command} --bless")).exits(3).says("nothing to bless");
-    for other in ["scenario run".into(), format!("diff --reference-url {}", fixture.url)] {
+    workspace
+        .run(&format!("{command} --bless"))
+        .exits(3)
+        .says("nothing to bless");
+    for other in [
+        "scenario run".into(),
+        format!("diff --reference-url {}", fixture.url),
+    ] {
         workspace
             .run(&format!("{other} --url {} --bless", fixture.url))
             .exits(3)
             .says("--protocol-version");
     }
     assert!(workspace.files("tests").is_empty());
-    workspace.run(&format!("{command} --bless --client-era dual --scenario tools-list")).exits(0);
+    workspace
+        .run(&format!(
+            "{command} --bless --client-era dual --scenario tools-list"
+        ))
+        .exits(0);
     assert_eq!(
         workspace.run(&command).exits(0).rows(),
         ["XFAIL 2026-07-28/dual server::url::protocol-revision"]
@@ -128,7 +173,10 @@ fn a_refused_revision_is_one_row_that_fails_until_it_is_blessed() {
 
     let upgraded = Fixture::start("dual");
     workspace
-        .run(&format!("conformance run --url {} --scenario tools-list", upgraded.url))
+        .run(&format!(
+            "conformance run --url {} --scenario tools-list",
+            upgraded.url
+        ))
         .exits(1)
         .says("XPASS");
 }
@@ -141,11 +189,14 @@ fn scenarios_are_selected_by_name() {
             "conformance run --lane fixture-direct --server-era dual --format json {options}"
         ))
     };
-    run("--scenario tools-lst").exits(2).says("did you mean `tools-list`?");
+    run("--scenario tools-lst")
+        .exits(2)
+        .says("did you mean `tools-list`?");
     run("--scenario ping").exits(3).says("nothing is selected");
     assert!(workspace.files("").is_empty());
-    let rows =
-        run("--client-version 2025-06-18 --scenario ping --scenario tools-list").exits(0).rows();
+    let rows = run("--client-version 2025-06-18 --scenario ping --scenario tools-list")
+        .exits(0)
+        .rows();
     assert_eq!(
         rows,
         ["ping", "tools-list"]
@@ -158,10 +209,18 @@ fn scenarios_are_selected_by_name() {
 fn another_fixture_takes_the_place_of_ours_and_gets_the_eras() {
     let fixture = Fixture::start("dual");
     let faulty = Mock::start(&fixture.url, |request| {
-        if request.is("prompts/list") { Act::Json(200, request.error(-1)) } else { Act::Pass }
+        if request.is("prompts/list") {
+            Act::Json(200, request.error(-1))
+        } else {
+            Act::Pass
+        }
     });
     let command = "conformance run --lane fixture-direct --scenario prompts-list --format json";
-    let rows = Workspace::new().set("CF_FIXTURE_URL", &faulty.url).run(command).exits(1).rows();
+    let rows = Workspace::new()
+        .set("CF_FIXTURE_URL", &faulty.url)
+        .run(command)
+        .exits(1)
+        .rows();
     assert_eq!(
         rows,
         [
@@ -171,7 +230,10 @@ fn another_fixture_takes_the_place_of_ours_and_gets_the_eras() {
     );
 
     let mut workspace = Workspace::new();
-    workspace.set("CF_FIXTURE_COMMAND", format!("{BINARY} fixture serve --port $PORT"));
+    workspace.set(
+        "CF_FIXTURE_COMMAND",
+        format!("{BINARY} fixture serve --port $PORT"),
+    );
     workspace
         .run(command)
         .exits(0)
@@ -192,8 +254,10 @@ fn the_error_for_an_unknown_tool_passes_no_scenario() {
     });
     let scenarios =
         "--scenario ping,tools-call-error,tools-call-simple-text --client-version 2025-11-25";
-    let run = Workspace::new()
-        .run(&format!("conformance run --url {} {scenarios} --format json", mock.url));
+    let run = Workspace::new().run(&format!(
+        "conformance run --url {} {scenarios} --format json",
+        mock.url
+    ));
     let verdicts: Vec<_> = run.rows().iter().map(|row| row[..4].to_owned()).collect();
     assert_eq!(verdicts, ["PASS", "SKIP", "SKIP"]);
     run.says("`test_error_handling` gets the answer of a tool that does not exist");

@@ -11,15 +11,27 @@ const MAIN_JOB: &str = "conformance run --lane controlplane --client-era legacy 
 const PROBE: &str = "probe --lane controlplane --protocol-version legacy";
 
 pub fn url_in(output: &str, name: &str) -> String {
-    output.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim().into()
+    output
+        .lines()
+        .find_map(|line| line.strip_prefix(name))
+        .unwrap()
+        .trim()
+        .into()
 }
 
 /// A list from the control plane's API, as its administrator.
 pub fn listed(workspace: &Workspace, gateway: &str, path: &str) -> Vec<Value> {
     let admin = workspace.run("debug token --kind admin").exits(0).stdout;
-    let reply: Value =
-        fetch("GET", &format!("{gateway}/v1/{path}"), admin.trim(), "").2.parse().unwrap();
-    reply.get("tokens").unwrap_or(&reply).as_array().unwrap().clone()
+    let reply: Value = fetch("GET", &format!("{gateway}/v1/{path}"), admin.trim(), "")
+        .2
+        .parse()
+        .unwrap();
+    reply
+        .get("tokens")
+        .unwrap_or(&reply)
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 #[test]
@@ -35,8 +47,12 @@ fn the_main_job_passes_and_leaves_no_process_and_no_secret() {
     ));
     workspace.assert_no_processes();
 
-    let secrets = ["JWT_SECRET_KEY", "AUTH_ENCRYPTION_SECRET", "PLATFORM_ADMIN_PASSWORD"]
-        .map(|name| workspace.secret(name));
+    let secrets = [
+        "JWT_SECRET_KEY",
+        "AUTH_ENCRYPTION_SECRET",
+        "PLATFORM_ADMIN_PASSWORD",
+    ]
+    .map(|name| workspace.secret(name));
     let written = [".integration/conformance", "reports"]
         .into_iter()
         .flat_map(|folder| workspace.files(folder));
@@ -50,7 +66,12 @@ fn the_main_job_passes_and_leaves_no_process_and_no_secret() {
     }
     let added = workspace.shell("git init -q && git add --dry-run .");
     assert!(added.contains("index.html") && !added.contains(".integration"));
-    let mode = workspace.path(".integration/secrets.env").metadata().unwrap().permissions().mode();
+    let mode = workspace
+        .path(".integration/secrets.env")
+        .metadata()
+        .unwrap()
+        .permissions()
+        .mode();
     assert_eq!(mode & 0o777, 0o600);
     let comparison =
         workspace.read("reports/conformance/2025-11-25/dual/mcp-conformance-comparison.md");
@@ -106,30 +127,51 @@ fn after_a_hard_kill_the_next_command_finishes_the_clean_up() {
     workspace.run("stack down --topology all").exits(0);
     workspace.assert_no_processes();
 
-    let gateway =
-        url_in(&workspace.run("stack up --topology controlplane").exits(0).stdout, "gateway");
+    let gateway = url_in(
+        &workspace
+            .run("stack up --topology controlplane")
+            .exits(0)
+            .stdout,
+        "gateway",
+    );
     let active: Vec<_> = listed(&workspace, &gateway, "tokens?include_inactive=true")
         .iter()
         .map(|token| token["is_active"].clone())
         .collect();
-    assert_eq!(active, [true, true, false], "the two newest are the running stack's");
+    assert_eq!(
+        active,
+        [true, true, false],
+        "the two newest are the running stack's"
+    );
     assert_eq!(workspace.read(".integration/secrets.env"), secrets);
 }
 
 #[test]
 fn a_stack_that_is_up_is_used_and_left_running() {
     let mut workspace = Workspace::new();
-    workspace.run("debug token --kind admin").exits(3).says("stack up");
+    workspace
+        .run("debug token --kind admin")
+        .exits(3)
+        .says("stack up");
     assert!(workspace.files("").is_empty());
-    let up = workspace.run("stack up --topology controlplane").exits(0).stdout;
-    assert_eq!(workspace.run("stack up --topology builtin").exits(0).stdout, up);
+    let up = workspace
+        .run("stack up --topology controlplane")
+        .exits(0)
+        .stdout;
+    assert_eq!(
+        workspace.run("stack up --topology builtin").exits(0).stdout,
+        up
+    );
 
     workspace
         .run(PROBE)
         .exits(0)
         .never_says("Start the")
         .says("PASS 2025-11-25 probe::built-in-data-plane::auth_negative");
-    workspace.run("probe --lane controlplane").exits(1).says("It speaks 2025-06-18, 2025-11-25");
+    workspace
+        .run("probe --lane controlplane")
+        .exits(1)
+        .says("It speaks 2025-06-18, 2025-11-25");
     workspace
         .run("conformance run --lane controlplane")
         .exits(0)
@@ -138,7 +180,9 @@ fn a_stack_that_is_up_is_used_and_left_running() {
     for engine in ["native", "locust"] {
         let lanes = "--lane controlplane --lane fixture-direct --protocol-version legacy";
         workspace
-            .run(&format!("load {lanes} --smoke --run-time 1s --engine {engine}"))
+            .run(&format!(
+                "load {lanes} --smoke --run-time 1s --engine {engine}"
+            ))
             .exits(0)
             .says("Against the direct fixture it adds");
     }
@@ -150,9 +194,18 @@ fn a_stack_that_is_up_is_used_and_left_running() {
         .run("live --lane controlplane --group protocol")
         .exits(0)
         .says("PASS 2025-11-25 scenario");
-    workspace.run("diff --lane controlplane --protocol-version legacy").exits(0).says("XFAIL");
-    workspace.run("stack status").exits(0).says("gateway          running");
-    workspace.run("stack logs gateway").exits(0).says("gateway | ");
+    workspace
+        .run("diff --lane controlplane --protocol-version legacy")
+        .exits(0)
+        .says("XFAIL");
+    workspace
+        .run("stack status")
+        .exits(0)
+        .says("gateway          running");
+    workspace
+        .run("stack logs gateway")
+        .exits(0)
+        .says("gateway | ");
     workspace
         .run("stack config --topology controlplane")
         .exits(0)
@@ -168,38 +221,77 @@ fn a_stack_that_is_up_is_used_and_left_running() {
             .code,
         0
     );
-    workspace.set("MCP_SERVER_ID", "3f33286667d34b65a31c3bafd30e4c21").run(PROBE).exits(0);
+    workspace
+        .set("MCP_SERVER_ID", "3f33286667d34b65a31c3bafd30e4c21")
+        .run(PROBE)
+        .exits(0);
     workspace.set("MCP_SERVER_ID", "");
 
-    let token = workspace.run("debug token --kind scoped").exits(0).stdout.trim().to_owned();
+    let token = workspace
+        .run("debug token --kind scoped")
+        .exits(0)
+        .stdout
+        .trim()
+        .to_owned();
     workspace
         .set("MCPGATEWAY_BEARER_TOKEN", "not-a-real-token")
         .run(PROBE)
         .exits(3)
         .says("refused the credential");
-    workspace.set("MCPGATEWAY_BEARER_TOKEN", &token).run(PROBE).exits(0).never_says("Start the");
+    workspace
+        .set("MCPGATEWAY_BEARER_TOKEN", &token)
+        .run(PROBE)
+        .exits(0)
+        .never_says("Start the");
     workspace.run("stack down").exits(0);
     workspace.assert_no_processes();
 
     // The data stays, and the user's token with it, until it is deleted.
-    let mcp = url_in(&workspace.run("stack up --topology controlplane").exits(0).stdout, "mcp");
+    let mcp = url_in(
+        &workspace
+            .run("stack up --topology controlplane")
+            .exits(0)
+            .stdout,
+        "mcp",
+    );
     assert_eq!(fetch("POST", &mcp, &token, INITIALIZE).0, 200);
     workspace.run("stack down --volumes").exits(0);
-    assert!(!workspace.path(".integration/stacks/controlplane/data").exists());
+    assert!(
+        !workspace
+            .path(".integration/stacks/controlplane/data")
+            .exists()
+    );
 }
 
 #[test]
 fn an_attached_stack_loses_only_what_we_put_in_it() {
     let mut owner = Workspace::new();
-    let gateway = url_in(&owner.run("stack up --topology controlplane").exits(0).stdout, "gateway");
+    let gateway = url_in(
+        &owner
+            .run("stack up --topology controlplane")
+            .exits(0)
+            .stdout,
+        "gateway",
+    );
     let mut guest = Workspace::new();
-    guest.set("CF_RUNTIME", "attach").set("MCP_CLI_BASE_URL", &gateway);
-    guest.run(PROBE).exits(3).says("PLATFORM_ADMIN_PASSWORD is not set");
-    guest.set("PLATFORM_ADMIN_PASSWORD", owner.secret("PLATFORM_ADMIN_PASSWORD"));
+    guest
+        .set("CF_RUNTIME", "attach")
+        .set("MCP_CLI_BASE_URL", &gateway);
+    guest
+        .run(PROBE)
+        .exits(3)
+        .says("PLATFORM_ADMIN_PASSWORD is not set");
+    guest.set(
+        "PLATFORM_ADMIN_PASSWORD",
+        owner.secret("PLATFORM_ADMIN_PASSWORD"),
+    );
 
     // The owner's fixture has the one name that keeps tools unprefixed, and it is left alone.
     guest.run(PROBE).exits(3).says("409");
-    owner.set("MCP_PROTOCOL_VERSION", "legacy").run("probe --lane controlplane").exits(0);
+    owner
+        .set("MCP_PROTOCOL_VERSION", "legacy")
+        .run("probe --lane controlplane")
+        .exits(0);
     let admin = owner.run("debug token --kind admin").stdout;
     for kind in ["servers", "gateways"] {
         let id = listed(&owner, &gateway, kind)[0]["id"].clone();
@@ -221,7 +313,11 @@ fn an_attached_stack_loses_only_what_we_put_in_it() {
     guest.run(PROBE).exits(0).says("runtime attach");
     assert_eq!(counts(), before);
     guest.assert_no_processes();
-    guest.set("MCP_CLI_BASE_URL", "http://gateway.invalid").run(PROBE).exits(3).says("without TLS");
+    guest
+        .set("MCP_CLI_BASE_URL", "http://gateway.invalid")
+        .run(PROBE)
+        .exits(3)
+        .says("without TLS");
 }
 
 #[test]
@@ -229,7 +325,10 @@ fn in_its_checkout_the_release_is_not_tested_unasked_and_edits_are_not_missed() 
     let mut workspace = Workspace::new();
     let project = "[project]\nname = 'mcp-contextforge-gateway'\nversion = '9'\nscripts = { mcpgateway = 'mine:main' }\n";
     workspace.write("pyproject.toml", project);
-    workspace.run(PROBE).exits(2).says("CF_CONTROLPLANE_PACKAGE=. to test the checkout");
+    workspace
+        .run(PROBE)
+        .exits(2)
+        .says("CF_CONTROLPLANE_PACKAGE=. to test the checkout");
 
     // This checkout stands for the real one, by starting the installed release.
     Workspace::new().run(PROBE).exits(0);
@@ -238,9 +337,15 @@ fn in_its_checkout_the_release_is_not_tested_unasked_and_edits_are_not_missed() 
     // In the shared cache, other tests would take its environment for the release's.
     let own_cache = workspace.path(".cache");
     workspace.set("CF_CACHE_DIR", own_cache.display());
-    workspace.set("CF_CONTROLPLANE_PACKAGE", ".").write("mine.py", &start);
+    workspace
+        .set("CF_CONTROLPLANE_PACKAGE", ".")
+        .write("mine.py", &start);
     workspace.run("stack up --topology controlplane").exits(0);
     workspace.run(PROBE).exits(0).never_says("Start the");
     workspace.write("mine.py", "def main(): exit('the edit')\n");
-    workspace.run(PROBE).exits(3).says("older code").says("the edit");
+    workspace
+        .run(PROBE)
+        .exits(3)
+        .says("older code")
+        .says("the edit");
 }

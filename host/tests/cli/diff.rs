@@ -16,7 +16,11 @@ fn a_faithful_proxy_changes_nothing() {
             .exits(0);
     }
     Workspace::new()
-        .run(&format!("diff --url {} --reference-url {} --bless", closed_port(), fixture.url))
+        .run(&format!(
+            "diff --url {} --reference-url {} --bless",
+            closed_port(),
+            fixture.url
+        ))
         .exits(3);
 }
 
@@ -24,21 +28,26 @@ fn a_faithful_proxy_changes_nothing() {
 fn each_change_is_listed_and_fails_until_it_is_baselined() {
     let (fixture, mut workspace) = (Fixture::start("dual"), Workspace::new());
     let reference = Mock::start(&fixture.url, |_| Act::Pass);
-    let lossy =
-        Mock::start(&fixture.url, |request| match request.json["params"]["name"].as_str() {
+    let lossy = Mock::start(
+        &fixture.url,
+        |request| match request.json["params"]["name"].as_str() {
             _ if request.is("prompts/list") => {
                 Act::Json(200, request.result(json!({ "prompts": [] })))
             }
-            Some("cf_integration_absent") => {
-                Act::Json(200, request.error(-32603).replace("no", "upstream said -32602"))
-            }
+            Some("cf_integration_absent") => Act::Json(
+                200,
+                request.error(-32603).replace("no", "upstream said -32602"),
+            ),
             Some("test_structured_output" | "test_tool_with_progress") => {
                 Act::Json(200, request.result(json!({ "content": [] })))
             }
             _ => Act::Pass,
-        });
-    let command =
-        format!("diff --url {} --bearer-env TOKEN --reference-url {}", lossy.url, reference.url);
+        },
+    );
+    let command = format!(
+        "diff --url {} --bearer-env TOKEN --reference-url {}",
+        lossy.url, reference.url
+    );
     let mut run = workspace.set("TOKEN", "dummy-123").run(&command).exits(1);
     for change in [
         "missing /test_simple_prompt",
@@ -49,7 +58,12 @@ fn each_change_is_listed_and_fails_until_it_is_baselined() {
     ] {
         run = run.says(change);
     }
-    assert!(reference.seen().iter().all(|request| request.header("authorization").is_none()));
+    assert!(
+        reference
+            .seen()
+            .iter()
+            .all(|request| request.header("authorization").is_none())
+    );
     workspace.run(&format!("{command} --bless")).exits(0);
     workspace.run(&command).exits(0).says("XFAIL");
 }
@@ -64,8 +78,13 @@ fn on_another_server_only_safe_and_named_tools_are_called() {
         })
     };
     let (direct, routed) = (server(""), server("gw-"));
-    let command = format!("diff --url {} --reference-url {} --tool mine", routed.url, direct.url);
-    Workspace::new().run(&format!("{command} --prefix gw-")).exits(0);
+    let command = format!(
+        "diff --url {} --reference-url {} --tool mine",
+        routed.url, direct.url
+    );
+    Workspace::new()
+        .run(&format!("{command} --prefix gw-"))
+        .exits(0);
     let called: Vec<_> = routed
         .seen()
         .iter()
@@ -73,6 +92,13 @@ fn on_another_server_only_safe_and_named_tools_are_called() {
         .map(|request| request.json["params"]["name"].clone())
         .collect();
     assert_eq!(called, ["gw-cf_integration_absent", "gw-echo", "gw-mine"]);
-    Workspace::new().run(&command.replace("mine", "mien")).exits(3).says("did you mean `mine`?");
-    Workspace::new().run(&command).exits(1).says("missing /echo").says("added /gw-echo");
+    Workspace::new()
+        .run(&command.replace("mine", "mien"))
+        .exits(3)
+        .says("did you mean `mine`?");
+    Workspace::new()
+        .run(&command)
+        .exits(1)
+        .says("missing /echo")
+        .says("added /gw-echo");
 }

@@ -7,7 +7,11 @@ use crate::support::{Fixture, Workspace, installed, node};
 
 fn failing_prompts(fixture: &Fixture) -> Mock {
     Mock::start(&fixture.url, |request| {
-        if request.is("prompts/list") { Act::Json(200, request.error(-32601)) } else { Act::Pass }
+        if request.is("prompts/list") {
+            Act::Json(200, request.error(-32601))
+        } else {
+            Act::Pass
+        }
     })
 }
 
@@ -17,7 +21,10 @@ fn verdicts_agree_with_the_official_runners() {
     let mock = failing_prompts(&fixture);
     for (entries, code) in [
         ("[prompts-list]", 0),
-        ("['prompts-list:prompts-list', no-such-scenario, 'ping:no-such-check']", 0),
+        (
+            "['prompts-list:prompts-list', no-such-scenario, 'ping:no-such-check']",
+            0,
+        ),
         ("['prompts-list:wire-schema-valid']", 1),
         ("[prompts-list, ping]", 1),
     ] {
@@ -30,7 +37,8 @@ fn verdicts_agree_with_the_official_runners() {
             .exits(code);
         assert_eq!(run.rows().len(), 31);
         assert_eq!(
-            run.stderr.contains("match nothing that ran: no-such-scenario, ping:no-such-check"),
+            run.stderr
+                .contains("match nothing that ran: no-such-scenario, ping:no-such-check"),
             entries.contains("no-such")
         );
         let mut runner = Command::new(node());
@@ -65,17 +73,28 @@ fn each_suite_is_the_runners_own() {
 #[test]
 fn malformed_files_are_refused_before_anything_runs_and_an_outage_is_not_expected() {
     let workspace = Workspace::new();
-    let command = format!("conformance run --url {} --expected-failures known.yml", closed_port());
+    let command = format!(
+        "conformance run --url {} --expected-failures known.yml",
+        closed_port()
+    );
     for (text, cause) in [
-        ("server:\n- s: a\n", r#"known.yml:2: {"s":"a"} is not an entry"#),
-        ("server:\n- s\n- s:a\n", "known.yml:3: \"s:a\": `s` is listed both"),
+        (
+            "server:\n- s: a\n",
+            r#"known.yml:2: {"s":"a"} is not an entry"#,
+        ),
+        (
+            "server:\n- s\n- s:a\n",
+            "known.yml:3: \"s:a\": `s` is listed both",
+        ),
         ("sever: []\n", "did you mean `server`?"),
     ] {
         workspace.write("known.yml", text);
         workspace.run(&command).exits(2).says(cause);
     }
     workspace.write("known.yml", "server: [ping]\n");
-    workspace.run(&format!("{command} --scenario ping")).exits(3);
+    workspace
+        .run(&format!("{command} --scenario ping"))
+        .exits(3);
 }
 
 #[test]
@@ -98,7 +117,11 @@ fn a_bless_keeps_comments_other_entries_and_the_client_list() {
 fn an_undeclared_capability_is_a_skip_and_a_declared_one_a_failure() {
     let fixture = Fixture::start("dual");
     for (capabilities, code, row) in [
-        (json!({ "tools": {} }), 0, "does not declare the capability `prompts`"),
+        (
+            json!({ "tools": {} }),
+            0,
+            "does not declare the capability `prompts`",
+        ),
         (json!({ "tools": {}, "prompts": {} }), 1, "FAIL"),
     ] {
         let mock = Mock::start(&fixture.url, move |request| {
@@ -131,15 +154,20 @@ fn an_undeclared_capability_is_a_skip_and_a_declared_one_a_failure() {
 #[test]
 fn caching_is_not_demanded_of_what_the_server_lacks() {
     let fixture = Fixture::start("dual");
-    let mock = Mock::start(&fixture.url, |request| match request.json["method"].as_str() {
-        Some("server/discover") => {
-            let greeting = json!({ "supportedVersions": ["2026-07-28"], "capabilities": { "tools": {}, "resources": {} } });
-            Act::Json(200, request.result(greeting))
+    let mock = Mock::start(&fixture.url, |request| {
+        match request.json["method"].as_str() {
+            Some("server/discover") => {
+                let greeting = json!({ "supportedVersions": ["2026-07-28"], "capabilities": { "tools": {}, "resources": {} } });
+                Act::Json(200, request.result(greeting))
+            }
+            Some("prompts/list") => Act::Json(404, request.error(-32601)),
+            _ => Act::Pass,
         }
-        Some("prompts/list") => Act::Json(404, request.error(-32601)),
-        _ => Act::Pass,
     });
     let line = format!("conformance run --url {} --scenario caching", mock.url);
     Workspace::new().run(&line).exits(1);
-    Workspace::new().run(&format!("{line} --declared-only")).exits(0).says("PASS");
+    Workspace::new()
+        .run(&format!("{line} --declared-only"))
+        .exits(0)
+        .says("PASS");
 }

@@ -33,7 +33,12 @@ fn a_kill_at_any_point_leaves_the_baselines_whole_and_nothing_running() {
 #[test]
 fn a_service_or_runner_killed_at_any_point_is_named_and_never_a_finding() {
     let line = "conformance run --lane controlplane --client-version 2025-06-18 --server-era dual";
-    kill_at_many_points(&Workspace::new(), line, "controlplane", &["gateway", "fixture", RUNNER]);
+    kill_at_many_points(
+        &Workspace::new(),
+        line,
+        "controlplane",
+        &["gateway", "fixture", RUNNER],
+    );
 }
 
 #[test]
@@ -46,7 +51,11 @@ fn a_write_that_fails_is_named_and_changes_no_baseline() {
 
     // A limit on file size fails writes as a full disk does, and needs no root.
     workspace.after("trap '' XFSZ; ulimit -f 800");
-    workspace.run("conformance gate --bless").exits(3).says("fixture-direct.yml").says("too large");
+    workspace
+        .run("conformance gate --bless")
+        .exits(3)
+        .says("fixture-direct.yml")
+        .says("too large");
 
     workspace.run("conformance gate").exits(0);
     assert!(workspace.files(BASELINES) == before);

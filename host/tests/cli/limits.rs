@@ -14,7 +14,9 @@ const ALL_PAGES: &str =
 /// A command that goes past 1 GiB of memory or a minute of CPU time is killed.
 fn capped() -> Workspace {
     let mut workspace = Workspace::new();
-    workspace.after("ulimit -d 1048576; ulimit -t 60").write("pages.yml", ALL_PAGES);
+    workspace
+        .after("ulimit -d 1048576; ulimit -t 60")
+        .write("pages.yml", ALL_PAGES);
     workspace
 }
 
@@ -22,37 +24,56 @@ fn capped() -> Workspace {
 #[track_caller]
 fn assert_list_is_refused(act: impl Fn(&Request) -> Act + Send + Sync + 'static, limit: &str) {
     let (workspace, fixture) = (capped(), Fixture::start("dual"));
-    let mock = Mock::start(&fixture.url, move |request| match request.is("tools/list") {
-        true => act(request),
-        false => Act::Pass,
+    let mock = Mock::start(&fixture.url, move |request| {
+        match request.is("tools/list") {
+            true => act(request),
+            false => Act::Pass,
+        }
     });
     let target = format!("--url {} --protocol-version legacy", mock.url);
     let diff = format!("diff --reference-url {}", mock.url);
-    for (command, code) in
-        [("probe", 3), (&diff, 3), ("load --smoke", 3), ("scenario run pages.yml", 1)]
-    {
-        workspace.run(&format!("{command} {target}")).exits(code).says(limit);
+    for (command, code) in [
+        ("probe", 3),
+        (&diff, 3),
+        ("load --smoke", 3),
+        ("scenario run pages.yml", 1),
+    ] {
+        workspace
+            .run(&format!("{command} {target}"))
+            .exits(code)
+            .says(limit);
     }
 }
 
 #[test]
 fn a_reply_without_end() {
     assert_list_is_refused(|_| Act::Flood(format!("{JSON}\""), "x"), "limit of 32 MiB");
-    assert_list_is_refused(|_| Act::Flood(format!("{STREAM}data: "), "x"), "limit of 32 MiB");
+    assert_list_is_refused(
+        |_| Act::Flood(format!("{STREAM}data: "), "x"),
+        "limit of 32 MiB",
+    );
 }
 
 #[test]
 fn events_without_end() {
-    assert_list_is_refused(|_| Act::Flood(STREAM.into(), "data: 1\n\n"), "limit of 100000 events");
+    assert_list_is_refused(
+        |_| Act::Flood(STREAM.into(), "data: 1\n\n"),
+        "limit of 100000 events",
+    );
 }
 
 #[test]
 fn a_reply_that_nests_too_deeply() {
     let nested = |request: &Request| {
         let depth = "[".repeat(100_000) + &"]".repeat(100_000);
-        request.result(json!({ "tools": [], "x": "DEPTH" })).replace("\"DEPTH\"", &depth)
+        request
+            .result(json!({ "tools": [], "x": "DEPTH" }))
+            .replace("\"DEPTH\"", &depth)
     };
-    assert_list_is_refused(move |request| Act::Json(200, nested(request)), "limit of 127 levels");
+    assert_list_is_refused(
+        move |request| Act::Json(200, nested(request)),
+        "limit of 127 levels",
+    );
     assert_list_is_refused(
         move |request| Act::Raw(format!("{STREAM}data: {}\n\n", nested(request))),
         "limit of 127 levels",
@@ -65,7 +86,10 @@ fn large_pages_without_end() {
     let page = move |request: &Request| {
         let (cursor, padding) = (pages.fetch_add(1, Ordering::Relaxed), "x".repeat(1 << 20));
         let tools = [json!({ "name": format!("tool-{cursor}"), "description": padding })];
-        Act::Json(200, request.result(json!({ "tools": tools, "nextCursor": cursor.to_string() })))
+        Act::Json(
+            200,
+            request.result(json!({ "tools": tools, "nextCursor": cursor.to_string() })),
+        )
     };
     assert_list_is_refused(page, "limit of 10000 pages or 32 MiB");
 }
@@ -76,12 +100,24 @@ fn empty_pages_without_end() {
     let mock = Mock::start(&fixture.url, |request| match request.is("tools/list") {
         true => {
             let cursor = request.json["id"].to_string();
-            Act::Json(200, request.result(json!({ "tools": [], "nextCursor": cursor })))
+            Act::Json(
+                200,
+                request.result(json!({ "tools": [], "nextCursor": cursor })),
+            )
         }
         false => Act::Pass,
     });
-    capped().run(&format!("probe --url {}", mock.url)).exits(3).says("limit of 10000 pages");
-    assert_eq!(mock.seen().iter().filter(|request| request.is("tools/list")).count(), 10_000);
+    capped()
+        .run(&format!("probe --url {}", mock.url))
+        .exits(3)
+        .says("limit of 10000 pages");
+    assert_eq!(
+        mock.seen()
+            .iter()
+            .filter(|request| request.is("tools/list"))
+            .count(),
+        10_000
+    );
 }
 
 #[test]
@@ -91,8 +127,15 @@ fn a_reply_without_end_does_not_reach_the_runner() {
         true => Act::Flood(format!("{JSON}\""), "x"),
         false => Act::Pass,
     });
-    let line = format!("conformance run --url {} --scenario prompts-list --bless", mock.url);
-    Workspace::new().run(&line).exits(3).says("limit of 32 MiB").says("nothing was blessed");
+    let line = format!(
+        "conformance run --url {} --scenario prompts-list --bless",
+        mock.url
+    );
+    Workspace::new()
+        .run(&line)
+        .exits(3)
+        .says("limit of 32 MiB")
+        .says("nothing was blessed");
 }
 
 #[test]
@@ -107,13 +150,21 @@ fn a_file_without_end() {
             "1 MiB",
         ),
         ("own.yml", "scenario check own.yml", "16 MiB"),
-        ("mix.yml", "load --lane fixture-direct --workload mix.yml", "16 MiB"),
+        (
+            "mix.yml",
+            "load --lane fixture-direct --workload mix.yml",
+            "16 MiB",
+        ),
         ("locust_stats.csv", "load audit .", "64 MiB"),
         ("own.wasm", "plugin check own.wasm", "64 MiB"),
     ] {
         let workspace = capped();
         std::os::unix::fs::symlink("/dev/zero", workspace.path(file)).unwrap();
-        workspace.run(line).exits(2).says(file).says(&format!("limit of {limit}"));
+        workspace
+            .run(line)
+            .exits(2)
+            .says(file)
+            .says(&format!("limit of {limit}"));
     }
 }
 
@@ -123,11 +174,23 @@ fn yaml_that_nests_or_expands_too_far() {
     let step = |input: &str| {
         format!("scenarios:\n- name: a\n  steps:\n  - {{op: Ping, input: {{x: {input}}}}}\n")
     };
-    workspace.write("deep.yml", step(&("[".repeat(100_000) + &"]".repeat(100_000))));
-    workspace.run("scenario check deep.yml").exits(2).says("limit of 64 levels");
+    workspace.write(
+        "deep.yml",
+        step(&("[".repeat(100_000) + &"]".repeat(100_000))),
+    );
+    workspace
+        .run("scenario check deep.yml")
+        .exits(2)
+        .says("limit of 64 levels");
 
     let level = |n: usize| format!("  - &n{n} [{}]\n", format!("*n{}, ", n - 1).repeat(10));
     let levels: String = (1..=12).map(level).collect();
-    workspace.write("wide.yml", format!("definitions:\n  - &n0 x\n{levels}{}", step("*n12")));
-    workspace.run("scenario check wide.yml").exits(2).says("1000000 nodes");
+    workspace.write(
+        "wide.yml",
+        format!("definitions:\n  - &n0 x\n{levels}{}", step("*n12")),
+    );
+    workspace
+        .run("scenario check wide.yml")
+        .exits(2)
+        .says("1000000 nodes");
 }

@@ -32,15 +32,26 @@ fn each_test_is_a_row_and_the_checkout_follows_upstream_until_it_is_edited() {
         .set("MCPGATEWAY_BEARER_TOKEN", "a-supplied-token")
         .set("JWT_SECRET_KEY", "a-supplied-key");
     let live = |workspace: &Workspace, group: &str| {
-        workspace.run(&format!("live --lane controlplane --group {group} --format json"))
+        workspace.run(&format!(
+            "live --lane controlplane --group {group} --format json"
+        ))
     };
 
-    workspace.commit("Makefile", &makefile(&format!("{PASSED}{SKIPPED}{FAILED}"), 1));
+    workspace.commit(
+        "Makefile",
+        &makefile(&format!("{PASSED}{SKIPPED}{FAILED}"), 1),
+    );
     assert_eq!(
         live(&workspace, "mcp").exits(1).rows(),
-        ["PASS mcp Suite::good", "SKIP mcp Suite::idle", "FAIL mcp Suite::bad"]
+        [
+            "PASS mcp Suite::good",
+            "SKIP mcp Suite::idle",
+            "FAIL mcp Suite::bad"
+        ]
     );
-    live(&workspace, "rbac").exits(3).says("the make target `test-mcp-rbac`");
+    live(&workspace, "rbac")
+        .exits(3)
+        .says("the make target `test-mcp-rbac`");
     workspace.commit("Makefile", &makefile(SKIPPED, 0));
     live(&workspace, "mcp").exits(3).says("skipped everything");
     workspace.commit("Makefile", &makefile(PASSED, 2));
@@ -52,13 +63,19 @@ fn each_test_is_a_row_and_the_checkout_follows_upstream_until_it_is_edited() {
     let edited = workspace.read(ours) + "# mine\n";
     workspace.write(ours, &edited);
     workspace.commit("Makefile", &makefile(FAILED, 1));
-    live(&workspace, "mcp").exits(0).says("has edits, so it is used as it is");
+    live(&workspace, "mcp")
+        .exits(0)
+        .says("has edits, so it is used as it is");
     assert_eq!(workspace.read(ours), edited);
 
-    workspace.shell(&format!("git clone -q upstream theirs && git -C theirs checkout -q {commit}"));
+    workspace.shell(&format!(
+        "git clone -q upstream theirs && git -C theirs checkout -q {commit}"
+    ));
     live(workspace.set("CF_CONTROLPLANE_DIR", "theirs"), "mcp")
         .exits(0)
         .says("was not made by this tool");
-    live(workspace.set("CF_CONTROLPLANE_REF", "main"), "mcp").exits(3).says("is not at `main`");
+    live(workspace.set("CF_CONTROLPLANE_REF", "main"), "mcp")
+        .exits(3)
+        .says("is not at `main`");
     assert_eq!(workspace.shell("git -C theirs rev-parse HEAD"), commit);
 }

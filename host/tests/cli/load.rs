@@ -14,18 +14,27 @@ const BRIEF: &str = "--users 2 --spawn-rate 100 --run-time 1s --output-dir out -
 fn target(act: impl Fn(usize, &Request) -> Act + Send + Sync + 'static) -> (Fixture, Mock) {
     let (fixture, calls) = (Fixture::start("dual"), AtomicUsize::new(0));
     let mock = Mock::start(&fixture.url, move |request| {
-        if request.is("tools/call") { act(calls.fetch_add(1, SeqCst), request) } else { Act::Pass }
+        if request.is("tools/call") {
+            act(calls.fetch_add(1, SeqCst), request)
+        } else {
+            Act::Pass
+        }
     });
     (fixture, mock)
 }
 
 fn count(mock: &Mock, method: &str) -> usize {
-    mock.seen().iter().filter(|request| request.is(method)).count()
+    mock.seen()
+        .iter()
+        .filter(|request| request.is(method))
+        .count()
 }
 
 /// How many tool calls got the answer `kind`, from a mock that gives `kinds` of them in turn.
 fn served_in_turn(mock: &Mock, kinds: usize, kind: usize) -> u64 {
-    (0..count(mock, "tools/call")).filter(|number| number % kinds == kind).count() as u64
+    (0..count(mock, "tools/call"))
+        .filter(|number| number % kinds == kind)
+        .count() as u64
 }
 
 fn summary(run: &Run) -> Value {
@@ -33,9 +42,18 @@ fn summary(run: &Run) -> Value {
 }
 
 fn causes(run: &Run) -> BTreeMap<String, u64> {
-    let cause =
-        |cause: &Value| (cause["error"].as_str().unwrap().into(), cause["count"].as_u64().unwrap());
-    summary(run)["causes"].as_array().unwrap().iter().map(cause).collect()
+    let cause = |cause: &Value| {
+        (
+            cause["error"].as_str().unwrap().into(),
+            cause["count"].as_u64().unwrap(),
+        )
+    };
+    summary(run)["causes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(cause)
+        .collect()
 }
 
 fn text(words: &str) -> Value {
@@ -44,8 +62,9 @@ fn text(words: &str) -> Value {
 
 #[test]
 fn the_count_is_the_targets_own_and_set_up_is_counted_apart() {
-    for (engine, revision) in
-        ENGINES.into_iter().flat_map(|engine| [(engine, "modern"), (engine, "legacy")])
+    for (engine, revision) in ENGINES
+        .into_iter()
+        .flat_map(|engine| [(engine, "modern"), (engine, "legacy")])
     {
         let ((_fixture, mock), mut workspace) = (target(|_, _| Act::Pass), Workspace::new());
         let command = format!(
@@ -53,13 +72,20 @@ fn the_count_is_the_targets_own_and_set_up_is_counted_apart() {
             mock.url
         );
         let run = workspace.set("TOKEN", "dummy-123").run(&command).exits(0);
-        assert_eq!(summary(&run)["requests"], count(&mock, "tools/call"), "{engine} {revision}");
+        assert_eq!(
+            summary(&run)["requests"],
+            count(&mock, "tools/call"),
+            "{engine} {revision}"
+        );
         assert_eq!(
             summary(&run)["run"]["setup_requests"],
             if revision == "legacy" { 6 } else { 0 }
         );
         assert_eq!(
-            mock.seen().iter().filter(|request| request.head.starts_with("DELETE")).count(),
+            mock.seen()
+                .iter()
+                .filter(|request| request.head.starts_with("DELETE"))
+                .count(),
             count(&mock, "initialize")
         );
         assert!(
@@ -67,7 +93,12 @@ fn the_count_is_the_targets_own_and_set_up_is_counted_apart() {
                 .iter()
                 .all(|request| request.header("authorization") == Some("Bearer dummy-123"))
         );
-        assert!(workspace.files("out").values().all(|text| !text.contains("dummy-123")));
+        assert!(
+            workspace
+                .files("out")
+                .values()
+                .all(|text| !text.contains("dummy-123"))
+        );
         workspace.assert_no_processes();
     }
 }
@@ -89,7 +120,10 @@ fn errors_inside_http_200_are_counted_by_cause_and_have_no_latency() {
         }
         });
         let run = Workspace::new()
-            .run(&format!("load --url {} --engine {engine} {BRIEF}", mock.url))
+            .run(&format!(
+                "load --url {} --engine {engine} {BRIEF}",
+                mock.url
+            ))
             .exits(1);
         let words = [
             "JSON-RPC error -32603",
@@ -101,7 +135,10 @@ fn errors_inside_http_200_are_counted_by_cause_and_have_no_latency() {
         let served = |kind| served_in_turn(&mock, 6, kind);
         assert_eq!(
             causes(&run),
-            (1..).zip(words).map(|(kind, words)| (words.into(), served(kind))).collect(),
+            (1..)
+                .zip(words)
+                .map(|(kind, words)| (words.into(), served(kind)))
+                .collect(),
             "{engine}"
         );
         // The mock itself holds each success back this long.
@@ -117,13 +154,17 @@ fn a_target_that_hangs_or_dies_fails() {
         (|| Act::Drip(STREAM.into(), ": ping\n\n"), "timed out"),
         (|| Act::Raw(String::new()), "connection closed"),
     ];
-    for (engine, (fault, cause)) in
-        ENGINES.into_iter().flat_map(|engine| faults.map(|fault| (engine, fault)))
+    for (engine, (fault, cause)) in ENGINES
+        .into_iter()
+        .flat_map(|engine| faults.map(|fault| (engine, fault)))
     {
         let (_fixture, mock) =
             target(move |number, _| if number < 5 { Act::Pass } else { fault() });
         let run = Workspace::new()
-            .run(&format!("load --url {} --engine {engine} --timeout 1s {BRIEF}", mock.url))
+            .run(&format!(
+                "load --url {} --engine {engine} --timeout 1s {BRIEF}",
+                mock.url
+            ))
             .exits(1);
         assert_eq!(
             causes(&run),
@@ -136,8 +177,13 @@ fn a_target_that_hangs_or_dies_fails() {
 #[test]
 fn a_lost_session_is_one_failure_and_a_new_session() {
     for engine in ENGINES {
-        let (_fixture, mock) =
-            target(|number, _| if number == 2 { Act::Json(404, String::new()) } else { Act::Pass });
+        let (_fixture, mock) = target(|number, _| {
+            if number == 2 {
+                Act::Json(404, String::new())
+            } else {
+                Act::Pass
+            }
+        });
         let run = Workspace::new()
             .run(&format!(
                 "load --url {} --engine {engine} --protocol-version legacy {BRIEF}",
@@ -164,12 +210,18 @@ fn streams_that_stay_open_do_not_hold_a_user_up() {
     for engine in ENGINES {
         let (_fixture, mock) = target(|_, request| {
             Act::Drip(
-                format!("{STREAM}data:{}\n\n", request.result(text("cf-integration"))),
+                format!(
+                    "{STREAM}data:{}\n\n",
+                    request.result(text("cf-integration"))
+                ),
                 ": ping\n\n",
             )
         });
         let run = Workspace::new()
-            .run(&format!("load --url {} --engine {engine} {BRIEF}", mock.url))
+            .run(&format!(
+                "load --url {} --engine {engine} {BRIEF}",
+                mock.url
+            ))
             .exits(0);
         assert_eq!(summary(&run)["requests"], count(&mock, "tools/call"));
     }
@@ -189,7 +241,10 @@ fn without_a_success_there_is_no_percentile_to_meet_a_threshold() {
     }
     let broken = Mock::start("", |_| Act::Json(500, String::new()));
     Workspace::new()
-        .run(&format!("load --url {} --protocol-version legacy --max-p95 1s {BRIEF}", broken.url))
+        .run(&format!(
+            "load --url {} --protocol-version legacy --max-p95 1s {BRIEF}",
+            broken.url
+        ))
         .exits(3);
 }
 
@@ -230,7 +285,10 @@ fn the_search_stays_below_what_the_target_can_hold() {
     // Two users, each held for 20 ms.
     assert!((1.0..=102.0).contains(&summary(&run)["capacity"].as_f64().unwrap()));
     assert_eq!(
-        workspace.run("load audit out --format json").exits(0).json()["load"]["audit"]["requests"],
+        workspace
+            .run("load audit out --format json")
+            .exits(0)
+            .json()["load"]["audit"]["requests"],
         summary(&run)["requests"]
     );
 }
@@ -263,7 +321,10 @@ fn a_workload_mixes_calls_and_every_format_has_the_same_totals() {
                 .read("out/report.html")
                 .contains(&format!("<td class=\"n\">{}</td>", rows["Aggregated"]))
         );
-        workspace.run("load audit out").exits(0).says(&format!("{} were made", rows["Aggregated"]));
+        workspace
+            .run("load audit out")
+            .exits(0)
+            .says(&format!("{} were made", rows["Aggregated"]));
     }
     let workspace = Workspace::new();
     for (text, cause) in [
@@ -309,18 +370,33 @@ fn saved_runs_are_audited_and_compared() {
     });
     let workspace = Workspace::new();
     workspace
-        .run(&format!("load --url {} {}", slow.url, BRIEF.replace("dir out", "dir slow")))
+        .run(&format!(
+            "load --url {} {}",
+            slow.url,
+            BRIEF.replace("dir out", "dir slow")
+        ))
         .exits(0);
-    workspace.run(&format!("load --lane fixture-direct {BRIEF}")).exits(0);
-    workspace.run("load compare out out --max-regression 0").exits(0);
+    workspace
+        .run(&format!("load --lane fixture-direct {BRIEF}"))
+        .exits(0);
+    workspace
+        .run("load compare out out --max-regression 0")
+        .exits(0);
     workspace.run("load compare slow out").exits(0);
     workspace
         .run("load compare out slow --max-regression 50%")
         .exits(1)
         .says("FAIL compare throughput");
-    let with_slack = workspace.run("load compare out slow --latency-slack 1m").exits(1);
-    with_slack.says("FAIL compare throughput").says("PASS compare p99");
-    workspace.run("load audit slow --min-rps 100").exits(1).says("FAIL audit throughput");
+    let with_slack = workspace
+        .run("load compare out slow --latency-slack 1m")
+        .exits(1);
+    with_slack
+        .says("FAIL compare throughput")
+        .says("PASS compare p99");
+    workspace
+        .run("load audit slow --min-rps 100")
+        .exits(1)
+        .says("FAIL audit throughput");
     workspace.write("mine/report.html", "my own");
     workspace
         .run("load --lane fixture-direct --smoke --output-dir mine")
@@ -328,13 +404,22 @@ fn saved_runs_are_audited_and_compared() {
         .says("would be replaced");
     workspace.run("load audit absent").exits(2);
 
-    let (before, stats) = (workspace.files("out"), workspace.read("out/locust_stats.csv"));
+    let (before, stats) = (
+        workspace.files("out"),
+        workspace.read("out/locust_stats.csv"),
+    );
     workspace.run("load audit out").exits(0);
     assert_eq!(workspace.files("out"), before);
-    workspace.write("out/locust_stats.csv", format!("\u{feff}{}", stats.replace('\n', "\r\n\r\n")));
+    workspace.write(
+        "out/locust_stats.csv",
+        format!("\u{feff}{}", stats.replace('\n', "\r\n\r\n")),
+    );
     workspace.run("load audit out").exits(0);
     for (changed, fault) in [
-        (stats.replace("Aggregated,", "Aggregated,1"), "going by the rows"),
+        (
+            stats.replace("Aggregated,", "Aggregated,1"),
+            "going by the rows",
+        ),
         (stats.replace("tools/call", "ping"), "FAIL audit tool_calls"),
         (stats[..stats.len() - 40].into(), "cut short"),
         (stats.replace(',', ";"), "comma-separated"),
@@ -343,7 +428,10 @@ fn saved_runs_are_audited_and_compared() {
         workspace.run("load audit out").exits(1).says(fault);
     }
     std::fs::remove_file(workspace.path("slow/locust_failures.csv")).unwrap();
-    workspace.run("load compare slow slow").exits(1).says("locust_failures.csv is missing");
+    workspace
+        .run("load compare slow slow")
+        .exits(1)
+        .says("locust_failures.csv is missing");
 }
 
 #[test]
@@ -351,14 +439,22 @@ fn smoke_beats_the_env_file_but_not_a_variable() {
     let mut workspace = Workspace::new();
     workspace.write(".env", "LOCUST_USERS=7\nLOCUST_RUN_TIME=1h\n");
     let users = |workspace: &Workspace, options| {
-        workspace.run(&format!("load run --lane fixture-direct {options}")).exits(0)
+        workspace
+            .run(&format!("load run --lane fixture-direct {options}"))
+            .exits(0)
     };
     users(workspace.set("LOCUST_RUN_TIME", "200ms"), "").says("with 7 users");
     users(&workspace, "--smoke").says("with 1 users");
     assert!(
-        workspace.path(".integration/reports/load/fixture-direct/locust/locust_stats.csv").exists()
+        workspace
+            .path(".integration/reports/load/fixture-direct/locust/locust_stats.csv")
+            .exists()
     );
-    workspace.set("LOCUST_USERS", "0").run("load").exits(2).says("LOCUST_USERS");
+    workspace
+        .set("LOCUST_USERS", "0")
+        .run("load")
+        .exits(2)
+        .says("LOCUST_USERS");
 }
 
 #[test]
@@ -369,16 +465,27 @@ fn both_engines_read_a_reply_alike() {
         let ping = ping.clone();
         let (_fixture, mock) = target(move |number, request| match number % 5 {
             0 => Act::Raw(format!("{STREAM}\u{feff}data: {}\r\r", echoed(request))),
-            1 => Act::Raw(format!("{STREAM}event: response\ndata: {}\n\n", echoed(request))),
-            2 => Act::Raw(format!("{STREAM}data: {ping}\n\ndata: {}\n\n", echoed(request))),
-            3 => Act::Json(200, request.result(json!({ "resultType": "input_required" }))),
+            1 => Act::Raw(format!(
+                "{STREAM}event: response\ndata: {}\n\n",
+                echoed(request)
+            )),
+            2 => Act::Raw(format!(
+                "{STREAM}data: {ping}\n\ndata: {}\n\n",
+                echoed(request)
+            )),
+            3 => Act::Json(
+                200,
+                request.result(json!({ "resultType": "input_required" })),
+            ),
             _ => Act::Json(
                 200,
                 request.result(json!({ "content": [{}], "_meta": { "name": "cf-integration" } })),
             ),
         });
-        let run =
-            Workspace::new().run(&format!("load --url {} --engine {engine} {BRIEF}", mock.url));
+        let run = Workspace::new().run(&format!(
+            "load --url {} --engine {engine} {BRIEF}",
+            mock.url
+        ));
         let words = [
             "no response with the request's id",
             "a request from a stateless server",
@@ -386,7 +493,9 @@ fn both_engines_read_a_reply_alike() {
             "wrong content",
         ];
         let served = |kind| served_in_turn(&mock, 5, kind);
-        let expected = (1..).zip(words).map(|(kind, words)| (words.into(), served(kind)));
+        let expected = (1..)
+            .zip(words)
+            .map(|(kind, words)| (words.into(), served(kind)));
         assert_eq!(causes(&run.exits(1)), expected.collect(), "{engine}");
     }
 }
@@ -412,7 +521,12 @@ fn a_request_from_the_server_is_answered_in_a_session() {
                 mock.url
             ))
             .exits(0);
-        assert!(mock.seen().iter().any(|request| request.json["result"] == json!({})), "{engine}");
+        assert!(
+            mock.seen()
+                .iter()
+                .any(|request| request.json["result"] == json!({})),
+            "{engine}"
+        );
     }
 }
 
@@ -423,11 +537,19 @@ fn slow_calls_are_neither_rounded_down_nor_lost_at_the_end() {
             std::thread::sleep(Duration::from_millis(2020));
             Act::Pass
         });
-        let line =
-            format!("load --url {} --engine {engine} --workers 2 --max-p95 2s {BRIEF}", mock.url);
+        let line = format!(
+            "load --url {} --engine {engine} --workers 2 --max-p95 2s {BRIEF}",
+            mock.url
+        );
         let run = Workspace::new().run(&line).exits(1);
         assert!(run.rows().contains(&"FAIL url p95".into()), "{engine}");
-        assert_eq!([summary(&run)["requests"].clone(), count(&mock, "tools/call").into()], [2, 2]);
+        assert_eq!(
+            [
+                summary(&run)["requests"].clone(),
+                count(&mock, "tools/call").into()
+            ],
+            [2, 2]
+        );
     }
 }
 
@@ -440,7 +562,13 @@ fn throughput_counts_the_silence_at_the_end() {
             "load --url {} --engine {engine} --workload once.yml --min-rps 5 {BRIEF}",
             fixture.url
         );
-        assert!(workspace.run(&line).exits(1).rows().contains(&"FAIL url throughput".into()));
+        assert!(
+            workspace
+                .run(&line)
+                .exits(1)
+                .rows()
+                .contains(&"FAIL url throughput".into())
+        );
     }
 }
 
@@ -453,12 +581,17 @@ fn a_percentile_that_locust_has_rounded_is_judged_by_its_worst_case() {
         "a_stats.csv",
         format!("{headings}\nPOST,tools/call,{figures}\n,Aggregated,{figures}\n"),
     );
-    for (name, heading) in
-        [("stats_history", "Timestamp"), ("failures", "Occurrences"), ("exceptions", "Traceback")]
-    {
+    for (name, heading) in [
+        ("stats_history", "Timestamp"),
+        ("failures", "Occurrences"),
+        ("exceptions", "Traceback"),
+    ] {
         workspace.write(&format!("a_{name}.csv"), heading);
     }
-    workspace.run("load audit . --max-p95 1s").exits(1).says("up to 1040 ms");
+    workspace
+        .run("load audit . --max-p95 1s")
+        .exits(1)
+        .says("up to 1040 ms");
     workspace.run("load audit . --max-p95 1040ms").exits(0);
 }
 
@@ -469,8 +602,14 @@ fn every_user_starts_or_the_run_is_refused() {
         "load --url {} --users 40 --run-time 1s --protocol-version legacy --format json",
         fixture.url
     );
-    workspace.run(&format!("{line} --spawn-rate 10")).exits(2).says("cannot all start");
-    assert_eq!(summary(&workspace.run(&line).exits(0))["run"]["setup_requests"], 3 * 40);
+    workspace
+        .run(&format!("{line} --spawn-rate 10"))
+        .exits(2)
+        .says("cannot all start");
+    assert_eq!(
+        summary(&workspace.run(&line).exits(0))["run"]["setup_requests"],
+        3 * 40
+    );
 }
 
 #[test]
@@ -480,8 +619,10 @@ fn a_slow_target_is_not_limited_by_the_usual_number_of_users() {
         Act::Json(200, request.result(text("cf-integration")))
     });
     let workspace = Workspace::new();
-    let mut search =
-        workspace.start(&format!("load --url {} --find-capacity --run-time 200ms", mock.url));
+    let mut search = workspace.start(&format!(
+        "load --url {} --find-capacity --run-time 200ms",
+        mock.url
+    ));
     search.wait_for_stderr("with 400 users");
 }
 

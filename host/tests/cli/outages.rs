@@ -12,15 +12,22 @@ const BASELINE: &str = "tests/conformance/baselines/2026-07-28/dual/url.yml";
 #[track_caller]
 fn assert_outage(url: &str, cause: &str) {
     let mut workspace = Workspace::new();
-    workspace.set("TOKEN", "wrong-token").write(BASELINE, "findings: []\n");
+    workspace
+        .set("TOKEN", "wrong-token")
+        .write(BASELINE, "findings: []\n");
     let before = workspace.files("tests");
     let options = format!("--bless --plugin {}", component("lenient-gate"));
     workspace
-        .run(&format!("conformance run --url {url} --bearer-env TOKEN --timeout 2s {options}"))
+        .run(&format!(
+            "conformance run --url {url} --bearer-env TOKEN --timeout 2s {options}"
+        ))
         .exits(3)
         .says(cause)
         .never_says("PASS");
-    workspace.run(&format!("conformance gate {options}")).exits(3).says("incomplete");
+    workspace
+        .run(&format!("conformance gate {options}"))
+        .exits(3)
+        .says("incomplete");
     assert_eq!(workspace.files("tests"), before);
     workspace.assert_no_processes();
 }
@@ -40,7 +47,10 @@ fn breaking(fixture: &Fixture, healthy: usize, lasting: usize, act: fn() -> Act)
 fn a_target_that_is_broken_from_the_start() {
     assert_outage(&closed_port(), "is down");
     assert_outage(&Mock::start("", |_| silence()).url, "timed out");
-    assert_outage(&Mock::start("", |_| Act::Drip(STREAM.into(), ": ping\n\n")).url, "timed out");
+    assert_outage(
+        &Mock::start("", |_| Act::Drip(STREAM.into(), ": ping\n\n")).url,
+        "timed out",
+    );
     assert_outage(
         &Mock::start("", |_| Act::Json(401, String::new())).url,
         "refused the credential",
@@ -56,7 +66,10 @@ fn a_target_that_is_broken_from_the_start() {
         "completes no MCP handshake",
     );
     assert_outage(
-        &Mock::start("", |request| Act::Json(200, request.result(serde_json::json!({})))).url,
+        &Mock::start("", |request| {
+            Act::Json(200, request.result(serde_json::json!({})))
+        })
+        .url,
         "completes no MCP handshake",
     );
 }
@@ -96,11 +109,20 @@ fn an_outage_counts_even_if_the_target_recovers() {
 fn one_call_that_hangs_on_a_live_target_is_a_finding() {
     let fixture = Fixture::start("dual");
     let mock = Mock::start(&fixture.url, |request| {
-        if request.is("prompts/list") { Act::Drip(STREAM.into(), ":\n\n") } else { Act::Pass }
+        if request.is("prompts/list") {
+            Act::Drip(STREAM.into(), ":\n\n")
+        } else {
+            Act::Pass
+        }
     });
-    let command =
-        format!("conformance run --url {} --scenario prompts-list --timeout 2s", mock.url);
-    Workspace::new().run(&command).exits(1).says("FAIL 2026-07-28/dual server::url::prompts-list");
+    let command = format!(
+        "conformance run --url {} --scenario prompts-list --timeout 2s",
+        mock.url
+    );
+    Workspace::new()
+        .run(&command)
+        .exits(1)
+        .says("FAIL 2026-07-28/dual server::url::prompts-list");
 }
 
 #[cfg(unix)]
@@ -114,8 +136,12 @@ fn a_killed_runner_or_fixture_is_named() {
         let mut running =
             workspace.start("conformance run --lane fixture-direct --server-era dual --bless");
         running.wait_for_stderr("Run 2026");
-        let find =
-            || workspace.processes().into_iter().find(|(_, command)| command.contains(victim));
+        let find = || {
+            workspace
+                .processes()
+                .into_iter()
+                .find(|(_, command)| command.contains(victim))
+        };
         crate::support::wait_for(victim, || find().is_some());
         crate::support::signal(find().unwrap().0, "KILL");
         running.wait().exits(3).says(cause);
@@ -130,19 +156,28 @@ fn a_session_that_is_forbidden_only_at_first_is_no_outage() {
     for (refusals, code) in [(2, 0), (usize::MAX, 3)] {
         let counts = Mutex::new(HashMap::<String, usize>::new());
         let mock = Mock::start(&fixture.url, move |request| {
-            let Some(session) = request.header("mcp-session-id") else { return Act::Pass };
+            let Some(session) = request.header("mcp-session-id") else {
+                return Act::Pass;
+            };
             let count = *counts
                 .lock()
                 .unwrap()
                 .entry(session.into())
                 .and_modify(|count| *count += 1)
                 .or_default();
-            if count < refusals { Act::Json(403, String::new()) } else { Act::Pass }
+            if count < refusals {
+                Act::Json(403, String::new())
+            } else {
+                Act::Pass
+            }
         });
-        for command in
-            ["probe --protocol-version", "conformance run --scenario ping --spec-version"]
-        {
-            Workspace::new().run(&format!("{command} legacy --url {}", mock.url)).exits(code);
+        for command in [
+            "probe --protocol-version",
+            "conformance run --scenario ping --spec-version",
+        ] {
+            Workspace::new()
+                .run(&format!("{command} legacy --url {}", mock.url))
+                .exits(code);
         }
     }
 }

@@ -8,8 +8,13 @@ use serde_json::{Value, json};
 use crate::support::mock::{Act, Mock, Request};
 use crate::support::{Fixture, Run, Workspace};
 
-const IDENTITIES: [&str; 5] =
-    ["revoked", "other-server", "no-execute", "other-user", "other-audience"];
+const IDENTITIES: [&str; 5] = [
+    "revoked",
+    "other-server",
+    "no-execute",
+    "other-user",
+    "other-audience",
+];
 
 /// Puts sound authorization in front of the fixture, which has none.
 fn guard(request: &Request) -> Act {
@@ -27,11 +32,15 @@ fn run(
     fault: impl Fn(&Request) -> Option<Act> + Send + Sync + 'static,
 ) -> Run {
     let (mock, mut workspace) = (
-        Mock::start(&fixture.url, move |request| fault(request).unwrap_or_else(|| guard(request))),
+        Mock::start(&fixture.url, move |request| {
+            fault(request).unwrap_or_else(|| guard(request))
+        }),
         Workspace::new(),
     );
-    let mut command =
-        format!("scenario run --url {} --bearer-env OWN --format json {options}", mock.url);
+    let mut command = format!(
+        "scenario run --url {} --bearer-env OWN --format json {options}",
+        mock.url
+    );
     for (name, number) in IDENTITIES.into_iter().zip(1..) {
         workspace.set(&format!("TOKEN{number}"), format!("token-{name}"));
         command += &format!(" --identity {name}=TOKEN{number}");
@@ -68,11 +77,16 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
     let fine = || json!({ "content": [{ "type": "text", "text": "fine" }], "tools": [] });
     let stranger = || -> Trigger {
         Box::new(|request| {
-            request.header("authorization").is_some_and(|token| !token.contains("token-"))
+            request
+                .header("authorization")
+                .is_some_and(|token| !token.contains("token-"))
         })
     };
-    let made_up_session: Trigger =
-        Box::new(|request| request.header("mcp-session-id").is_some_and(|id| id.len() == 16));
+    let made_up_session: Trigger = Box::new(|request| {
+        request
+            .header("mcp-session-id")
+            .is_some_and(|id| id.len() == 16)
+    });
     let greetings = Mutex::new(0);
     // The health checks before and after get sound answers.
     let second_greeting: Trigger = Box::new(move |request| {
@@ -82,11 +96,26 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
         }
     });
     vec![
-        ("access/no-token", "modern", without("authorization", "tools/call"), fine()),
+        (
+            "access/no-token",
+            "modern",
+            without("authorization", "tools/call"),
+            fine(),
+        ),
         ("access/malformed-token", "modern", stranger(), fine()),
         ("auth/refuses-a-made-up-token", "modern", stranger(), fine()),
-        ("access/revoked-token", "modern", holding("token-revoked"), fine()),
-        ("access/token-for-another-server", "modern", holding("token-other-server"), fine()),
+        (
+            "access/revoked-token",
+            "modern",
+            holding("token-revoked"),
+            fine(),
+        ),
+        (
+            "access/token-for-another-server",
+            "modern",
+            holding("token-other-server"),
+            fine(),
+        ),
         (
             "access/token-without-the-execute-permission",
             "modern",
@@ -99,14 +128,24 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
             without("authorization", "tools/list"),
             fine(),
         ),
-        ("auth/publishes-its-oauth-metadata", "modern", holding("/.well-known/"), fine()),
+        (
+            "auth/publishes-its-oauth-metadata",
+            "modern",
+            holding("/.well-known/"),
+            fine(),
+        ),
         (
             "auth/refuses-a-token-for-another-audience",
             "modern",
             holding("token-other-audience"),
             fine(),
         ),
-        ("auth/keeps-a-session-to-its-user", "legacy", holding("token-other-user"), fine()),
+        (
+            "auth/keeps-a-session-to-its-user",
+            "legacy",
+            holding("token-other-user"),
+            fine(),
+        ),
         (
             "catalogs/tools-are-well-formed",
             "modern",
@@ -119,8 +158,18 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
             method("tools/list"),
             json!({ "tools": [], "nextCursor": "1" }),
         ),
-        ("catalogs/an-unknown-tool-is-refused", "modern", method("tools/call"), fine()),
-        ("catalogs/text-comes-back-whole", "modern", method("tools/call"), fine()),
+        (
+            "catalogs/an-unknown-tool-is-refused",
+            "modern",
+            method("tools/call"),
+            fine(),
+        ),
+        (
+            "catalogs/text-comes-back-whole",
+            "modern",
+            method("tools/call"),
+            fine(),
+        ),
         (
             "catalogs/structured-content-is-exact",
             "modern",
@@ -157,10 +206,30 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
             method("completion/complete"),
             json!({ "completion": { "values": [] } }),
         ),
-        ("http/refuses-a-foreign-origin", "modern", holding("attacker"), fine()),
-        ("http/refuses-a-foreign-host", "modern", holding("attacker"), fine()),
-        ("http/ignores-forged-forwarding-headers", "modern", holding("forwarded"), fine()),
-        ("http/grants-no-cors-to-strangers", "modern", holding("OPTIONS"), fine()),
+        (
+            "http/refuses-a-foreign-origin",
+            "modern",
+            holding("attacker"),
+            fine(),
+        ),
+        (
+            "http/refuses-a-foreign-host",
+            "modern",
+            holding("attacker"),
+            fine(),
+        ),
+        (
+            "http/ignores-forged-forwarding-headers",
+            "modern",
+            holding("forwarded"),
+            fine(),
+        ),
+        (
+            "http/grants-no-cors-to-strangers",
+            "modern",
+            holding("OPTIONS"),
+            fine(),
+        ),
         (
             "lifecycle/agrees-on-a-known-version",
             "legacy",
@@ -179,42 +248,132 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
             second_greeting,
             json!({ "supportedVersions": [], "capabilities": {} }),
         ),
-        ("lifecycle/refuses-an-unknown-version", "modern", holding("2099"), fine()),
-        ("lifecycle/refuses-a-bad-version-header", "legacy", holding("1999-"), fine()),
-        ("lifecycle/accepts-a-notification", "legacy", method("notifications/initialized"), fine()),
+        (
+            "lifecycle/refuses-an-unknown-version",
+            "modern",
+            holding("2099"),
+            fine(),
+        ),
+        (
+            "lifecycle/refuses-a-bad-version-header",
+            "legacy",
+            holding("1999-"),
+            fine(),
+        ),
+        (
+            "lifecycle/accepts-a-notification",
+            "legacy",
+            method("notifications/initialized"),
+            fine(),
+        ),
         (
             "lifecycle/demands-the-session-id",
             "legacy",
             without("mcp-session-id", "tools/list"),
             fine(),
         ),
-        ("lifecycle/answers-404-for-an-unknown-session", "legacy", made_up_session, fine()),
-        ("lifecycle/ends-a-session", "legacy", holding("DELETE"), fine()),
-        ("lifecycle/unknown-method-is-32601", "modern", holding("/absent"), fine()),
-        ("lifecycle/unknown-method-is-404", "modern", holding("/absent"), fine()),
+        (
+            "lifecycle/answers-404-for-an-unknown-session",
+            "legacy",
+            made_up_session,
+            fine(),
+        ),
+        (
+            "lifecycle/ends-a-session",
+            "legacy",
+            holding("DELETE"),
+            fine(),
+        ),
+        (
+            "lifecycle/unknown-method-is-32601",
+            "modern",
+            holding("/absent"),
+            fine(),
+        ),
+        (
+            "lifecycle/unknown-method-is-404",
+            "modern",
+            holding("/absent"),
+            fine(),
+        ),
         (
             "lifecycle/refuses-a-header-that-contradicts-the-body",
             "modern",
             holding("mcp-method: tools/list"),
             fine(),
         ),
-        ("catalogs/an-unknown-resource-is-32602", "modern", method("resources/read"), fine()),
-        ("catalogs/a-list-says-how-to-cache-it", "modern", method("tools/list"), fine()),
+        (
+            "catalogs/an-unknown-resource-is-32602",
+            "modern",
+            method("resources/read"),
+            fine(),
+        ),
+        (
+            "catalogs/a-list-says-how-to-cache-it",
+            "modern",
+            method("tools/list"),
+            fine(),
+        ),
         (
             "lifecycle/refuses-malformed-json",
             "modern",
             Box::new(|request| request.json.is_null()),
             fine(),
         ),
-        ("lifecycle/survives-a-stray-cancellation", "legacy", holding("cancelled"), fine()),
-        ("lifecycle/passes-a-cancellation-on", "legacy", method("notifications/cancelled"), fine()),
-        ("streams/progress-arrives-in-order", "modern", method("tools/call"), fine()),
-        ("streams/no-progress-unless-asked-for", "modern", method("tools/call"), Value::Null),
-        ("streams/logs-arrive", "legacy", method("tools/call"), fine()),
-        ("streams/sampling-in-a-session", "legacy", method("tools/call"), fine()),
-        ("streams/elicitation-in-a-session", "legacy", method("tools/call"), fine()),
-        ("streams/roots-in-a-session", "legacy", method("tools/call"), fine()),
-        ("streams/input-without-a-session", "modern", method("tools/call"), fine()),
+        (
+            "lifecycle/survives-a-stray-cancellation",
+            "legacy",
+            holding("cancelled"),
+            fine(),
+        ),
+        (
+            "lifecycle/passes-a-cancellation-on",
+            "legacy",
+            method("notifications/cancelled"),
+            fine(),
+        ),
+        (
+            "streams/progress-arrives-in-order",
+            "modern",
+            method("tools/call"),
+            fine(),
+        ),
+        (
+            "streams/no-progress-unless-asked-for",
+            "modern",
+            method("tools/call"),
+            Value::Null,
+        ),
+        (
+            "streams/logs-arrive",
+            "legacy",
+            method("tools/call"),
+            fine(),
+        ),
+        (
+            "streams/sampling-in-a-session",
+            "legacy",
+            method("tools/call"),
+            fine(),
+        ),
+        (
+            "streams/elicitation-in-a-session",
+            "legacy",
+            method("tools/call"),
+            fine(),
+        ),
+        (
+            "streams/roots-in-a-session",
+            "legacy",
+            method("tools/call"),
+            fine(),
+        ),
+        (
+            "streams/input-without-a-session",
+            "modern",
+            method("tools/call"),
+            fine(),
+        ),
     ]
 }
 
@@ -223,16 +382,28 @@ fn every_scenario_passes_on_a_sound_server_and_has_a_fault_here() {
     let (fixture, mut passed) = (Fixture::start("dual"), BTreeSet::new());
     for revision in ["2025-06-18", "2025-11-25", "2026-07-28"] {
         passed.extend(names(
-            &run(&fixture, &format!("--protocol-version {revision}"), |_| None).exits(0),
+            &run(&fixture, &format!("--protocol-version {revision}"), |_| {
+                None
+            })
+            .exits(0),
             "PASS",
         ));
     }
     let listed = Workspace::new().run("scenario run --list").stdout;
     assert_eq!(
         passed,
-        listed.lines().map(|line| line.split('\t').next().unwrap().to_owned()).collect()
+        listed
+            .lines()
+            .map(|line| line.split('\t').next().unwrap().to_owned())
+            .collect()
     );
-    assert_eq!(passed, faults().into_iter().map(|(name, ..)| name.to_owned()).collect());
+    assert_eq!(
+        passed,
+        faults()
+            .into_iter()
+            .map(|(name, ..)| name.to_owned())
+            .collect()
+    );
 }
 
 #[test]
@@ -247,14 +418,26 @@ fn every_scenario_fails_on_a_server_with_its_fault() {
                 ""
             };
             let head = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\naccess-control-allow-origin: *\r\n\r\n";
-            let result = if result.is_null() { json!({}) } else { result.clone() };
-            trigger(request)
-                .then(|| Act::Raw(format!("{head}{progress}data: {}\n\n", request.result(result))))
+            let result = if result.is_null() {
+                json!({})
+            } else {
+                result.clone()
+            };
+            trigger(request).then(|| {
+                Act::Raw(format!(
+                    "{head}{progress}data: {}\n\n",
+                    request.result(result)
+                ))
+            })
         };
         assert_eq!(
             names(
-                &run(&fixture, &format!("--protocol-version {revision} --filter {name}"), fault)
-                    .exits(1),
+                &run(
+                    &fixture,
+                    &format!("--protocol-version {revision} --filter {name}"),
+                    fault
+                )
+                .exits(1),
                 "FAIL"
             ),
             [name]

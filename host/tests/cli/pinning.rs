@@ -16,10 +16,15 @@ fn bytes(path: &str) -> Vec<u8> {
 #[test]
 fn a_changed_byte_is_refused_until_it_is_locked_and_never_falls_through() {
     let (workspace, original) = (Workspace::new(), bytes("plugins/dist/mcp-probe.wasm"));
-    workspace
-        .write("cf-integration.yml", "# Ours.\nplugins:\n  dataplane:\n    version: 0.1 # stays\n");
+    workspace.write(
+        "cf-integration.yml",
+        "# Ours.\nplugins:\n  dataplane:\n    version: 0.1 # stays\n",
+    );
     workspace.write("probe.wasm", &original);
-    workspace.run(&format!("{PROBE} --locked")).exits(2).says("is not in cf-integration.lock");
+    workspace
+        .run(&format!("{PROBE} --locked"))
+        .exits(2)
+        .says("is not in cf-integration.lock");
     workspace.run("plugin add probe.wasm").exits(0);
     assert!(workspace.read("cf-integration.yml").starts_with("# Ours.\nplugins:\n  dataplane:\n    version: ^0.1 # stays\n  mcp-probe:\n    source: probe.wasm\n"));
     workspace.run(&format!("{PROBE} --locked")).exits(0);
@@ -28,7 +33,10 @@ fn a_changed_byte_is_refused_until_it_is_locked_and_never_falls_through() {
         .exits(2)
         .says("refuses --plugin");
 
-    workspace.write("probe.wasm", replaced(&original, "has no credential", "has No credential"));
+    workspace.write(
+        "probe.wasm",
+        replaced(&original, "has no credential", "has No credential"),
+    );
     let refusal = workspace.run(PROBE).exits(2).says("plugin lock").stderr;
     assert_eq!(refusal.matches("sha256:").count(), 2);
     workspace
@@ -36,7 +44,10 @@ fn a_changed_byte_is_refused_until_it_is_locked_and_never_falls_through() {
         .exits(2)
         .says("`mcp-probe` has changed");
     workspace.run("plugin lock").exits(0);
-    workspace.run(&format!("{PROBE} --locked")).exits(0).says("has No credential");
+    workspace
+        .run(&format!("{PROBE} --locked"))
+        .exits(0)
+        .says("has No credential");
     workspace
         .run("plugin list")
         .exits(0)
@@ -53,31 +64,44 @@ fn a_bundled_plugin_is_pinned_too_and_versions_are_required() {
     workspace.run("plugin lock").exits(0);
     workspace.write(
         "cf-integration.lock",
-        workspace.read("cf-integration.lock").replace("sha256:", "sha256:0"),
+        workspace
+            .read("cf-integration.lock")
+            .replace("sha256:", "sha256:0"),
     );
     workspace.run(PROBE).exits(2).says("has changed");
     workspace.run("plugin lock").exits(0);
-    workspace.write("cf-integration.yml", "plugins: {mcp-probe: {version: '>=2'}}");
+    workspace.write(
+        "cf-integration.yml",
+        "plugins: {mcp-probe: {version: '>=2'}}",
+    );
     workspace.run(PROBE).exits(2).says("asks for >=2");
 }
 
 #[test]
 fn a_download_is_cached_and_then_needs_no_network() {
     let (mut workspace, listener) = (Workspace::new(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let (cache, url) =
-        (workspace.path("cache"), format!("http://{}/probe.wasm", listener.local_addr().unwrap()));
+    let (cache, url) = (
+        workspace.path("cache"),
+        format!("http://{}/probe.wasm", listener.local_addr().unwrap()),
+    );
     workspace.set("CF_CACHE_DIR", cache.display());
     let server = std::thread::spawn(move || {
         let component = bytes("plugins/dist/mcp-probe.wasm");
         let file = [
-            format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", component.len()).into_bytes(),
+            format!(
+                "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n",
+                component.len()
+            )
+            .into_bytes(),
             component,
         ]
         .concat();
         // `plugin add` reads it, and then pins it.
-        for answer in
-            [&b"HTTP/1.1 302 X\r\nlocation: /moved\r\ncontent-length: 0\r\n\r\n"[..], &file, &file]
-        {
+        for answer in [
+            &b"HTTP/1.1 302 X\r\nlocation: /moved\r\ncontent-length: 0\r\n\r\n"[..],
+            &file,
+            &file,
+        ] {
             let mut stream = listener.accept().unwrap().0;
             assert!(stream.read(&mut [0; 4096]).unwrap() > 0);
             stream.write_all(answer).unwrap();
@@ -87,8 +111,14 @@ fn a_download_is_cached_and_then_needs_no_network() {
     server.join().unwrap();
     workspace.run(&format!("{PROBE} --locked")).exits(0);
     fs::remove_file(workspace.path("cf-integration.lock")).unwrap();
-    workspace.run(PROBE).exits(2).says("is not in cf-integration.lock");
-    workspace.run("plugin add http://plugins.invalid/a.wasm").exits(2).says("not an HTTPS URL");
+    workspace
+        .run(PROBE)
+        .exits(2)
+        .says("is not in cf-integration.lock");
+    workspace
+        .run("plugin add http://plugins.invalid/a.wasm")
+        .exits(2)
+        .says("not an HTTPS URL");
 }
 
 #[test]
@@ -99,33 +129,54 @@ fn a_refusal_prints_the_line_that_grants() {
         .exits(0)
         .says("PASS faulty plan::process");
     assert!(workspace.files("").is_empty());
-    workspace.run(&format!("plugin add {}", component("faulty-lane"))).exits(0);
-    let refusal =
-        workspace.run("probe --lane faulty").exits(2).says("asks for the program `sh`").stderr;
-    let line = refusal.lines().last().unwrap();
     workspace
-        .write("cf-integration.yml", format!("{}{line}\n", workspace.read("cf-integration.yml")));
+        .run(&format!("plugin add {}", component("faulty-lane")))
+        .exits(0);
+    let refusal = workspace
+        .run("probe --lane faulty")
+        .exits(2)
+        .says("asks for the program `sh`")
+        .stderr;
+    let line = refusal.lines().last().unwrap();
+    workspace.write(
+        "cf-integration.yml",
+        format!("{}{line}\n", workspace.read("cf-integration.yml")),
+    );
     workspace.run("probe --lane faulty").exits(0);
     workspace.write(
         "cf-integration.yml",
         workspace.read("cf-integration.yml") + "    settings: {FAULTY_MODE: panic}\n",
     );
-    workspace.run("probe --lane faulty").exits(3).says("the lane's own words");
+    workspace
+        .run("probe --lane faulty")
+        .exits(3)
+        .says("the lane's own words");
 }
 
 #[test]
 fn plugins_that_a_command_does_not_use_are_not_read() {
     let workspace = Workspace::new();
-    workspace.write("cf-integration.yml", "plugins: {unused: {source: absent.wasm}}");
+    workspace.write(
+        "cf-integration.yml",
+        "plugins: {unused: {source: absent.wasm}}",
+    );
     workspace.run(PROBE).exits(0);
 }
 
 #[test]
 fn components_built_for_interface_0_1_0_still_run() {
     let frozen = |name| format!("--plugin '{REPOSITORY}/host/tests/frozen/0.1.0/{name}.wasm'");
-    let plugins =
-        ["fixture-direct", "mcp-probe", "conformance-gate", "mcp-diff"].map(frozen).join(" ");
+    let plugins = [
+        "fixture-direct",
+        "mcp-probe",
+        "conformance-gate",
+        "mcp-diff",
+    ]
+    .map(frozen)
+    .join(" ");
     for command in ["probe", "diff"] {
-        Workspace::new().run(&format!("{command} --lane fixture-direct {plugins}")).exits(0);
+        Workspace::new()
+            .run(&format!("{command} --lane fixture-direct {plugins}"))
+            .exits(0);
     }
 }

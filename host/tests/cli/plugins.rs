@@ -17,14 +17,20 @@ fn faulty(fault: &str, argument: &str) -> (Workspace, String) {
         .set("FAULTY_MODE", fault)
         .set("FAULTY_ARGUMENT", argument)
         .set("CF_PLUGIN_TIMEOUT", "2s");
-    (workspace, format!("--lane faulty --plugin {}", component("faulty-lane")))
+    (
+        workspace,
+        format!("--lane faulty --plugin {}", component("faulty-lane")),
+    )
 }
 
 /// The run must exit 3, bless nothing and leave nothing running.
 fn stopped(fault: &str, argument: &str) -> Run {
     let (workspace, lane) = faulty(fault, argument);
-    let run =
-        workspace.run(&format!("conformance run {lane} --server-era legacy --bless")).exits(3);
+    let run = workspace
+        .run(&format!(
+            "conformance run {lane} --server-era legacy --bless"
+        ))
+        .exits(3);
     assert!(workspace.files("tests").is_empty());
     workspace.assert_no_processes();
     run
@@ -33,9 +39,15 @@ fn stopped(fault: &str, argument: &str) -> Run {
 #[test]
 fn a_new_lane_needs_no_change_to_the_host() {
     let (workspace, lane) = faulty("none", "");
-    workspace.run(&format!("probe {lane}")).exits(0).says("probe::faulty::tool_call");
+    workspace
+        .run(&format!("probe {lane}"))
+        .exits(0)
+        .says("probe::faulty::tool_call");
     let command = format!("conformance run {lane} --server-era dual --scenario tools-list");
-    workspace.run(&command).exits(1).says("faulty.yml is missing");
+    workspace
+        .run(&command)
+        .exits(1)
+        .says("faulty.yml is missing");
     workspace
         .run(&format!("{command} --bless"))
         .exits(0)
@@ -45,8 +57,12 @@ fn a_new_lane_needs_no_change_to_the_host() {
 #[test]
 fn a_plugin_that_runs_wild_is_stopped_and_named() {
     stopped("loop", "").says("the plugin `faulty` was stopped at the time limit of 2s");
-    stopped("allocate", "").says("the plugin `faulty`").says("limit of 512 MiB");
-    stopped("panic", "").says("the plugin `faulty`").says("the lane's own words");
+    stopped("allocate", "")
+        .says("the plugin `faulty`")
+        .says("limit of 512 MiB");
+    stopped("panic", "")
+        .says("the plugin `faulty`")
+        .says("the lane's own words");
     stopped("huge-result", "").says("the plugin `faulty` was stopped");
 }
 
@@ -60,8 +76,13 @@ fn the_time_limit_covers_a_wait_in_the_host() {
         fs::read_to_string(&port).is_ok_and(|port| port.ends_with('\n'))
     });
     let address = format!("127.0.0.1:{}", fs::read_to_string(&port).unwrap().trim());
-    let _slow = Mock::start_on(&address, "", |_| Act::Drip("HTTP/1.1 200 OK\r\n\r\n".into(), "x"));
-    running.wait().exits(3).says("the plugin `faulty` was stopped at the time limit");
+    let _slow = Mock::start_on(&address, "", |_| {
+        Act::Drip("HTTP/1.1 200 OK\r\n\r\n".into(), "x")
+    });
+    running
+        .wait()
+        .exits(3)
+        .says("the plugin `faulty` was stopped at the time limit");
     workspace.assert_no_processes();
 }
 
@@ -90,10 +111,19 @@ fn a_plan_cannot_write_outside_its_folder_or_show_a_secret() {
 #[test]
 fn a_service_that_fails_shows_its_log_without_secrets_and_gets_no_other_variables() {
     let (mut workspace, lane) = faulty("script", "echo key=$KEY other=$UNRELATED.; exit 9");
-    let run = workspace.set("UNRELATED", "visible").run(&format!("probe {lane}")).exits(3);
-    run.says("broken exited before it was ready").says("| key=****").says("other=.").never_says(
-        workspace.read(".integration/plugins/faulty/secrets.env").trim().trim_start_matches("KEY="),
-    );
+    let run = workspace
+        .set("UNRELATED", "visible")
+        .run(&format!("probe {lane}"))
+        .exits(3);
+    run.says("broken exited before it was ready")
+        .says("| key=****")
+        .says("other=.")
+        .never_says(
+            workspace
+                .read(".integration/plugins/faulty/secrets.env")
+                .trim()
+                .trim_start_matches("KEY="),
+        );
 }
 
 #[test]
@@ -103,7 +133,12 @@ fn a_damaged_cache_is_repaired_and_a_replaced_file_runs_its_new_code() {
     workspace.set("CF_CACHE_DIR", cache.display());
     let probe = format!("probe --url {}", fixture.url);
     workspace.run(&probe).exits(0);
-    let entry = fs::read_dir(cache.join("plugins")).unwrap().next().unwrap().unwrap().path();
+    let entry = fs::read_dir(cache.join("plugins"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     let good = fs::read(&entry).unwrap();
     let mut flipped = good.clone();
     flipped[good.len() / 2] ^= 1;
@@ -115,9 +150,18 @@ fn a_damaged_cache_is_repaired_and_a_replaced_file_runs_its_new_code() {
 
     let original = fs::read(format!("{REPOSITORY}/plugins/dist/mcp-probe.wasm")).unwrap();
     workspace.write("probe.wasm", &original);
-    workspace.run(&format!("{probe} --plugin probe.wasm")).exits(0).says("has no credential");
-    workspace.write("probe.wasm", replaced(&original, "has no credential", "has NO credential"));
-    workspace.run(&format!("{probe} --plugin probe.wasm")).exits(0).says("has NO credential");
+    workspace
+        .run(&format!("{probe} --plugin probe.wasm"))
+        .exits(0)
+        .says("has no credential");
+    workspace.write(
+        "probe.wasm",
+        replaced(&original, "has no credential", "has NO credential"),
+    );
+    workspace
+        .run(&format!("{probe} --plugin probe.wasm"))
+        .exits(0)
+        .says("has NO credential");
 }
 
 pub fn replaced(bytes: &[u8], from: &str, to: &str) -> Vec<u8> {
@@ -142,9 +186,15 @@ fn a_file_that_is_no_plugin_gets_its_own_message() {
             replaced(&probe, "probe@0.1.0", "probe@0.2.0"),
             "built for version 0.2.0 of the plugin interface",
         ),
-        (replaced(&probe, r#""kind": "probe""#, r#""kind": "audit""#), "does not export"),
+        (
+            replaced(&probe, r#""kind": "probe""#, r#""kind": "audit""#),
+            "does not export",
+        ),
     ] {
         workspace.write("plugin.wasm", bytes);
-        workspace.run("probe --lane fixture-direct --plugin plugin.wasm").exits(2).says(cause);
+        workspace
+            .run("probe --lane fixture-direct --plugin plugin.wasm")
+            .exits(2)
+            .says(cause);
     }
 }

@@ -9,14 +9,22 @@ use crate::support::{Fixture, Run, Workspace};
 fn probe_with(options: &str, fault: impl Fn(&Request) -> Act + Send + Sync + 'static) -> Run {
     let fixture = Fixture::start("dual");
     let mock = Mock::start(&fixture.url, fault);
-    Workspace::new().set("TOKEN", "dummy-123").run(&format!("probe --url {} {options}", mock.url))
+    Workspace::new()
+        .set("TOKEN", "dummy-123")
+        .run(&format!("probe --url {} {options}", mock.url))
 }
 
 fn on(
     method: &'static str,
     act: impl Fn(&Request) -> Act + Send + Sync,
 ) -> impl Fn(&Request) -> Act + Send + Sync {
-    move |request| if request.is(method) { act(request) } else { Act::Pass }
+    move |request| {
+        if request.is(method) {
+            act(request)
+        } else {
+            Act::Pass
+        }
+    }
 }
 
 fn echoed(request: &Request) -> String {
@@ -29,14 +37,30 @@ fn the_fixture_passes_in_every_revision_and_sessions_are_ended() {
     for revision in ["2025-06-18", "2025-11-25", "2026-07-28"] {
         let (mock, workspace) = (Mock::start(&fixture.url, |_| Act::Pass), Workspace::new());
         let run = workspace
-            .run(&format!("probe --url {} --protocol-version {revision} --format json", mock.url))
+            .run(&format!(
+                "probe --url {} --protocol-version {revision} --format json",
+                mock.url
+            ))
             .exits(0);
-        assert!(run.rows().contains(&format!("PASS {revision} probe::url::tool_call")));
-        let deletes =
-            mock.seen().iter().filter(|request| request.head.starts_with("DELETE")).count();
+        assert!(
+            run.rows()
+                .contains(&format!("PASS {revision} probe::url::tool_call"))
+        );
+        let deletes = mock
+            .seen()
+            .iter()
+            .filter(|request| request.head.starts_with("DELETE"))
+            .count();
         assert_eq!(deletes, usize::from(revision < "2026"));
-        assert!(mock.seen().iter().all(|request| request.header("authorization").is_none()));
-        assert!(workspace.files("").is_empty(), "a probe of a URL writes nothing");
+        assert!(
+            mock.seen()
+                .iter()
+                .all(|request| request.header("authorization").is_none())
+        );
+        assert!(
+            workspace.files("").is_empty(),
+            "a probe of a URL writes nothing"
+        );
     }
 }
 
@@ -48,16 +72,24 @@ fn a_missing_revision_fails_with_those_that_are_spoken() {
         .exits(1)
         .says("It speaks 2025-06-18, 2025-11-25");
     Workspace::new()
-        .run(&format!("probe --url {} --protocol-version legacy", modern.url))
+        .run(&format!(
+            "probe --url {} --protocol-version legacy",
+            modern.url
+        ))
         .exits(1)
         .says("It speaks 2026-07-28");
     let other = json!({ "protocolVersion": "2025-03-26", "capabilities": {}, "serverInfo": { "name": "old" } });
     let older = Mock::start(
         &legacy.url,
-        on("initialize", move |request| Act::Json(200, request.result(other.clone()))),
+        on("initialize", move |request| {
+            Act::Json(200, request.result(other.clone()))
+        }),
     );
     Workspace::new()
-        .run(&format!("probe --url {} --protocol-version legacy", older.url))
+        .run(&format!(
+            "probe --url {} --protocol-version legacy",
+            older.url
+        ))
         .exits(1)
         .says("does not speak 2025-11-25. It speaks 2025-03-26");
 }
@@ -72,7 +104,10 @@ fn legal_streams_pass_even_when_they_stay_open() {
         probe_with(
             "",
             on("tools/call", move |request| {
-                Act::Drip(format!("{STREAM}{}", stream.replace('R', &echoed(request))), "")
+                Act::Drip(
+                    format!("{STREAM}{}", stream.replace('R', &echoed(request))),
+                    "",
+                )
             }),
         )
         .exits(0);
@@ -81,10 +116,13 @@ fn legal_streams_pass_even_when_they_stay_open() {
 
 #[test]
 fn comments_do_not_extend_the_deadline() {
-    probe_with("--timeout 1s", on("tools/call", |_| Act::Drip(STREAM.into(), ": ping\n\n")))
-        .exits(3)
-        .says("tools/call")
-        .says("timed out");
+    probe_with(
+        "--timeout 1s",
+        on("tools/call", |_| Act::Drip(STREAM.into(), ": ping\n\n")),
+    )
+    .exits(3)
+    .says("tools/call")
+    .says("timed out");
 }
 
 #[test]
@@ -96,11 +134,15 @@ fn an_odd_answer_to_a_notification_is_one_finding() {
     ] {
         let run = probe_with(
             "--protocol-version legacy --format json",
-            on("notifications/initialized", move |_| Act::Json(status, body.into())),
+            on("notifications/initialized", move |_| {
+                Act::Json(status, body.into())
+            }),
         );
         let rows = run.exits(1).says(said).rows();
         assert_eq!(
-            rows.iter().filter(|row| row.starts_with("FAIL")).collect::<Vec<_>>(),
+            rows.iter()
+                .filter(|row| row.starts_with("FAIL"))
+                .collect::<Vec<_>>(),
             ["FAIL 2025-11-25 probe::url::initialized"]
         );
         assert!(rows.contains(&"PASS 2025-11-25 probe::url::tool_call".into()));
@@ -109,9 +151,12 @@ fn an_odd_answer_to_a_notification_is_one_finding() {
 
 #[test]
 fn a_400_for_an_ended_session_is_flagged() {
-    probe_with("--protocol-version legacy", on("ping", |_| Act::Json(400, "{}".into())))
-        .exits(1)
-        .says("expected HTTP 404 for a session that has ended");
+    probe_with(
+        "--protocol-version legacy",
+        on("ping", |_| Act::Json(400, "{}".into())),
+    )
+    .exits(1)
+    .says("expected HTTP 404 for a session that has ended");
 }
 
 #[test]
@@ -127,44 +172,65 @@ fn errors_inside_http_200_fail() {
         |_| "<html>".into(),
     ];
     for fault in faults {
-        probe_with("", on("tools/call", move |request| Act::Json(200, fault(request))))
-            .exits(1)
-            .says("FAIL 2026-07-28 probe::url::tool_call");
+        probe_with(
+            "",
+            on("tools/call", move |request| Act::Json(200, fault(request))),
+        )
+        .exits(1)
+        .says("FAIL 2026-07-28 probe::url::tool_call");
     }
 }
 
 #[test]
 fn pages_are_followed_and_a_loop_of_them_fails() {
     let first_page = |request: &Request| {
-        Act::Json(200, request.result(json!({ "tools": [{ "name": "a" }], "nextCursor": "1" })))
+        Act::Json(
+            200,
+            request.result(json!({ "tools": [{ "name": "a" }], "nextCursor": "1" })),
+        )
     };
     probe_with(
         "",
-        on("tools/list", move |request| match request.json["params"]["cursor"].as_str() {
-            None => first_page(request),
-            Some(_) => Act::Json(200, request.result(json!({ "tools": [{ "name": "echo" }] }))),
+        on("tools/list", move |request| {
+            match request.json["params"]["cursor"].as_str() {
+                None => first_page(request),
+                Some(_) => Act::Json(
+                    200,
+                    request.result(json!({ "tools": [{ "name": "echo" }] })),
+                ),
+            }
         }),
     )
     .exits(0)
     .says("2 listed")
     .says("PASS 2026-07-28 probe::url::tool_call");
-    probe_with("", on("tools/list", first_page)).exits(1).says("a repeat");
+    probe_with("", on("tools/list", first_page))
+        .exits(1)
+        .says("a repeat");
 }
 
 #[test]
 fn only_a_known_or_named_tool_is_called() {
     let listed = |request: &Request| match request.json["method"].as_str() {
-        Some("tools/list") => {
-            Act::Json(200, request.result(json!({ "tools": [{ "name": "echo_and_delete" }] })))
-        }
+        Some("tools/list") => Act::Json(
+            200,
+            request.result(json!({ "tools": [{ "name": "echo_and_delete" }] })),
+        ),
         Some("tools/call") => Act::Json(500, String::new()),
         _ => Act::Pass,
     };
-    probe_with("", listed).exits(0).says("SKIP 2026-07-28 probe::url::tool_call");
+    probe_with("", listed)
+        .exits(0)
+        .says("SKIP 2026-07-28 probe::url::tool_call");
     // The fixture refuses this call unless the argument is mirrored in a header.
-    probe_with(r#"--tool test_header_parameter --args '{"region": " Zürich"}'"#, |_| Act::Pass)
-        .exits(0);
-    probe_with("--tool test_error_handling", |_| Act::Pass).exits(1).says("always fails");
+    probe_with(
+        r#"--tool test_header_parameter --args '{"region": " Zürich"}'"#,
+        |_| Act::Pass,
+    )
+    .exits(0);
+    probe_with("--tool test_error_handling", |_| Act::Pass)
+        .exits(1)
+        .says("always fails");
 }
 
 #[test]
@@ -184,7 +250,10 @@ fn a_credential_is_sent_demanded_and_never_shown() {
         .says("FAIL 2026-07-28 probe::url::auth_negative");
     probe_with("", guard).exits(3).says("wants a credential");
     probe_with("--bearer-env TOKEN --format json", |request| {
-        Act::Json(401, format!("bad: {}", request.header("authorization").unwrap()))
+        Act::Json(
+            401,
+            format!("bad: {}", request.header("authorization").unwrap()),
+        )
     })
     .exits(3)
     .says("refused the credential")
@@ -194,8 +263,10 @@ fn a_credential_is_sent_demanded_and_never_shown() {
 #[test]
 fn a_redirect_is_named_and_not_followed() {
     let elsewhere = Mock::start("", |_| Act::Json(200, String::new()));
-    let redirect =
-        format!("HTTP/1.1 307 X\r\nlocation: {}\r\ncontent-length: 0\r\n\r\n", elsewhere.url);
+    let redirect = format!(
+        "HTTP/1.1 307 X\r\nlocation: {}\r\ncontent-length: 0\r\n\r\n",
+        elsewhere.url
+    );
     probe_with("--bearer-env TOKEN", move |_| Act::Raw(redirect.clone()))
         .exits(3)
         .says(&format!("redirects to `{}`", elsewhere.url));
@@ -206,23 +277,39 @@ fn a_redirect_is_named_and_not_followed() {
 fn exit_codes_and_json_tell_the_causes_apart() {
     let workspace = Workspace::new();
     workspace.run("probe --no-such-flag").exits(2);
-    workspace.run("probe --url localhost:80").exits(2).says("not an http");
-    workspace.run("probe --lane dataplnae").exits(2).says("did you mean `dataplane`?");
+    workspace
+        .run("probe --url localhost:80")
+        .exits(2)
+        .says("not an http");
+    workspace
+        .run("probe --lane dataplnae")
+        .exits(2)
+        .says("did you mean `dataplane`?");
     let run = workspace.run(&format!(
         "probe --url {}?token=in-the-query --format json --junit out/junit.xml",
         closed_port()
     ));
     let report = run.exits(3).never_says("in-the-query").json();
-    assert!(report["errors"][0]["message"].as_str().unwrap().contains("is down"));
+    assert!(
+        report["errors"][0]["message"]
+            .as_str()
+            .unwrap()
+            .contains("is down")
+    );
     assert!(workspace.read("out/junit.xml").contains("<error"));
 }
 
 #[test]
 fn a_servers_text_cannot_drive_the_terminal() {
-    probe_with("", on("tools/call", |_| Act::Json(500, "\x1b[2J\n::error::x".into())))
-        .exits(1)
-        .never_says("\x1b")
-        .says("\\::error::x");
+    probe_with(
+        "",
+        on("tools/call", |_| {
+            Act::Json(500, "\x1b[2J\n::error::x".into())
+        }),
+    )
+    .exits(1)
+    .never_says("\x1b")
+    .says("\\::error::x");
 }
 
 #[cfg(unix)]
@@ -232,7 +319,9 @@ fn a_managed_server_is_started_and_its_whole_group_stopped() {
     let command =
         |line: &str| format!("probe --url http://127.0.0.1:{{port}}/mcp --server-command '{line}'");
     workspace
-        .run(&command(&format!("sleep 600 & {BINARY} fixture serve --port {{port}}")))
+        .run(&command(&format!(
+            "sleep 600 & {BINARY} fixture serve --port {{port}}"
+        )))
         .exits(0);
     workspace.assert_no_processes();
     workspace
@@ -243,25 +332,35 @@ fn a_managed_server_is_started_and_its_whole_group_stopped() {
         .says("exit status: 7");
     let taken = Fixture::start("dual");
     workspace
-        .run(&format!("probe --url {} --server-command 'sleep 600'", taken.url))
+        .run(&format!(
+            "probe --url {} --server-command 'sleep 600'",
+            taken.url
+        ))
         .exits(3)
         .says("answers before");
 }
 
 #[test]
 fn a_stream_that_the_server_ends_early_is_resumed() {
-    probe_with("--protocol-version legacy --tool test_reconnection", |_| Act::Pass)
-        .exits(0)
-        .says("PASS 2025-11-25 probe::url::tool_call");
+    probe_with("--protocol-version legacy --tool test_reconnection", |_| {
+        Act::Pass
+    })
+    .exits(0)
+    .says("PASS 2025-11-25 probe::url::tool_call");
 }
 
 #[test]
 fn what_the_revision_forbids_fails_though_a_result_comes() {
     let asks_first = |request: &Request| {
         let ping = json!({ "jsonrpc": "2.0", "id": "s", "method": "ping" });
-        Act::Raw(format!("{STREAM}data: {ping}\n\ndata: {}\n\n", echoed(request)))
+        Act::Raw(format!(
+            "{STREAM}data: {ping}\n\ndata: {}\n\n",
+            echoed(request)
+        ))
     };
-    probe_with("", on("tools/call", asks_first)).exits(1).says("a stateless server may not send");
+    probe_with("", on("tools/call", asks_first))
+        .exits(1)
+        .says("a stateless server may not send");
     probe_with("--protocol-version legacy", on("tools/call", asks_first)).exits(0);
 
     let of_unknown_kind = |request: &Request| {
@@ -270,12 +369,16 @@ fn what_the_revision_forbids_fails_though_a_result_comes() {
             echoed(request).replace("\"content\"", "\"resultType\":\"other\",\"content\""),
         )
     };
-    probe_with("", on("tools/call", of_unknown_kind)).exits(1).says("a complete result");
+    probe_with("", on("tools/call", of_unknown_kind))
+        .exits(1)
+        .says("a complete result");
 
     let greeting = json!({ "supportedVersions": ["2026-07-28"], "capabilities": {}, "resultType": "complete", "cacheScope": "public", "ttlMs": 0 });
     probe_with(
         "",
-        on("server/discover", move |request| Act::Json(200, request.result(greeting.clone()))),
+        on("server/discover", move |request| {
+            Act::Json(200, request.result(greeting.clone()))
+        }),
     )
     .exits(1)
     .says("does not declare the tools capability");

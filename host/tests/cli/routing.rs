@@ -30,7 +30,9 @@ fn start(
         ),
     );
     fs::set_permissions(&program, PermissionsExt::from_mode(0o755)).unwrap();
-    let running = workspace.set("CF_DATAPLANE_BIN", "./data-plane").start(command);
+    let running = workspace
+        .set("CF_DATAPLANE_BIN", "./data-plane")
+        .start(command);
     wait_for("the data plane's address", || {
         fs::read_to_string(&address).is_ok_and(|address| address.ends_with('\n'))
     });
@@ -45,7 +47,9 @@ fn redis(workspace: &Workspace, command: &str) -> String {
     ))
     .unwrap();
     let mut answer = Vec::new();
-    write!(stream, "{command}\r\nQUIT\r\n").and_then(|()| stream.read_to_end(&mut answer)).unwrap();
+    write!(stream, "{command}\r\nQUIT\r\n")
+        .and_then(|()| stream.read_to_end(&mut answer))
+        .unwrap();
     String::from_utf8_lossy(&answer).into()
 }
 
@@ -79,7 +83,9 @@ fn routes_tokens_and_publishing_work_and_fail_closed() {
     let call = data_plane.seen().remove(0);
     assert!(
         call.is("tools/call")
-            && call.head.starts_with(&format!("POST /contextforge-rs/servers/{SERVER}/mcp "))
+            && call
+                .head
+                .starts_with(&format!("POST /contextforge-rs/servers/{SERVER}/mcp "))
     );
     let claims = token_part(&call, 1);
     assert_eq!(claims["scopes"]["server_id"], SERVER);
@@ -91,40 +97,75 @@ fn routes_tokens_and_publishing_work_and_fail_closed() {
         "EVAL \"return redis.call('get', redis.call('keys', '*UserConfig*{}')[1] or '')\" 0",
         claims["sub"].as_str().unwrap()
     );
-    wait_for("the route in Redis", || redis(&workspace, &read_route).contains(SERVER));
+    wait_for("the route in Redis", || {
+        redis(&workspace, &read_route).contains(SERVER)
+    });
 
-    let token = call.header("authorization").unwrap().trim_start_matches("Bearer ");
+    let token = call
+        .header("authorization")
+        .unwrap()
+        .trim_start_matches("Bearer ");
     let answered = |url: &str| {
         let (status, head, _) = fetch("POST", url, token, INITIALIZE);
         (status, header(&head, MARKER).unwrap().to_owned())
     };
-    assert_eq!(answered(&format!("{route}/?a=b")), (200, "dataplane".into()));
-    assert!(data_plane.seen().last().unwrap().head.contains(&format!("{SERVER}/mcp?a=b ")));
-    assert_eq!(answered(&format!("{gateway}/mcp")), (200, "controlplane".into()));
+    assert_eq!(
+        answered(&format!("{route}/?a=b")),
+        (200, "dataplane".into())
+    );
+    assert!(
+        data_plane
+            .seen()
+            .last()
+            .unwrap()
+            .head
+            .contains(&format!("{SERVER}/mcp?a=b "))
+    );
+    assert_eq!(
+        answered(&format!("{gateway}/mcp")),
+        (200, "controlplane".into())
+    );
     assert_eq!(fetch("GET", &format!("{gateway}/health"), "", "").0, 200);
 
     broken.store(true, std::sync::atomic::Ordering::Relaxed);
     assert_eq!(answered(&route), (502, "nginx".into()));
-    assert_eq!(answered(&format!("{gateway}/mcp")), (200, "controlplane".into()));
-    workspace.run("probe").exits(3).says("HTTP 502 did not come from `dataplane`");
+    assert_eq!(
+        answered(&format!("{gateway}/mcp")),
+        (200, "controlplane".into())
+    );
+    workspace
+        .run("probe")
+        .exits(3)
+        .says("HTTP 502 did not come from `dataplane`");
     workspace.kill_service("dataplane", "dataplane");
-    workspace.run("probe").exits(3).says("the service `dataplane` of the dataplane lane is down");
+    workspace
+        .run("probe")
+        .exits(3)
+        .says("the service `dataplane` of the dataplane lane is down");
     workspace.run("stack status").exits(1);
     workspace.run("stack down").exits(0);
     workspace.assert_no_processes();
-    assert!(workspace.read(".integration/stacks/dataplane/stack.json").contains("\"undo\": []"));
+    assert!(
+        workspace
+            .read(".integration/stacks/dataplane/stack.json")
+            .contains("\"undo\": []")
+    );
 }
 
 #[test]
 fn a_data_plane_that_does_not_fit_is_diagnosed() {
-    for (status, cause) in
-        [(500, "schema mismatch"), (401, "CF_TOKEN_SIGNING"), (400, "no route for this user")]
-    {
+    for (status, cause) in [
+        (500, "schema mismatch"),
+        (401, "CF_TOKEN_SIGNING"),
+        (400, "no route for this user"),
+    ] {
         let mut workspace = Workspace::new();
-        start(&mut workspace, "probe --standalone", "", move |_| Act::Json(status, "no".into()))
-            .0
-            .exits(3)
-            .says(cause);
+        start(&mut workspace, "probe --standalone", "", move |_| {
+            Act::Json(status, "no".into())
+        })
+        .0
+        .exits(3)
+        .says(cause);
         workspace.assert_no_processes();
     }
 }
@@ -150,19 +191,28 @@ fn the_served_key_set_verifies_the_token() {
         &fixture.url,
         |_| Act::Pass,
     );
-    let url =
-        format!("{}/.well-known/cf-integration/jwks.json", url_in(&up.exits(0).stdout, "gateway"));
+    let url = format!(
+        "{}/.well-known/cf-integration/jwks.json",
+        url_in(&up.exits(0).stdout, "gateway")
+    );
     let keys: JwkSet = serde_json::from_str(&fetch("GET", &url, "", "").2).unwrap();
 
     let call = data_plane.seen().remove(0);
-    let key =
-        DecodingKey::from_jwk(keys.find(token_part(&call, 0)["kid"].as_str().unwrap()).unwrap())
-            .unwrap();
+    let key = DecodingKey::from_jwk(
+        keys.find(token_part(&call, 0)["kid"].as_str().unwrap())
+            .unwrap(),
+    )
+    .unwrap();
     let mut validation = Validation::new(Algorithm::RS256);
     validation.set_audience(&["mcpgateway-api"]);
-    let token = call.header("authorization").unwrap().trim_start_matches("Bearer ");
+    let token = call
+        .header("authorization")
+        .unwrap()
+        .trim_start_matches("Bearer ");
     assert_eq!(
-        jsonwebtoken::decode::<Value>(token, &key, &validation).unwrap().claims["iss"],
+        jsonwebtoken::decode::<Value>(token, &key, &validation)
+            .unwrap()
+            .claims["iss"],
         "mcpgateway"
     );
 }

@@ -8,7 +8,10 @@ const ECHO: &str = "op: ToolsCall, input: {name: echo, arguments: {message: hi}}
 fn file(steps: &[&str]) -> String {
     format!(
         "scenarios:\n- name: one\n  steps:\n{}",
-        steps.iter().map(|step| format!("  - {{{step}}}\n")).collect::<String>()
+        steps
+            .iter()
+            .map(|step| format!("  - {{{step}}}\n"))
+            .collect::<String>()
     )
 }
 
@@ -32,7 +35,11 @@ fn run(steps: &[&str]) -> Run {
 /// One step, whose tool call the mock answers.
 fn answered(step: &str, answer: impl Fn(&Request) -> Act + Send + Sync + 'static) -> Run {
     run_text(&file(&[&format!("{ECHO}, {step}")]), "", move |request| {
-        if request.is("tools/call") { answer(request) } else { Act::Pass }
+        if request.is("tools/call") {
+            answer(request)
+        } else {
+            Act::Pass
+        }
     })
 }
 
@@ -53,24 +60,35 @@ fn a_failure_shows_where_it_is_and_what_differs() {
 #[test]
 fn what_the_go_runners_let_through_fails() {
     let wrapped = |request: &Request| {
-        Act::Json(200, request.error(-32603).replace("no", "upstream said -32602"))
+        Act::Json(
+            200,
+            request.error(-32603).replace("no", "upstream said -32602"),
+        )
     };
     answered("expect: {status: error, error: {code: -32602}}", wrapped).exits(1);
     answered("expect: {status: error, error: {code: -3260}}", wrapped).exits(1);
-    answered("expect: {status: error, error: {code: -32603, message: upstream}}", wrapped).exits(0);
+    answered(
+        "expect: {status: error, error: {code: -32603, message: upstream}}",
+        wrapped,
+    )
+    .exits(0);
     answered("stream_expect: {min_events: 1}", wrapped).exits(1);
     answered("name: x", |_| Act::Json(500, String::new())).exits(1);
     for status in ["error", "no_response", "refused", "any"] {
-        answered(&format!("expect: {{status: {status}}}"), |_| Act::Raw(String::new()))
-            .exits(1)
-            .says("dropped the connection");
+        answered(&format!("expect: {{status: {status}}}"), |_| {
+            Act::Raw(String::new())
+        })
+        .exits(1)
+        .says("dropped the connection");
     }
     run(&["op: ToolsCall, input: {name: test_error_handling}"]).exits(1);
     run(&["op: ToolsCall, input: {name: test_error_handling}, expect: {result: {isError: true}}"])
         .exits(0);
-    run(&[&format!("{ECHO}, stream_expect: {{events: [{{event: message}}, {{event: message}}]}}")])
-        .exits(1)
-        .says("expected 2 events");
+    run(&[&format!(
+        "{ECHO}, stream_expect: {{events: [{{event: message}}, {{event: message}}]}}"
+    )])
+    .exits(1)
+    .says("expected 2 events");
     run(&["op: tools/cal, expect: {status: refused}"]).exits(1);
     answered("expect: {status: refused}", wrapped).exits(1);
     run(&["op: ToolsCall, input: {name: absent}, cancel_after_events: 1"])
@@ -79,8 +97,16 @@ fn what_the_go_runners_let_through_fails() {
     run(&["op: InvalidOp, expect: {status: error, error: {code: -32601}}"]).exits(0);
 
     let workspace = Workspace::new();
-    workspace.write("mine.yml", file(&["op: Initialize, expect: {status: error}"]));
-    workspace.run(&format!("scenario run mine.yml --url {} --bless", closed_port())).exits(3);
+    workspace.write(
+        "mine.yml",
+        file(&["op: Initialize, expect: {status: error}"]),
+    );
+    workspace
+        .run(&format!(
+            "scenario run mine.yml --url {} --bless",
+            closed_port()
+        ))
+        .exits(3);
 }
 
 #[test]
@@ -88,7 +114,10 @@ fn streams_are_read_as_the_standard_says() {
     let stream = |events: &'static str| {
         move |request: &Request| {
             Act::Drip(
-                format!("{STREAM}{}", events.replace('R', &request.result(json!({})))),
+                format!(
+                    "{STREAM}{}",
+                    events.replace('R', &request.result(json!({})))
+                ),
                 ": ping\n\n",
             )
         }
@@ -98,14 +127,23 @@ fn streams_are_read_as_the_standard_says() {
         stream("data:R\n\n"),
     )
     .exits(0);
-    answered("stream_expect: {events: [{event: response}]}", stream("event: response\ndata:R\n\n"))
-        .exits(0);
-    answered("stream_expect: {min_events: 2}", stream("id: 0\ndata: \n\ndata: R\n\n"))
-        .exits(1)
-        .says("actual 1");
-    answered("stream_expect: {min_events: 1, timeout_ms: 300}", stream(""))
-        .exits(1)
-        .says("actual 0");
+    answered(
+        "stream_expect: {events: [{event: response}]}",
+        stream("event: response\ndata:R\n\n"),
+    )
+    .exits(0);
+    answered(
+        "stream_expect: {min_events: 2}",
+        stream("id: 0\ndata: \n\ndata: R\n\n"),
+    )
+    .exits(1)
+    .says("actual 1");
+    answered(
+        "stream_expect: {min_events: 1, timeout_ms: 300}",
+        stream(""),
+    )
+    .exits(1)
+    .says("actual 0");
 }
 
 #[test]
@@ -116,9 +154,18 @@ fn captures_sessions_and_identities_work() {
     ])
     .exits(0);
     let hello = "op: Initialize, input: {protocolVersion: 2025-06-18, capabilities: {}, clientInfo: {name: a, version: '1'}}";
-    run(&[hello, "op: notifications/initialized, notification: true", "op: Ping"]).exits(0);
+    run(&[
+        hello,
+        "op: notifications/initialized, notification: true",
+        "op: Ping",
+    ])
+    .exits(0);
     let forgetful = |request: &Request| {
-        if request.is("ping") { Act::Json(404, String::new()) } else { Act::Pass }
+        if request.is("ping") {
+            Act::Json(404, String::new())
+        } else {
+            Act::Pass
+        }
     };
     run_text(&file(&["op: Ping"]), "--protocol-version legacy", forgetful)
         .exits(1)
@@ -135,7 +182,10 @@ fn files_as_people_save_them_give_the_same_result() {
         expect: {status: Success, result: {content: [{text: 'WORD'}]}} # why\n\n  - *step\n";
     for word in ["no", "2025-11-25", "on"] {
         run_text(
-            &format!("\u{feff}{}", clean.replace("WORD", word).replace('\n', "\r\n")),
+            &format!(
+                "\u{feff}{}",
+                clean.replace("WORD", word).replace('\n', "\r\n")
+            ),
             "",
             |_| Act::Pass,
         )
@@ -147,29 +197,53 @@ fn files_as_people_save_them_give_the_same_result() {
 fn a_file_that_would_check_less_than_it_seems_to_is_refused() {
     let nested: String = (1..12)
         .map(|level| {
-            format!("  l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9))
+            format!(
+                "  l{level}: &l{level} [{}]\n",
+                format!("*l{}, ", level - 1).repeat(9)
+            )
         })
         .collect();
     let wide = format!(
         "definitions: [&a {}]\n{}",
         "x".repeat(100_000),
-        file(&[&format!("op: Ping, input: {{a: [{}]}}", "*a, ".repeat(5000))])
+        file(&[&format!(
+            "op: Ping, input: {{a: [{}]}}",
+            "*a, ".repeat(5000)
+        )])
     );
     let workspace = Workspace::new();
     for (text, cause) in [
         (file(&["op: Ping, expct: {}"]), "did you mean `expect`?"),
         (file(&["op: Ping, expct: {}"]), "line 4"),
-        (file(&["op: Ping, expect: {status: sucess}"]), "did you mean `success`?"),
+        (
+            file(&["op: Ping, expect: {status: sucess}"]),
+            "did you mean `success`?",
+        ),
         (file(&["op: Ping, op: Ping"]), "duplicate"),
         (
             file(&["op: Ping, input: {a: '${tokn}'}"]),
             "mine.yml:4: nothing sets the variable `tokn`",
         ),
-        (file(&["op: Ping, expect: {result: {a: {$pattern: '('}}}"]), "is invalid"),
-        (file(&["op: Ping, expect: {status: error, result: {}}"]), "does not go with"),
-        (file(&["op: Ping, expect_retry: {contains: [a]}"]), "needs `client_mode: cli`"),
-        (file(&["op: Ping, expect: {result: {$not: {$contans: a}}}"]), "none of the matchers"),
-        (file(&["op: Ping, when: {revision: '${tokn}'}"]), "nothing sets the variable"),
+        (
+            file(&["op: Ping, expect: {result: {a: {$pattern: '('}}}"]),
+            "is invalid",
+        ),
+        (
+            file(&["op: Ping, expect: {status: error, result: {}}"]),
+            "does not go with",
+        ),
+        (
+            file(&["op: Ping, expect_retry: {contains: [a]}"]),
+            "needs `client_mode: cli`",
+        ),
+        (
+            file(&["op: Ping, expect: {result: {$not: {$contans: a}}}"]),
+            "none of the matchers",
+        ),
+        (
+            file(&["op: Ping, when: {revision: '${tokn}'}"]),
+            "nothing sets the variable",
+        ),
         (
             file(&["op: Ping"]).replace("  steps", "  defaults: {client_mode: clii}\n  steps"),
             "did you mean `cli`?",
@@ -185,7 +259,10 @@ fn a_file_that_would_check_less_than_it_seems_to_is_refused() {
         (wide, "mine.yml"),
     ] {
         workspace.write("mine.yml", text);
-        workspace.run("scenario check mine.yml").exits(2).says(cause);
+        workspace
+            .run("scenario check mine.yml")
+            .exits(2)
+            .says(cause);
     }
 }
 
@@ -199,23 +276,40 @@ fn cli_mode_runs_the_users_client_or_is_skipped() {
         .exits(0)
         .says("SKIP 2026-07-28 scenario::url::mine/cli")
         .says("needs --cli-command");
-    run_text(text, &client.replace("WORD", "Redo"), |_| Act::Pass).exits(0).never_says("SKIP");
-    run_text(text, client, |_| Act::Pass).exits(1).says("expected stderr to hold `Redo`");
+    run_text(text, &client.replace("WORD", "Redo"), |_| Act::Pass)
+        .exits(0)
+        .never_says("SKIP");
+    run_text(text, client, |_| Act::Pass)
+        .exits(1)
+        .says("expected stderr to hold `Redo`");
     run_text(text, "--cli-command no-such-program", |_| Act::Pass).exits(3);
 
     let refused = "scenarios:\n- {name: cli, defaults: {client_mode: cli}, steps: [{op: Bad, expect: {status: refused}}]}\n";
-    run_text(refused, "--cli-command false", |_| Act::Pass).exits(1).says("to call MCP_URL");
+    run_text(refused, "--cli-command false", |_| Act::Pass)
+        .exits(1)
+        .says("to call MCP_URL");
 }
 
 #[test]
 fn scenarios_are_listed_and_filtered() {
     let workspace = Workspace::new();
     assert_eq!(
-        workspace.run("scenario run --list --filter revoked").exits(0).stdout.lines().count(),
+        workspace
+            .run("scenario run --list --filter revoked")
+            .exits(0)
+            .stdout
+            .lines()
+            .count(),
         1
     );
-    workspace.run("scenario run --filter nothing-has-this").exits(3).says("nothing is selected");
-    workspace.run("scenario run --pack stream").exits(2).says("did you mean `streams`?");
+    workspace
+        .run("scenario run --filter nothing-has-this")
+        .exits(3)
+        .says("nothing is selected");
+    workspace
+        .run("scenario run --pack stream")
+        .exits(2)
+        .says("did you mean `streams`?");
     workspace
         .run("live --lane fixture-direct --group protocol")
         .exits(0)
@@ -226,9 +320,16 @@ fn scenarios_are_listed_and_filtered() {
 #[test]
 fn replies_that_only_look_like_the_expected_kind_fail() {
     let with_null_error = |request: &Request| {
-        Act::Json(200, request.result(json!({})).replace("\"id\"", "\"error\":null,\"id\""))
+        Act::Json(
+            200,
+            request
+                .result(json!({}))
+                .replace("\"id\"", "\"error\":null,\"id\""),
+        )
     };
-    answered("expect: {status: error}", with_null_error).exits(1).says("expected a JSON-RPC error");
+    answered("expect: {status: error}", with_null_error)
+        .exits(1)
+        .says("expected a JSON-RPC error");
 
     let unfinished = |request: &Request| {
         Act::Json(
@@ -236,14 +337,23 @@ fn replies_that_only_look_like_the_expected_kind_fail() {
             request.result(json!({ "resultType": "input_required", "requestState": "s" })),
         )
     };
-    answered("name: a", unfinished).exits(1).says("expected a complete result");
+    answered("name: a", unfinished)
+        .exits(1)
+        .says("expected a complete result");
     answered("expect: {result: {resultType: input_required}}", unfinished).exits(0);
 
     let named = |request: &Request| {
-        Act::Raw(format!("{STREAM}event: response\ndata: {}\n\n", request.result(json!({}))))
+        Act::Raw(format!(
+            "{STREAM}event: response\ndata: {}\n\n",
+            request.result(json!({}))
+        ))
     };
     answered("name: a", named).exits(1);
-    answered("expect: {result: {}}, stream_expect: {min_events: 1}", named).exits(0);
+    answered(
+        "expect: {result: {}}, stream_expect: {min_events: 1}",
+        named,
+    )
+    .exits(0);
 }
 
 #[test]
@@ -256,22 +366,27 @@ fn every_page_must_be_a_page() {
             request.is("tools/list"),
             request.json["params"].get("cursor"),
         ) {
-            (true, None) => {
-                Act::Json(200, request.result(json!({ "tools": [], "nextCursor": "2" })))
-            }
+            (true, None) => Act::Json(
+                200,
+                request.result(json!({ "tools": [], "nextCursor": "2" })),
+            ),
             (true, Some(_)) => Act::Json(200, request.result(second.clone())),
             _ => Act::Pass,
         };
-        run_text(&file(&["op: ToolsList, all_pages: true"]), "", pages).exits(1).says(fault);
+        run_text(&file(&["op: ToolsList, all_pages: true"]), "", pages)
+            .exits(1)
+            .says(fault);
     }
 }
 
 #[test]
 fn in_a_session_only_the_notification_cancels() {
     let fixture = Fixture::start("dual");
-    let mock = Mock::start(&fixture.url, |request| match request.is("notifications/cancelled") {
-        true => Act::Json(202, String::new()),
-        false => Act::Pass,
+    let mock = Mock::start(&fixture.url, |request| {
+        match request.is("notifications/cancelled") {
+            true => Act::Json(202, String::new()),
+            false => Act::Pass,
+        }
     });
     let line = format!(
         "scenario run --filter passes-a-cancellation-on --protocol-version legacy --url {}",
@@ -283,11 +398,15 @@ fn in_a_session_only_the_notification_cancels() {
 #[test]
 fn a_no_break_space_is_named() {
     let pasted = file(&["op: ToolsList"]).replace("name: ", "name:\u{a0}");
-    run_text(&pasted, "", |_| Act::Pass).exits(2).says("no-break space");
+    run_text(&pasted, "", |_| Act::Pass)
+        .exits(2)
+        .says("no-break space");
 }
 
 #[test]
 fn a_misspelt_operation_is_refused_though_the_step_expects_an_error() {
-    run(&["op: ToolCall, expect: {status: error}"]).exits(2).says("did you mean `ToolsCall`?");
+    run(&["op: ToolCall, expect: {status: error}"])
+        .exits(2)
+        .says("did you mean `ToolsCall`?");
     run(&["op: NoSuchThing, expect: {status: error}"]).exits(0);
 }

@@ -14,12 +14,22 @@ fn follow_the_recipe(workspace: &Workspace, server: &str) {
 
     let conformance = format!("conformance run {target} --expected-failures expected-failures.yml");
     workspace.write("expected-failures.yml", "server: []\n");
-    workspace.run(&conformance).exits(1).says("FAIL 2025-11-25/dual server::url::tools-call-image");
+    workspace
+        .run(&conformance)
+        .exits(1)
+        .says("FAIL 2025-11-25/dual server::url::tools-call-image");
     workspace.run(&format!("{conformance} --bless")).exits(0);
-    workspace.run(&conformance).exits(0).says("PASS 2025-11-25/dual server::url::tools-list");
+    workspace
+        .run(&conformance)
+        .exits(0)
+        .says("PASS 2025-11-25/dual server::url::tools-list");
 
     workspace.write("echo.yml", ECHO);
-    workspace.run(&format!("scenario run echo.yml {target} --protocol-version legacy")).exits(0);
+    workspace
+        .run(&format!(
+            "scenario run echo.yml {target} --protocol-version legacy"
+        ))
+        .exits(0);
     workspace
         .run(&format!(
             "scenario run --pack catalogs --filter tool {target} --protocol-version legacy"
@@ -32,11 +42,16 @@ fn follow_the_recipe(workspace: &Workspace, server: &str) {
 #[test]
 fn a_server_on_the_python_sdk() {
     let workspace = Workspace::new();
-    workspace.run("probe --lane controlplane --protocol-version legacy").exits(0);
+    workspace
+        .run("probe --lane controlplane --protocol-version legacy")
+        .exits(0);
     let python = installed("mcp-contextforge-gateway", "bin/python").unwrap();
     follow_the_recipe(
         &workspace,
-        &format!("{} {REPOSITORY}/host/tests/servers/python_sdk.py", python.display()),
+        &format!(
+            "{} {REPOSITORY}/host/tests/servers/python_sdk.py",
+            python.display()
+        ),
     );
 }
 
@@ -44,5 +59,8 @@ fn a_server_on_the_python_sdk() {
 fn a_server_on_the_typescript_sdk() {
     let workspace = Workspace::new();
     workspace.write_typescript_server();
-    follow_the_recipe(&workspace, &format!("{} server.js", crate::support::node().display()));
+    follow_the_recipe(
+        &workspace,
+        &format!("{} server.js", crate::support::node().display()),
+    );
 }

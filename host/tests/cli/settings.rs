@@ -4,10 +4,24 @@ use crate::support::Workspace;
 fn a_flag_beats_a_variable_which_beats_the_env_file() {
     let mut workspace = Workspace::new();
     workspace.write(".env", "\u{feff}export MCP_PROTOCOL_VERSION='2025-06-18'\r\n\r\ncf_mcp_stack_mode = fixture-direct # why\r\nCF_INTEGRATION_DIR=state\r\n");
-    workspace.run("probe").exits(0).says("PASS 2025-06-18 probe::fixture-direct");
-    workspace.set("MCP_PROTOCOL_VERSION", "legacy").run("probe").exits(0).says("PASS 2025-11-25");
-    workspace.run("probe --protocol-version 2025-06-18").exits(0).says("PASS 2025-06-18");
-    workspace.set("MCP_PROTOCOL_VERSION", "").run("probe").exits(0).says("PASS 2026-07-28");
+    workspace
+        .run("probe")
+        .exits(0)
+        .says("PASS 2025-06-18 probe::fixture-direct");
+    workspace
+        .set("MCP_PROTOCOL_VERSION", "legacy")
+        .run("probe")
+        .exits(0)
+        .says("PASS 2025-11-25");
+    workspace
+        .run("probe --protocol-version 2025-06-18")
+        .exits(0)
+        .says("PASS 2025-06-18");
+    workspace
+        .set("MCP_PROTOCOL_VERSION", "")
+        .run("probe")
+        .exits(0)
+        .says("PASS 2026-07-28");
     assert!(workspace.path("state/stacks").exists() && !workspace.path(".integration").exists());
 }
 
@@ -31,7 +45,10 @@ fn colour_follows_the_variables() {
     let mut workspace = Workspace::new();
     let probe = "probe --lane fixture-direct";
     workspace.run(probe).never_says("\x1b");
-    workspace.set("CARGO_TERM_COLOR", "always").run(probe).says("\x1b[32m        PASS");
+    workspace
+        .set("CARGO_TERM_COLOR", "always")
+        .run(probe)
+        .says("\x1b[32m        PASS");
     workspace.set("NO_COLOR", "").run(probe).never_says("\x1b");
 }
 
@@ -39,8 +56,14 @@ fn colour_follows_the_variables() {
 fn without_tools_or_conda_one_error_gives_the_install_command() {
     let mut workspace = Workspace::new();
     let nothing = workspace.path("nothing");
-    workspace.set("PATH", nothing.display()).set("CF_CACHE_DIR", nothing.display());
-    workspace.run("doctor").exits(1).says("FAIL doctor node").says("install Node 22.7.5 or newer");
+    workspace
+        .set("PATH", nothing.display())
+        .set("CF_CACHE_DIR", nothing.display());
+    workspace
+        .run("doctor")
+        .exits(1)
+        .says("FAIL doctor node")
+        .says("install Node 22.7.5 or newer");
     workspace
         .run("conformance run --lane fixture-direct")
         .exits(3)

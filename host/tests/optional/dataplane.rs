@@ -19,7 +19,10 @@ pub fn workspace() -> Workspace {
 
 pub fn the_default_run_passes_its_gate() {
     let workspace = workspace();
-    let rows = workspace.run("conformance run --format json").exits(0).rows();
+    let rows = workspace
+        .run("conformance run --format json")
+        .exits(0)
+        .rows();
     assert!(
         rows.contains(&"PASS 2026-07-28/modern client::external-data-plane::tools_call".into())
     );
@@ -49,22 +52,43 @@ pub fn suites_side_by_side_each_get_a_user() {
 
 pub fn tokens_are_verified_with_a_shared_secret_or_a_public_key() {
     let mut workspace = workspace();
-    workspace.run(&format!("{PROBE} --standalone")).exits(0).never_says("control-plane");
-    workspace.set("CF_TOKEN_SIGNING", "rs256").run(&format!("{PROBE} --standalone")).exits(0);
+    workspace
+        .run(&format!("{PROBE} --standalone"))
+        .exits(0)
+        .never_says("control-plane");
+    workspace
+        .set("CF_TOKEN_SIGNING", "rs256")
+        .run(&format!("{PROBE} --standalone"))
+        .exits(0);
     workspace.run(PROBE).exits(0).says("control-plane");
 }
 
 pub fn a_stopped_data_plane_is_named_and_never_replaced() {
     let workspace = workspace();
     let up = workspace.run("stack up").exits(0).stdout;
-    let urls: Vec<_> = up.lines().filter_map(|line| line.split_whitespace().nth(1)).collect();
+    let urls: Vec<_> = up
+        .lines()
+        .filter_map(|line| line.split_whitespace().nth(1))
+        .collect();
     workspace.run(PROBE).exits(0).never_says("Start the");
     let token = workspace.run("debug token --kind scoped").exits(0).stdout;
 
     workspace.kill_service("dataplane", "dataplane");
     assert_eq!(fetch("POST", urls[1], token.trim(), INITIALIZE).0, 502);
-    assert_eq!(fetch("POST", &format!("{}/mcp", urls[0]), token.trim(), INITIALIZE).0, 200);
-    workspace.run(PROBE).exits(3).says("the service `dataplane`");
+    assert_eq!(
+        fetch(
+            "POST",
+            &format!("{}/mcp", urls[0]),
+            token.trim(),
+            INITIALIZE
+        )
+        .0,
+        200
+    );
+    workspace
+        .run(PROBE)
+        .exits(3)
+        .says("the service `dataplane`");
     workspace.run("stack up").exits(0);
     workspace.run(PROBE).exits(0);
 }
@@ -78,7 +102,11 @@ pub fn both_engines_load_it() {
         "--protocol-version legacy",
         "--protocol-version legacy --engine locust",
     ] {
-        workspace.run(&format!("load --users 4 --spawn-rate 100 --run-time 1s {options}")).exits(0);
+        workspace
+            .run(&format!(
+                "load --users 4 --spawn-rate 100 --run-time 1s {options}"
+            ))
+            .exits(0);
     }
 }
 
@@ -87,9 +115,13 @@ pub fn the_packs_and_the_diff_find_its_known_faults() {
     workspace.run("stack up").exits(0);
     for revision in ["2025-11-25", "2026-07-28"] {
         let run = workspace.run(&format!("scenario run --protocol-version {revision}"));
-        run.exits(0)
-            .says(&format!("XFAIL {revision} scenario::external-data-plane::access/revoked-token"));
-        workspace.run(&format!("diff --protocol-version {revision}")).exits(0).says("XFAIL");
+        run.exits(0).says(&format!(
+            "XFAIL {revision} scenario::external-data-plane::access/revoked-token"
+        ));
+        workspace
+            .run(&format!("diff --protocol-version {revision}"))
+            .exits(0)
+            .says("XFAIL");
     }
     workspace.run("live --group protocol").exits(0);
 }

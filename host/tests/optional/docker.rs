@@ -39,14 +39,22 @@ pub fn workspace() -> Workspace {
     workspace
         .set("CF_POSTGRES_IMAGE", "cf-test/postgres")
         .set("CF_FAST_TIME_EXPECTED_IMAGE", "cf-test/server");
-    workspace.set("CF_REDIS_IMAGE", "cf-test/base").set("CF_NGINX_IMAGE", "cf-test/base");
+    workspace
+        .set("CF_REDIS_IMAGE", "cf-test/base")
+        .set("CF_NGINX_IMAGE", "cf-test/base");
     workspace
 }
 
 fn project(workspace: &Workspace, lane: &str) -> String {
-    let config =
-        workspace.run(&format!("stack config --topology {lane} --runtime docker")).exits(0).stdout;
-    config.lines().find_map(|line| line.strip_prefix("name: ")).unwrap().into()
+    let config = workspace
+        .run(&format!("stack config --topology {lane} --runtime docker"))
+        .exits(0)
+        .stdout;
+    config
+        .lines()
+        .find_map(|line| line.strip_prefix("name: "))
+        .unwrap()
+        .into()
 }
 
 /// How many containers, networks and volumes a project has.
@@ -65,9 +73,14 @@ fn holdings(workspace: &Workspace, project: &str) -> [usize; 3] {
 pub fn a_stack_comes_up_serves_every_command_and_goes_down() {
     let workspace = workspace();
     let project = project(&workspace, "controlplane");
-    workspace.write("overlay.yml", "services:\n  gateway:\n    labels:\n      mine: ${LABEL}\n");
+    workspace.write(
+        "overlay.yml",
+        "services:\n  gateway:\n    labels:\n      mine: ${LABEL}\n",
+    );
     workspace.write(".env", "LABEL=from-the-overlay\n");
-    workspace.run("stack up --topology controlplane --overlay overlay.yml").exits(0);
+    workspace
+        .run("stack up --topology controlplane --overlay overlay.yml")
+        .exits(0);
     let ours = format!(
         "docker ps --filter label=com.docker.compose.project={project} --format '{{{{.Ports}}}} {{{{.Labels}}}}'"
     );
@@ -86,14 +99,25 @@ pub fn a_stack_comes_up_serves_every_command_and_goes_down() {
         .never_says(&workspace.secret("JWT_SECRET_KEY"));
     workspace.write("printed.yml", config.stdout);
     workspace.shell("docker-compose --file printed.yml config --quiet");
-    workspace.run("stack status").exits(0).says("postgres         running");
+    workspace
+        .run("stack status")
+        .exits(0)
+        .says("postgres         running");
     workspace
         .run("stack logs cf-controlplane")
         .exits(0)
         .says("gateway | ")
         .never_says(&workspace.secret("POSTGRES_PASSWORD"));
-    workspace.run(PROBE).exits(0).says("fast_time_").says("runtime docker").never_says("Start the");
-    workspace.run("debug inspect --lane controlplane").exits(0).says("fast_time_echo");
+    workspace
+        .run(PROBE)
+        .exits(0)
+        .says("fast_time_")
+        .says("runtime docker")
+        .never_says("Start the");
+    workspace
+        .run("debug inspect --lane controlplane")
+        .exits(0)
+        .says("fast_time_echo");
     for engine in ["native", "locust"] {
         workspace.run(&format!("load --lane controlplane --protocol-version legacy --smoke --run-time 1s --engine {engine}")).exits(0);
     }
@@ -101,13 +125,19 @@ pub fn a_stack_comes_up_serves_every_command_and_goes_down() {
 
     workspace.run("stack down").exits(0);
     assert_eq!(holdings(&workspace, &project), [0, 0, 1]);
-    workspace.run("stack logs --topology controlplane gateway").exits(0).says("gateway | ");
+    workspace
+        .run("stack logs --topology controlplane gateway")
+        .exits(0)
+        .says("gateway | ");
     // The same baselines as on the process runtime, so the same findings.
     workspace
         .run("conformance run --lane controlplane --client-era legacy --server-era dual")
         .exits(0);
     let mut workspace = workspace;
-    workspace.set("MCPGATEWAY_BEARER_TOKEN", token.trim()).run(PROBE).exits(0);
+    workspace
+        .set("MCPGATEWAY_BEARER_TOKEN", token.trim())
+        .run(PROBE)
+        .exits(0);
     workspace.run("stack down --volumes").exits(0);
     assert_eq!(holdings(&workspace, &project), [0, 0, 0]);
 }
@@ -125,9 +155,14 @@ pub fn what_is_not_ours_survives() {
     running.wait_for_stderr("⠋ Run");
     drop(running);
     assert_eq!(holdings(&workspace, &ours), [1, 1, 0]);
-    workspace.run("stack down --topology all --volumes").exits(0);
+    workspace
+        .run("stack down --topology all --volumes")
+        .exits(0);
     assert_eq!(
-        [holdings(&workspace, &ours), holdings(&workspace, &format!("{ours}-too"))],
+        [
+            holdings(&workspace, &ours),
+            holdings(&workspace, &format!("{ours}-too"))
+        ],
         [[0, 0, 0], [1, 1, 1]]
     );
     workspace.shell(&format!("{compose} down --volumes --timeout 0"));
@@ -135,15 +170,23 @@ pub fn what_is_not_ours_survives() {
 
 pub fn an_overlay_builds_its_own_services_and_no_others() {
     let workspace = workspace();
-    workspace.write("mine/Dockerfile", "FROM cf-test/base\nCMD echo built here; sleep 600\n");
+    workspace.write(
+        "mine/Dockerfile",
+        "FROM cf-test/base\nCMD echo built here; sleep 600\n",
+    );
     workspace.write("own.yml", "services:\n  gateway:\n    build: mine\n");
     workspace
         .run(&format!("{PROBE} --overlay own.yml"))
         .exits(2)
         .says("cannot give `gateway` a `build`");
     workspace.write("own.yml", "services:\n  helper:\n    build: mine\n");
-    workspace.run("stack up --topology fixture-direct --overlay own.yml").exits(0);
-    workspace.run("stack logs helper").exits(0).says("built here");
+    workspace
+        .run("stack up --topology fixture-direct --overlay own.yml")
+        .exits(0);
+    workspace
+        .run("stack logs helper")
+        .exits(0)
+        .says("built here");
 }
 
 pub fn a_stack_is_not_forgotten_when_the_engine_changes() {
@@ -152,8 +195,13 @@ pub fn a_stack_is_not_forgotten_when_the_engine_changes() {
         project(&workspace, "fixture-direct"),
         format!("unix://{}", workspace.path("absent").display()),
     );
-    workspace.write(".env", format!("DOCKER_HOST={other}\nDOCKER_CONFIG=/absent\n"));
-    workspace.run("stack up --topology fixture-direct --runtime docker").exits(0);
+    workspace.write(
+        ".env",
+        format!("DOCKER_HOST={other}\nDOCKER_CONFIG=/absent\n"),
+    );
+    workspace
+        .run("stack up --topology fixture-direct --runtime docker")
+        .exits(0);
     workspace
         .set("DOCKER_HOST", other)
         .run("stack down")
@@ -165,7 +213,10 @@ pub fn a_stack_is_not_forgotten_when_the_engine_changes() {
 
 pub fn the_live_suites_find_both_sample_servers() {
     let mut workspace = workspace();
-    let gateway = format!("docker exec {}-gateway-1", project(&workspace, "controlplane"));
+    let gateway = format!(
+        "docker exec {}-gateway-1",
+        project(&workspace, "controlplane")
+    );
     let database = gateway.replace("gateway-1", "postgres-1");
     let checks = format!(
         "{gateway} getent hosts fast_time_server && {database} sh -c 'PGPASSWORD=$$POSTGRES_PASSWORD psql -h 127.0.0.1 -U postgres mcp -c \"select name from tools\"' | grep fast-test-echo"
@@ -213,7 +264,10 @@ pub fn faults_give_their_cause_and_the_log() {
         .exits(3)
         .says("cf-test/absent for `gateway` is absent")
         .never_says("is down");
-    assert_eq!(holdings(&workspace, &project(&workspace, "controlplane"))[..2], [0, 0]);
+    assert_eq!(
+        holdings(&workspace, &project(&workspace, "controlplane"))[..2],
+        [0, 0]
+    );
 }
 
 pub fn the_image_is_that_of_the_latest_commit_and_never_an_older_one() {
@@ -235,8 +289,14 @@ pub fn the_image_is_that_of_the_latest_commit_and_never_an_older_one() {
     workspace.shell("cp --parents -L /bin/echo $(ldd /bin/echo | grep -o '/[^ ]*') tiny");
     workspace.shell(&format!("DOCKER_BUILDKIT=0 docker build --quiet --tag {image} tiny && docker push {image} && docker rmi {image}"));
 
-    workspace.run(PROBE).exits(3).says(&format!("{image} for `gateway` is absent"));
-    assert_eq!(workspace.shell(&format!("docker images --quiet {image}")), "");
+    workspace
+        .run(PROBE)
+        .exits(3)
+        .says(&format!("{image} for `gateway` is absent"));
+    assert_eq!(
+        workspace.shell(&format!("docker images --quiet {image}")),
+        ""
+    );
     workspace
         .set("CF_CONTROLPLANE_PULL_POLICY", "always")
         .run(PROBE)
@@ -260,17 +320,37 @@ pub fn a_source_build_happens_once_for_each_commit() {
         .set("CF_DATAPLANE_REF", "main")
         .set("CF_DATAPLANE_LOCAL_IMAGE", &tag);
     let commit = |workspace: &Workspace, words| {
-        workspace.commit("docker/Dockerfile", &format!("FROM cf-test/base\nCMD echo {words}\n"))
+        workspace.commit(
+            "docker/Dockerfile",
+            &format!("FROM cf-test/base\nCMD echo {words}\n"),
+        )
     };
     let (probe, built) = ("probe --standalone", format!("Build {tag}"));
 
     commit(&workspace, "first");
-    workspace.set("CF_COMPOSE_BUILD", "false").run(probe).exits(3).says("is absent");
-    workspace.set("CF_COMPOSE_BUILD", "auto").run(probe).exits(3).says(&built).says("| first");
-    workspace.run(probe).exits(3).never_says(&built).says("| first");
+    workspace
+        .set("CF_COMPOSE_BUILD", "false")
+        .run(probe)
+        .exits(3)
+        .says("is absent");
+    workspace
+        .set("CF_COMPOSE_BUILD", "auto")
+        .run(probe)
+        .exits(3)
+        .says(&built)
+        .says("| first");
+    workspace
+        .run(probe)
+        .exits(3)
+        .never_says(&built)
+        .says("| first");
     commit(&workspace, "second");
     workspace.run(probe).exits(3).says(&built).says("| second");
-    workspace.set("CF_COMPOSE_BUILD", "true").run(probe).exits(3).says(&built);
+    workspace
+        .set("CF_COMPOSE_BUILD", "true")
+        .run(probe)
+        .exits(3)
+        .says(&built);
     workspace.shell(&format!("docker rmi {tag}"));
 }
 
@@ -285,7 +365,11 @@ pub fn another_fixture_runs_from_its_image() {
 }
 
 pub fn the_data_plane_passes_its_gate_in_both_directions() {
-    build("cf-test/data-plane", &crate::dataplane::program().unwrap().display().to_string(), "");
+    build(
+        "cf-test/data-plane",
+        &crate::dataplane::program().unwrap().display().to_string(),
+        "",
+    );
     let mut workspace = workspace();
     workspace
         .set("CF_DATAPLANE_IMAGE", "cf-test/data-plane")

@@ -9,7 +9,10 @@ const CAUSE: &str = "No space left on device";
 
 pub fn can_mount() -> bool {
     let mount = ["mount", "-t", "tmpfs", "none", env!("CARGO_TARGET_TMPDIR")];
-    let tried = Command::new(UNSHARE[0]).args(&UNSHARE[1..]).args(mount).output();
+    let tried = Command::new(UNSHARE[0])
+        .args(&UNSHARE[1..])
+        .args(mount)
+        .output();
     tried.is_ok_and(|tried| tried.status.success())
 }
 
@@ -22,7 +25,9 @@ fn run_with_room(workspace: &mut Workspace, pages: usize, line: &str) -> Run {
         mount -o remount,size=$((used + {pages} * 4))k disk && cd disk || exit 99
         "$0" "$@"; code=$?; cp -r . ../left; exit $code"#
     );
-    let run = workspace.wrap(&[&UNSHARE[..], &["sh", "-c", &script]].concat()).run(line);
+    let run = workspace
+        .wrap(&[&UNSHARE[..], &["sh", "-c", &script]].concat())
+        .run(line);
     workspace.wrap(&[]).assert_no_processes();
     run
 }
@@ -32,7 +37,10 @@ pub fn a_bless_names_the_cause_and_changes_all_or_nothing() {
     let line = "conformance run --lane fixture-direct --client-version 2025-06-18 \
         --server-era legacy,dual --suite active --baseline-dir own --bless";
     for era in ["legacy", "dual"] {
-        workspace.write(&format!("seed/own/2025-06-18/{era}/fixture-direct.yml"), "findings: []\n");
+        workspace.write(
+            &format!("seed/own/2025-06-18/{era}/fixture-direct.yml"),
+            "findings: []\n",
+        );
     }
     let old = workspace.files("seed/own");
     run_with_room(&mut workspace, 1000, line).exits(0);
@@ -57,11 +65,20 @@ pub fn a_bless_names_the_cause_and_changes_all_or_nothing() {
 pub fn a_load_run_names_the_cause_and_leaves_nothing_that_passes() {
     let (mut workspace, fixture) = (Workspace::new(), Fixture::start("dual"));
     workspace.write("seed/notes.txt", "mine");
-    let line = format!("load --url {} --smoke --run-time 200ms --output-dir run", fixture.url);
+    let line = format!(
+        "load --url {} --smoke --run-time 200ms --output-dir run",
+        fixture.url
+    );
     for pages in 0..5 {
-        run_with_room(&mut workspace, pages, &line).exits(3).says(CAUSE);
+        run_with_room(&mut workspace, pages, &line)
+            .exits(3)
+            .says(CAUSE);
         assert_eq!(workspace.read("left/notes.txt"), "mine");
-        assert_ne!(workspace.run("load audit left/run").code, 0, "with {pages} pages");
+        assert_ne!(
+            workspace.run("load audit left/run").code,
+            0,
+            "with {pages} pages"
+        );
     }
     run_with_room(&mut workspace, 100, &line).exits(0);
     workspace.run("load audit left/run").exits(0);

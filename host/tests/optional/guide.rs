@@ -16,8 +16,10 @@ pub fn has_wasm_target() -> bool {
 
 /// Runs shell lines as a user would. Cargo's intermediate files are shared, to save their rebuild.
 fn follow(workspace: &Workspace, lines: &str) -> String {
-    let (folder, shared) =
-        (Path::new(BINARY).parent().unwrap().display(), env!("CARGO_TARGET_TMPDIR"));
+    let (folder, shared) = (
+        Path::new(BINARY).parent().unwrap().display(),
+        env!("CARGO_TARGET_TMPDIR"),
+    );
     workspace.shell(&format!("set -e; unset CARGO_TARGET_DIR; export PATH='{folder}':$PATH CARGO_BUILD_BUILD_DIR='{shared}/guide'\n{lines}"))
 }
 
@@ -26,26 +28,52 @@ pub fn the_guide_ends_with_results_for_a_new_lane() {
         Workspace::new(),
         std::fs::read_to_string(format!("{REPOSITORY}/docs/jobs/plugin-author.md")).unwrap(),
     );
-    let lines = guide.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
+    let lines = guide
+        .split("```sh\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
     assert!(
         follow(&workspace, lines)
             .contains("PASS 2026-07-28/dual server::my-gateway::tools-call-simple-text")
     );
-    assert!(workspace.read("reports/conformance/index.html").contains("<th>my-gateway</th>"));
+    assert!(
+        workspace
+            .read("reports/conformance/index.html")
+            .contains("<th>my-gateway</th>")
+    );
 
-    workspace.run("stack up --topology my-gateway --locked").exits(0);
-    workspace.run("load --lane my-gateway --smoke --run-time 1s").exits(0);
-    for command in ["scenario run --pack catalogs", "diff"] {
-        workspace.run(&format!("{command} --lane my-gateway --bless")).exits(0).says("PASS");
-    }
-    let (source, plan) =
-        (workspace.read("my-gateway/src/lib.rs"), guide.split("```rust\n").nth(1).unwrap());
-    let (before, rest) = source.split_once("-> Result<Plan> {").unwrap();
-    let (plan, after) =
-        (plan.split("```").next().unwrap(), rest.split_once("\n    }\n").unwrap().1);
     workspace
-        .write("my-gateway/src/lib.rs", format!("{before}-> Result<Plan> {{{plan}}}\n{after}"));
-    follow(&workspace, "cd my-gateway; cargo build --release --target wasm32-wasip2");
+        .run("stack up --topology my-gateway --locked")
+        .exits(0);
+    workspace
+        .run("load --lane my-gateway --smoke --run-time 1s")
+        .exits(0);
+    for command in ["scenario run --pack catalogs", "diff"] {
+        workspace
+            .run(&format!("{command} --lane my-gateway --bless"))
+            .exits(0)
+            .says("PASS");
+    }
+    let (source, plan) = (
+        workspace.read("my-gateway/src/lib.rs"),
+        guide.split("```rust\n").nth(1).unwrap(),
+    );
+    let (before, rest) = source.split_once("-> Result<Plan> {").unwrap();
+    let (plan, after) = (
+        plan.split("```").next().unwrap(),
+        rest.split_once("\n    }\n").unwrap().1,
+    );
+    workspace.write(
+        "my-gateway/src/lib.rs",
+        format!("{before}-> Result<Plan> {{{plan}}}\n{after}"),
+    );
+    follow(
+        &workspace,
+        "cd my-gateway; cargo build --release --target wasm32-wasip2",
+    );
     // Its services are stopped even if the plugin is gone.
     workspace.shell("rm -r my-gateway");
     workspace.run("stack down").exits(0);

@@ -21,7 +21,10 @@ pub fn trials() -> Vec<Trial> {
         let parts: Vec<_> = text.split("```").collect();
         for [before, block] in parts.as_chunks().0 {
             let comment = before.trim_end().lines().last().unwrap_or_default().trim();
-            match (block.split_once('\n').unwrap(), comment.strip_prefix("<!-- needs: ")) {
+            match (
+                block.split_once('\n').unwrap(),
+                comment.strip_prefix("<!-- needs: "),
+            ) {
                 (("sh", _), None) if comment.starts_with("<!--") => {}
                 (("sh", lines), need) => {
                     let need = need.map_or("plain", |need| need.trim_end_matches(" -->"));
@@ -44,8 +47,10 @@ pub fn trials() -> Vec<Trial> {
                 "docker" => (docker::registry().is_some(), docker::workspace),
                 other => panic!("{} needs `{other}`", path.display()),
             };
-            let (name, files) =
-                (format!("manual::{}::{need}", path.file_stem().unwrap().display()), files.clone());
+            let (name, files) = (
+                format!("manual::{}::{need}", path.file_stem().unwrap().display()),
+                files.clone(),
+            );
             let run = move || {
                 follow(workspace(), &script, &files);
                 Ok(())
@@ -57,7 +62,9 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn follow(mut workspace: Workspace, script: &str, files: &[(String, String)]) {
-    files.iter().for_each(|(name, content)| workspace.write(name, content));
+    files
+        .iter()
+        .for_each(|(name, content)| workspace.write(name, content));
     if script.contains("server.js") {
         workspace.write_typescript_server();
     }
@@ -75,12 +82,20 @@ fn follow(mut workspace: Workspace, script: &str, files: &[(String, String)]) {
 
 /// With each load run cut to a fraction of a second.
 fn briefly(script: &str) -> String {
-    let cut =
-        |rest: &str| format!("--run-time 300ms{}", rest.trim_start_matches(char::is_alphanumeric));
+    let cut = |rest: &str| {
+        format!(
+            "--run-time 300ms{}",
+            rest.trim_start_matches(char::is_alphanumeric)
+        )
+    };
     let (start, rest) = script.split_once("--run-time ").unwrap_or((script, ""));
     let script: String = [start.into()]
         .into_iter()
-        .chain(rest.split("--run-time ").filter(|rest| !rest.is_empty()).map(cut))
+        .chain(
+            rest.split("--run-time ")
+                .filter(|rest| !rest.is_empty())
+                .map(cut),
+        )
         .collect();
     script.replace("--smoke", "--smoke --run-time 300ms")
 }

@@ -111,7 +111,11 @@ fn serve(
     let mut body =
         vec![0; header(&head, "content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body)?;
-    let request = Request { json: serde_json::from_slice(&body).unwrap_or_default(), head, body };
+    let request = Request {
+        json: serde_json::from_slice(&body).unwrap_or_default(),
+        head,
+        body,
+    };
     log.lock().unwrap().push(request.clone());
     match act(&request) {
         Act::Pass => {

@@ -39,7 +39,11 @@ pub struct Running {
 
 impl Workspace {
     pub fn new() -> Self {
-        Self { folder: TempDir::new().unwrap(), variables: BTreeMap::new(), wrapper: Vec::new() }
+        Self {
+            folder: TempDir::new().unwrap(),
+            variables: BTreeMap::new(),
+            wrapper: Vec::new(),
+        }
     }
 
     pub fn set(&mut self, name: &str, value: impl ToString) -> &mut Self {
@@ -81,22 +85,42 @@ impl Workspace {
             .filter(|entry| entry.file_type().is_file());
         let content = |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
         entries
-            .map(|entry| (entry.path().strip_prefix(&root).unwrap().into(), content(entry.path())))
+            .map(|entry| {
+                (
+                    entry.path().strip_prefix(&root).unwrap().into(),
+                    content(entry.path()),
+                )
+            })
             .collect()
     }
 
     /// Words are split at spaces, except inside single quotes.
     pub fn command(&self, line: &str) -> Command {
-        let words = line.split('\'').enumerate().flat_map(|(index, part)| match index % 2 {
-            0 => part.split_whitespace().collect(),
-            _ => vec![part],
-        });
-        let mut words = self.wrapper.iter().map(String::as_str).chain([BINARY]).chain(words);
+        let words = line
+            .split('\'')
+            .enumerate()
+            .flat_map(|(index, part)| match index % 2 {
+                0 => part.split_whitespace().collect(),
+                _ => vec![part],
+            });
+        let mut words = self
+            .wrapper
+            .iter()
+            .map(String::as_str)
+            .chain([BINARY])
+            .chain(words);
         let mut command = Command::new(words.next().unwrap());
         for (name, _) in std::env::vars() {
-            let ours = ["CF_", "MCP", "LOCUST_", "GITHUB_STEP", "NO_COLOR", "CARGO_TERM_COLOR"]
-                .iter()
-                .any(|start| name.starts_with(start));
+            let ours = [
+                "CF_",
+                "MCP",
+                "LOCUST_",
+                "GITHUB_STEP",
+                "NO_COLOR",
+                "CARGO_TERM_COLOR",
+            ]
+            .iter()
+            .any(|start| name.starts_with(start));
             if ours && name != "CF_CACHE_DIR" {
                 command.env_remove(name);
             }
@@ -120,7 +144,12 @@ impl Workspace {
         });
         let [(stdout, stdout_path), (stderr, stderr_path)] = outputs;
         Running {
-            child: self.command(line).stdout(stdout).stderr(stderr).spawn().unwrap(),
+            child: self
+                .command(line)
+                .stdout(stdout)
+                .stderr(stderr)
+                .spawn()
+                .unwrap(),
             outputs: [stdout_path, stderr_path],
         }
     }
@@ -131,8 +160,10 @@ impl Workspace {
 
     /// Processes that work in this workspace.
     pub fn processes(&self) -> Vec<(u32, String)> {
-        let (mut system, root) =
-            (System::new().unwrap(), self.folder.path().canonicalize().unwrap());
+        let (mut system, root) = (
+            System::new().unwrap(),
+            self.folder.path().canonicalize().unwrap(),
+        );
         system.refresh_processes_specifics(
             ProcessesToUpdate::All,
             true,
@@ -163,23 +194,40 @@ impl Workspace {
 
     /// A service of a running stack, as `stack status` has it.
     pub fn service(&self, lane: &str, name: &str) -> Option<Value> {
-        let status = self.run(&format!("stack status --topology {lane} --format json")).json();
-        status["services"].as_array()?.iter().find(|service| service["name"] == name).cloned()
+        let status = self
+            .run(&format!("stack status --topology {lane} --format json"))
+            .json();
+        status["services"]
+            .as_array()?
+            .iter()
+            .find(|service| service["name"] == name)
+            .cloned()
     }
 
     pub fn kill_service(&self, lane: &str, name: &str) {
-        signal(self.service(lane, name).unwrap()["id"].as_str().unwrap(), "KILL");
+        signal(
+            self.service(lane, name).unwrap()["id"].as_str().unwrap(),
+            "KILL",
+        );
         wait_for("the service to end", || {
-            self.service(lane, name).is_none_or(|service| service["running"] == false)
+            self.service(lane, name)
+                .is_none_or(|service| service["running"] == false)
         });
     }
 
     /// Runs another program here, which must succeed, and gives its output.
     #[track_caller]
     pub fn shell(&self, line: &str) -> String {
-        let output =
-            Command::new("sh").args(["-c", line]).current_dir(self.folder.path()).output().unwrap();
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        let output = Command::new("sh")
+            .args(["-c", line])
+            .current_dir(self.folder.path())
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{line}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap().trim().into()
     }
 
@@ -195,14 +243,21 @@ impl Workspace {
     /// A generated secret.
     pub fn secret(&self, name: &str) -> String {
         let secrets = self.read(".integration/secrets.env");
-        secrets.lines().find_map(|line| line.strip_prefix(&format!("{name}="))).unwrap().into()
+        secrets
+            .lines()
+            .find_map(|line| line.strip_prefix(&format!("{name}=")))
+            .unwrap()
+            .into()
     }
 }
 
 impl Drop for Workspace {
     fn drop(&mut self) {
         if self.path(".integration/stacks").exists() {
-            self.wrap(&[]).command("stack down --volumes").output().unwrap();
+            self.wrap(&[])
+                .command("stack down --volumes")
+                .output()
+                .unwrap();
         }
     }
 }
@@ -231,10 +286,18 @@ impl Running {
 
     pub fn wait(mut self) -> Run {
         wait_for("the command to end", || self.has_ended());
-        let [stdout, stderr] =
-            self.outputs.each_ref().map(|path| fs::read_to_string(path).unwrap());
-        self.outputs.iter().for_each(|path| fs::remove_file(path).unwrap());
-        Run { code: self.child.wait().unwrap().code().unwrap_or(-1), stdout, stderr }
+        let [stdout, stderr] = self
+            .outputs
+            .each_ref()
+            .map(|path| fs::read_to_string(path).unwrap());
+        self.outputs
+            .iter()
+            .for_each(|path| fs::remove_file(path).unwrap());
+        Run {
+            code: self.child.wait().unwrap().code().unwrap_or(-1),
+            stdout,
+            stderr,
+        }
     }
 }
 
@@ -283,9 +346,16 @@ impl Run {
     /// `<verdict> <suite> <name>` for each row of a JSON report.
     pub fn rows(&self) -> Vec<String> {
         let line = |row: &Value| {
-            ["verdict", "suite", "name"].map(|key| row[key].as_str().unwrap()).join(" ")
+            ["verdict", "suite", "name"]
+                .map(|key| row[key].as_str().unwrap())
+                .join(" ")
         };
-        self.json()["rows"].as_array().unwrap().iter().map(line).collect()
+        self.json()["rows"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 }
 
@@ -302,7 +372,11 @@ impl Fixture {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let url = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
         Self { url, child }
     }
 }
@@ -315,7 +389,13 @@ impl Drop for Fixture {
 
 pub fn signal(pid: impl ToString, name: &str) {
     let line = format!("kill -s {name} {}", pid.to_string());
-    assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &line])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 /// The deadline only ends a test that would hang. It leaves room for a first install.
@@ -356,7 +436,9 @@ pub fn node() -> PathBuf {
 /// The README and every page of the manual, with their text.
 pub fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(REPOSITORY);
-    let docs = walkdir::WalkDir::new(root.join("docs")).sort_by_file_name().into_iter();
+    let docs = walkdir::WalkDir::new(root.join("docs"))
+        .sort_by_file_name()
+        .into_iter();
     docs.map(|entry| entry.unwrap().into_path())
         .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
         .chain([root.join("README.md")])

@@ -46,12 +46,20 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn new(revision: Revision) -> Self {
-        Self { revision, session: None, capabilities: json!({}), tools: Tools::default() }
+        Self {
+            revision,
+            session: None,
+            capabilities: json!({}),
+            tools: Tools::default(),
+        }
     }
 
     /// With all that was learnt about the tools.
     pub fn for_another_session(&self) -> Self {
-        Self { session: None, ..self.clone() }
+        Self {
+            session: None,
+            ..self.clone()
+        }
     }
 
     /// The method and parameters that open a conversation.
@@ -70,7 +78,10 @@ impl Conversation {
     /// The headers of a request with a JSON body.
     pub fn post_headers(&self) -> HeaderMap {
         let mut headers = self.headers();
-        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.insert(
+            header::CONTENT_TYPE,
+            HeaderValue::from_static("application/json"),
+        );
         headers
     }
 
@@ -149,7 +160,9 @@ impl Conversation {
         };
         let Some(name) = name else { return };
         headers.insert("mcp-name", header_text(name));
-        let ("tools/call", Some(tool)) = (method, self.tools.get(name)) else { return };
+        let ("tools/call", Some(tool)) = (method, self.tools.get(name)) else {
+            return;
+        };
         for (header, pointer) in &tool.mirrors {
             let value = match params.pointer(pointer) {
                 Some(Value::String(text)) => header_text(text),
@@ -167,15 +180,20 @@ impl Conversation {
         if params.is_null() {
             *params = json!({});
         }
-        let meta = params.as_object_mut().map(|params| params.entry("_meta").or_insert(json!({})));
-        let Some(Value::Object(meta)) = meta else { return };
+        let meta = params
+            .as_object_mut()
+            .map(|params| params.entry("_meta").or_insert(json!({})));
+        let Some(Value::Object(meta)) = meta else {
+            return;
+        };
         let defaults = [
             ("protocolVersion", json!(self.revision)),
             ("clientInfo", client_info()),
             ("clientCapabilities", self.capabilities.clone()),
         ];
         for (key, value) in defaults {
-            meta.entry(format!("io.modelcontextprotocol/{key}")).or_insert(value);
+            meta.entry(format!("io.modelcontextprotocol/{key}"))
+                .or_insert(value);
         }
     }
 }
@@ -199,8 +217,11 @@ fn header_text(text: &str) -> HeaderValue {
     let plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
         && text.trim() == text
         && !(text.starts_with("=?base64?") && text.ends_with("?="));
-    let value =
-        if plain { text.into() } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)) };
+    let value = if plain {
+        text.into()
+    } else {
+        format!("=?base64?{}?=", BASE64_STANDARD.encode(text))
+    };
     value.try_into().expect("it is printable ASCII")
 }
 
@@ -220,8 +241,10 @@ mod tests {
             json!({ "name": "a\r\nb", "inputSchema": { "properties": properties } }),
         ]);
         let arguments = json!({ "a/b": " x", "none": null, "outer": { "n": 9007199254740993u64 } });
-        let message =
-            conversation.message("tools/call", json!({ "name": "a\r\nb", "arguments": arguments }));
+        let message = conversation.message(
+            "tools/call",
+            json!({ "name": "a\r\nb", "arguments": arguments }),
+        );
 
         assert_eq!(message.headers["mcp-method"], "tools/call");
         assert_eq!(message.headers["mcp-name"], "=?base64?YQ0KYg==?=");
@@ -240,7 +263,10 @@ mod tests {
     fn a_session_notification_is_bare() {
         let message = Conversation::new("legacy".parse().unwrap())
             .message("notifications/initialized", Value::Null);
-        assert_eq!(message.body(None), r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
+        assert_eq!(
+            message.body(None),
+            r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#
+        );
         assert_eq!(message.headers[PROTOCOL_VERSION], "2025-11-25");
     }
 }

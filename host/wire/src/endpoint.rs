@@ -42,7 +42,13 @@ impl Endpoint {
             path: url.path().into(),
             inner: Arc::new(transport),
         };
-        Self { url, timeout, backend_headers: Vec::new(), quirks: Quirks::default(), transport }
+        Self {
+            url,
+            timeout,
+            backend_headers: Vec::new(),
+            quirks: Quirks::default(),
+            transport,
+        }
     }
 
     pub fn with_credential(mut self, credential: Credential) -> Self {
@@ -142,7 +148,10 @@ impl Endpoint {
         };
         Err(match status.as_u16() {
             300..=399 => {
-                let location = headers.get(header::LOCATION).map(redact::text).unwrap_or_default();
+                let location = headers
+                    .get(header::LOCATION)
+                    .map(redact::text)
+                    .unwrap_or_default();
                 let location = location.split('?').next().unwrap_or_default();
                 fault(FaultKind::Redirected, &format!("redirects to `{location}`")).hint(
                     "redirects are not followed, since they could take the credential elsewhere; \
@@ -153,7 +162,10 @@ impl Endpoint {
             403 => denied(FaultKind::Forbidden),
             429 => fault(FaultKind::Throttled, "has locked this client out")
                 .hint("lift its rate limit for the test"),
-            502..=504 => fault(FaultKind::Unavailable, "is down behind a proxy, or unavailable"),
+            502..=504 => fault(
+                FaultKind::Unavailable,
+                "is down behind a proxy, or unavailable",
+            ),
             _ => return Ok(()),
         })
     }

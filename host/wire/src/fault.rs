@@ -68,7 +68,12 @@ impl FaultKind {
 
 impl Fault {
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None, log: None }
+        Self {
+            kind,
+            message: message.into(),
+            hint: None,
+            log: None,
+        }
     }
 
     /// A fault that a library reported, with all its causes.
@@ -83,17 +88,26 @@ impl Fault {
     }
 
     pub fn hint(self, hint: &'static str) -> Self {
-        Self { hint: Some(hint), ..self }
+        Self {
+            hint: Some(hint),
+            ..self
+        }
     }
 
     /// Says what was being done.
     pub fn within(self, what: impl fmt::Display) -> Self {
-        Self { message: format!("{what}: {}", self.message), ..self }
+        Self {
+            message: format!("{what}: {}", self.message),
+            ..self
+        }
     }
 
     /// Adds what the server said.
     pub fn quoting(self, reply: impl fmt::Display) -> Self {
-        Self { message: format!("{} ({reply})", self.message), ..self }
+        Self {
+            message: format!("{} ({reply})", self.message),
+            ..self
+        }
     }
 }
 

@@ -33,15 +33,27 @@ impl HarmlessCall {
         if !is_echo && !CLOCK_NAMES.contains(&name) {
             return None;
         }
-        let (usual_name, text) = if is_echo { ("message", MESSAGE) } else { ("timezone", "UTC") };
-        let required: Vec<&str> =
-            schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        let (usual_name, text) = if is_echo {
+            ("message", MESSAGE)
+        } else {
+            ("timezone", "UTC")
+        };
+        let required: Vec<&str> = schema["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect();
         let argument = match required[..] {
             [only] => Some(only),
             [] => optional_argument(schema, usual_name, is_echo),
             _ => return None,
         };
-        let mut call = Self { tool: name.into(), arguments: Map::new(), echoed: None };
+        let mut call = Self {
+            tool: name.into(),
+            arguments: Map::new(),
+            echoed: None,
+        };
         if let Some(argument) = argument {
             if !takes_text(&schema["properties"][argument]) {
                 return None;
@@ -54,7 +66,10 @@ impl HarmlessCall {
 
     /// The best one in a list. An echo can be checked in full.
     pub fn among(tools: &[Value]) -> Option<Self> {
-        tools.iter().filter_map(Self::of).min_by_key(|call| call.echoed.is_none())
+        tools
+            .iter()
+            .filter_map(Self::of)
+            .min_by_key(|call| call.echoed.is_none())
     }
 
     /// The text that must come back.
@@ -64,7 +79,9 @@ impl HarmlessCall {
 }
 
 fn optional_argument<'a>(schema: &'a Value, usual_name: &'a str, is_echo: bool) -> Option<&'a str> {
-    let Some(properties) = schema["properties"].as_object() else { return Some(usual_name) };
+    let Some(properties) = schema["properties"].as_object() else {
+        return Some(usual_name);
+    };
     if properties.contains_key(usual_name) {
         return Some(usual_name);
     }
@@ -98,13 +115,25 @@ mod tests {
     fn arguments_come_from_the_schema() {
         let text = json!({ "type": "string" });
         let echo_of_text = json!({ "properties": { "loud": { "type": "boolean" }, "text": text } });
-        assert_eq!(arguments("echo", echo_of_text), Some(json!({ "text": MESSAGE })));
-        assert_eq!(arguments("echo", Value::Null), Some(json!({ "message": MESSAGE })));
         assert_eq!(
-            arguments("get_system_time", json!({ "properties": { "format": text } })),
+            arguments("echo", echo_of_text),
+            Some(json!({ "text": MESSAGE }))
+        );
+        assert_eq!(
+            arguments("echo", Value::Null),
+            Some(json!({ "message": MESSAGE }))
+        );
+        assert_eq!(
+            arguments(
+                "get_system_time",
+                json!({ "properties": { "format": text } })
+            ),
             Some(json!({}))
         );
-        assert_eq!(arguments("echo", json!({ "required": ["path", "text"] })), None);
+        assert_eq!(
+            arguments("echo", json!({ "required": ["path", "text"] })),
+            None
+        );
         let of_number = json!({ "required": ["n"], "properties": { "n": { "type": "integer" } } });
         assert_eq!(arguments("echo", of_number), None);
         assert_eq!(arguments("echo_and_delete", Value::Null), None);

@@ -8,7 +8,10 @@ pub fn same_number(left: &Number, right: &Number) -> bool {
     if left == right {
         return true;
     }
-    match (left.as_str().parse::<BigDecimal>(), right.as_str().parse::<BigDecimal>()) {
+    match (
+        left.as_str().parse::<BigDecimal>(),
+        right.as_str().parse::<BigDecimal>(),
+    ) {
         (Ok(left), Ok(right)) => left == right,
         _ => false,
     }
@@ -20,11 +23,17 @@ pub fn same(left: &Value, right: &Value) -> bool {
         (Value::Number(left), Value::Number(right)) => same_number(left, right),
         (Value::Array(left), Value::Array(right)) => {
             left.len() == right.len()
-                && left.iter().zip(right).all(|(left, right)| same(left, right))
+                && left
+                    .iter()
+                    .zip(right)
+                    .all(|(left, right)| same(left, right))
         }
         (Value::Object(left), Value::Object(right)) => {
-            let has_field =
-                |(key, left)| right.get::<String>(key).is_some_and(|right| same(left, right));
+            let has_field = |(key, left)| {
+                right
+                    .get::<String>(key)
+                    .is_some_and(|right| same(left, right))
+            };
             left.len() == right.len() && left.iter().all(has_field)
         }
         _ => left == right,
@@ -48,7 +57,10 @@ mod tests {
         assert!(compare("1e400", "10e399"));
         assert!(compare("0", "-0.0"));
         assert!(!compare("9007199254740993", "9007199254740992.0"));
-        assert!(!compare("123456789012345678901234567890", "123456789012345678901234567891"));
+        assert!(!compare(
+            "123456789012345678901234567890",
+            "123456789012345678901234567891"
+        ));
         assert!(!compare("0.1000000000000000000001", "0.1"));
         assert!(!compare("1e999999999", "1"));
     }

@@ -10,11 +10,22 @@ pub struct List<'a> {
 }
 
 impl<'a> List<'a> {
-    pub const TOOLS: List<'static> = List { method: "tools/list", key: "tools" };
-    pub const PROMPTS: List<'static> = List { method: "prompts/list", key: "prompts" };
-    pub const RESOURCES: List<'static> = List { method: "resources/list", key: "resources" };
-    pub const TEMPLATES: List<'static> =
-        List { method: "resources/templates/list", key: "resourceTemplates" };
+    pub const TOOLS: List<'static> = List {
+        method: "tools/list",
+        key: "tools",
+    };
+    pub const PROMPTS: List<'static> = List {
+        method: "prompts/list",
+        key: "prompts",
+    };
+    pub const RESOURCES: List<'static> = List {
+        method: "resources/list",
+        key: "resources",
+    };
+    pub const TEMPLATES: List<'static> = List {
+        method: "resources/templates/list",
+        key: "resourceTemplates",
+    };
     pub const ALL: [List<'static>; 4] =
         [List::TOOLS, List::PROMPTS, List::RESOURCES, List::TEMPLATES];
 

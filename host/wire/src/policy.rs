@@ -49,7 +49,10 @@ pub async fn as_finding(
     let Err(second) = second_look else {
         session.close().await;
         // The hint was for an outage.
-        return Ok(Fault { hint: None, ..fault });
+        return Ok(Fault {
+            hint: None,
+            ..fault
+        });
     };
     match (fault.kind, second.kind) {
         (FaultKind::Dropped, FaultKind::Unreachable) => {

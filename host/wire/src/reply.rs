@@ -112,7 +112,10 @@ impl RequestId {
         {
             return true;
         }
-        other.get().parse().is_ok_and(|other| json::same(&self.to_value(), &other))
+        other
+            .get()
+            .parse()
+            .is_ok_and(|other| json::same(&self.to_value(), &other))
     }
 
     pub fn to_value(&self) -> Value {
@@ -174,12 +177,16 @@ impl Reply {
         // The decoder would put U+FFFD in place of bytes that are not UTF-8.
         let is_utf8 = self.continues_utf8(chunk);
         while !self.is_settled()
-            && let Some(event) = self.stream.as_mut().and_then(|stream| stream.next(&mut chunk))
+            && let Some(event) = self
+                .stream
+                .as_mut()
+                .and_then(|stream| stream.next(&mut chunk))
         {
             match event.map_err(|_| http::too_large("reply"))? {
-                SseEvent::Message(event) => {
-                    self.add(Event { name: event.event, data: event.data })?
-                }
+                SseEvent::Message(event) => self.add(Event {
+                    name: event.event,
+                    data: event.data,
+                })?,
                 SseEvent::Retry(millis) => self.retry = Duration::from_millis(millis.into()),
             }
         }
@@ -195,7 +202,9 @@ impl Reply {
             self.split_character.extend_from_slice(chunk);
             text = std::mem::take(&mut self.split_character).into();
         }
-        let Err(error) = str::from_utf8(&text) else { return true };
+        let Err(error) = str::from_utf8(&text) else {
+            return true;
+        };
         let is_cut_short = error.error_len().is_none();
         if is_cut_short {
             self.split_character = text[error.valid_up_to()..].into();
@@ -240,7 +249,9 @@ impl Reply {
 
     /// Notes that a server sent a request in a revision that has none.
     pub fn reject_request(&mut self, method: &str) {
-        self.breach = Some(Breach::RequestWithoutSession { method: method.into() });
+        self.breach = Some(Breach::RequestWithoutSession {
+            method: method.into(),
+        });
     }
 
     /// For a stream that has ended before its response: the id to resume from, and the pause first.
@@ -273,7 +284,9 @@ impl Reply {
 
     /// The last message, whatever it is.
     pub fn last(&self) -> &[u8] {
-        self.events.last().map_or(&self.body, |event| event.data.as_bytes())
+        self.events
+            .last()
+            .map_or(&self.body, |event| event.data.as_bytes())
     }
 
     /// The JSON-RPC response that carries the request's id.
@@ -330,7 +343,10 @@ impl Reply {
 
 /// Fails on JSON that we cannot take apart. Any verdict on it would be one on our own limits.
 fn check_depth(message: &[u8]) -> Result<(), Fault> {
-    if memchr::memchr2_iter(b'[', b'{', message).nth(DEPTH_LIMIT).is_none() {
+    if memchr::memchr2_iter(b'[', b'{', message)
+        .nth(DEPTH_LIMIT)
+        .is_none()
+    {
         return Ok(());
     }
     let mut depth = 0usize;
@@ -364,7 +380,9 @@ mod tests {
     fn read(content_type: &str, body: &str, chunk_size: usize) -> Reply {
         let headers = HeaderMap::from_iter([(header::CONTENT_TYPE, content_type.parse().unwrap())]);
         let mut reply = Reply::begin(Some(RequestId::Number(1)), StatusCode::OK, headers);
-        body.as_bytes().chunks(chunk_size).for_each(|chunk| reply.feed(chunk).unwrap());
+        body.as_bytes()
+            .chunks(chunk_size)
+            .for_each(|chunk| reply.feed(chunk).unwrap());
         reply.end().unwrap();
         reply
     }
@@ -378,7 +396,11 @@ mod tests {
             "\u{feff}event: message\r\ndata: R\r\n\r\n",
             "data: R\r\r",
         ] {
-            let reply = read("Text/Event-Stream; charset=utf-8", &stream.replace('R', R), 1000);
+            let reply = read(
+                "Text/Event-Stream; charset=utf-8",
+                &stream.replace('R', R),
+                1000,
+            );
             assert_eq!(reply.response(), Some(R.as_bytes()), "{stream:?}");
             assert_eq!(reply.events.len(), 1);
             assert_eq!(reply.events[0].name, "message");
@@ -395,7 +417,11 @@ mod tests {
             r#"["2.0",1,null,{},null]"#,
             "<html>",
         ] {
-            assert_eq!(read("application/json", body, 1000).response(), None, "{body}");
+            assert_eq!(
+                read("application/json", body, 1000).response(),
+                None,
+                "{body}"
+            );
         }
         assert_eq!(read("text/plain", R, 1000).response(), None);
         assert!(read("application/json", R, 1000).response().is_some());
@@ -404,15 +430,29 @@ mod tests {
     #[test]
     fn replies_past_the_limits_are_refused() {
         let mut reply = read("application/json", "", 1);
-        assert!(reply.feed(&vec![b' '; BODY_LIMIT + 1]).unwrap_err().message.contains("32 MiB"));
+        assert!(
+            reply
+                .feed(&vec![b' '; BODY_LIMIT + 1])
+                .unwrap_err()
+                .message
+                .contains("32 MiB")
+        );
         let mut reply = read("text/event-stream", "", 1);
         let flood = "data: 1\n\n".repeat(EVENT_LIMIT + 1);
-        assert!(reply.feed(flood.as_bytes()).unwrap_err().message.contains("100000 events"));
+        assert!(
+            reply
+                .feed(flood.as_bytes())
+                .unwrap_err()
+                .message
+                .contains("100000 events")
+        );
         let nested = |depth| format!(r#"{}"[{{\"[["{}"#, "[".repeat(depth), "]".repeat(depth));
         assert!(check_depth(nested(DEPTH_LIMIT).as_bytes()).is_ok());
         assert!(nested(DEPTH_LIMIT).parse::<Value>().is_ok());
         assert_eq!(
-            check_depth(nested(DEPTH_LIMIT + 1).as_bytes()).unwrap_err().kind,
+            check_depth(nested(DEPTH_LIMIT + 1).as_bytes())
+                .unwrap_err()
+                .kind,
             FaultKind::OverLimit
         );
     }

@@ -45,8 +45,10 @@ impl FromStr for Revision {
             "modern" => Self::MODERN.into(),
             date => String::from(date),
         };
-        let shape: String =
-            date.chars().map(|c| if c.is_ascii_digit() { '0' } else { c }).collect();
+        let shape: String = date
+            .chars()
+            .map(|c| if c.is_ascii_digit() { '0' } else { c })
+            .collect();
         match shape.as_str() {
             "0000-00-00" => Ok(Self(date)),
             _ => Err("expected a date such as 2025-11-25, `legacy` or `modern`".into()),

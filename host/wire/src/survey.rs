@@ -27,12 +27,18 @@ pub async fn health(endpoint: &Endpoint, revision: &Revision) -> Result<Health, 
     let spoken = spoken_revisions(endpoint).await?;
     let summary = exchange.summary();
     if spoken.is_empty() || spoken.contains(revision) {
-        let message =
-            format!("{} completes no MCP handshake for {revision}: {summary}", endpoint.label());
+        let message = format!(
+            "{} completes no MCP handshake for {revision}: {summary}",
+            endpoint.label()
+        );
         let fault = Fault::new(FaultKind::NoHandshake, message);
         return Err(fault.hint("check the URL's path, and the server's log"));
     }
-    let spoken = spoken.iter().map(Revision::as_str).collect::<Vec<_>>().join(", ");
+    let spoken = spoken
+        .iter()
+        .map(Revision::as_str)
+        .collect::<Vec<_>>()
+        .join(", ");
     Ok(Health::Refuses(format!(
         "the target refuses {revision} as a whole, and speaks {spoken}; it answered {summary}"
     )))
@@ -61,7 +67,10 @@ pub async fn list_tools(
     let mut session = Session::new(endpoint.clone(), revision.clone());
     let listing = match session.open().await {
         Ok(None) => session.list(List::TOOLS).await,
-        Ok(Some(exchange)) => Ok(Listing { items: Vec::new(), exchange }),
+        Ok(Some(exchange)) => Ok(Listing {
+            items: Vec::new(),
+            exchange,
+        }),
         Err(fault) => Err(fault),
     };
     let conversation = session.conversation.for_another_session();
@@ -98,8 +107,16 @@ async fn serves_without_discovery(endpoint: &Endpoint, revision: &Revision) -> R
 
 fn named_in(reply: &Reply) -> BTreeSet<Revision> {
     let message: Value = serde_json::from_slice(reply.last()).unwrap_or_default();
-    let lists = [&message["result"]["supportedVersions"], &message["error"]["data"]["supported"]];
+    let lists = [
+        &message["result"]["supportedVersions"],
+        &message["error"]["data"]["supported"],
+    ];
     let listed = lists.into_iter().filter_map(Value::as_array).flatten();
-    let dates = listed.chain([&message["result"]["protocolVersion"]]).filter_map(Value::as_str);
-    dates.filter(|date| date.starts_with('2')).filter_map(|date| date.parse().ok()).collect()
+    let dates = listed
+        .chain([&message["result"]["protocolVersion"]])
+        .filter_map(Value::as_str);
+    dates
+        .filter(|date| date.starts_with('2'))
+        .filter_map(|date| date.parse().ok())
+        .collect()
 }

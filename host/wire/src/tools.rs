@@ -53,8 +53,14 @@ impl Tool {
                 mirrors.push((header, format!("/arguments/{}", steps.join("/"))));
             }
         }
-        let output_schema = listed.get("outputSchema").filter(|schema| schema.is_object());
-        Self { mirrors, output_schema: output_schema.cloned(), validator: OnceLock::new() }
+        let output_schema = listed
+            .get("outputSchema")
+            .filter(|schema| schema.is_object());
+        Self {
+            mirrors,
+            output_schema: output_schema.cloned(),
+            validator: OnceLock::new(),
+        }
     }
 
     pub fn output_schema(&self) -> Option<&Value> {
@@ -66,7 +72,9 @@ impl Tool {
         let schema = self.output_schema.as_ref()?;
         Some(self.validator.get_or_init(|| {
             // `format` is an annotation, and validators disagree on what each one allows.
-            let options = jsonschema::options().offline().should_validate_formats(false);
+            let options = jsonschema::options()
+                .offline()
+                .should_validate_formats(false);
             options.build(schema).map_err(|error| error.to_string())
         }))
     }
@@ -77,7 +85,10 @@ pub fn mirrored(schema: &Value) -> Vec<Mirrored<'_>> {
     let mut found = Vec::new();
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         if property.get("x-mcp-header").is_some() {
-            found.push(Mirrored { path: vec![name], schema: property });
+            found.push(Mirrored {
+                path: vec![name],
+                schema: property,
+            });
         }
         for mut nested in mirrored(property) {
             nested.path.insert(0, name);

@@ -31,9 +31,20 @@ impl<'a> Entries<'a> {
                 .or_default()
                 .push(position);
         }
-        let accepted =
-            entries.iter().map(|entry| Tracked { entry, findings: Vec::new() }).collect();
-        Self { accepted, index, kept: Vec::new(), new: BTreeMap::new(), reporting }
+        let accepted = entries
+            .iter()
+            .map(|entry| Tracked {
+                entry,
+                findings: Vec::new(),
+            })
+            .collect();
+        Self {
+            accepted,
+            index,
+            kept: Vec::new(),
+            new: BTreeMap::new(),
+            reporting,
+        }
     }
 
     pub fn accepted(&self) -> &[Tracked<'a>] {
@@ -43,7 +54,10 @@ impl<'a> Entries<'a> {
     /// Files a finding under the entry in its place, and gives that entry.
     pub fn account_for(&mut self, finding: &'a Check) -> Option<&'a Entry> {
         let Some(position) = self.position_of(finding) else {
-            self.new.entry((&finding.id, finding.status)).or_default().push(finding);
+            self.new
+                .entry((&finding.id, finding.status))
+                .or_default()
+                .push(finding);
             return None;
         };
         self.accepted[position].findings.push(finding);
@@ -82,8 +96,14 @@ impl<'a> Entries<'a> {
 
     fn covering(&self, id: &CheckId) -> Vec<usize> {
         let keys = [Some(id.check.as_str()), None].map(|check| (id.scenario.as_str(), check));
-        let positions = keys.iter().filter_map(|key| self.index.get(key)).flatten().copied();
-        positions.filter(|&position| covers(self.accepted[position].entry, id)).collect()
+        let positions = keys
+            .iter()
+            .filter_map(|key| self.index.get(key))
+            .flatten()
+            .copied();
+        positions
+            .filter(|&position| covers(self.accepted[position].entry, id))
+            .collect()
     }
 
     fn position_of(&self, finding: &Check) -> Option<usize> {
@@ -100,7 +120,9 @@ impl<'a> Entries<'a> {
 
 impl Tracked<'_> {
     pub fn excuses_all(&self) -> bool {
-        self.findings.iter().all(|finding| excuses(self.entry, finding))
+        self.findings
+            .iter()
+            .all(|finding| excuses(self.entry, finding))
     }
 
     /// The recorded faults that no finding has.
@@ -114,7 +136,9 @@ impl Tracked<'_> {
     }
 
     fn has_seen(&self, pattern: &str) -> bool {
-        self.findings.iter().any(|finding| matches(pattern, fault_of(finding)))
+        self.findings
+            .iter()
+            .any(|finding| matches(pattern, fault_of(finding)))
     }
 
     fn updated(&self) -> Entry {
@@ -123,20 +147,33 @@ impl Tracked<'_> {
         if entry.flaky && self.excuses_all() {
             return entry.clone();
         }
-        let recorded = entry.faults.iter().filter(|pattern| entry.flaky || self.has_seen(pattern));
+        let recorded = entry
+            .faults
+            .iter()
+            .filter(|pattern| entry.flaky || self.has_seen(pattern));
         let unrecorded = self
             .findings
             .iter()
             .filter(|finding| entry.faults.is_empty() || !excuses(entry, finding));
-        let faults =
-            recorded.map(String::as_str).chain(unrecorded.map(|finding| fault_of(finding)));
-        let status = entry.status.and(self.findings.first().map(|finding| finding.status));
-        Entry { faults: sorted(faults), status, ..entry.clone() }
+        let faults = recorded
+            .map(String::as_str)
+            .chain(unrecorded.map(|finding| fault_of(finding)));
+        let status = entry
+            .status
+            .and(self.findings.first().map(|finding| finding.status));
+        Entry {
+            faults: sorted(faults),
+            status,
+            ..entry.clone()
+        }
     }
 }
 
 fn sorted<'a>(faults: impl Iterator<Item = &'a str>) -> Vec<String> {
-    BTreeSet::from_iter(faults).into_iter().map(String::from).collect()
+    BTreeSet::from_iter(faults)
+        .into_iter()
+        .map(String::from)
+        .collect()
 }
 
 pub fn fault_of(finding: &Check) -> &str {
@@ -164,32 +201,53 @@ pub fn covers(entry: &Entry, id: &CheckId) -> bool {
 /// For a finding in the entry's place.
 pub fn excuses(entry: &Entry, finding: &Check) -> bool {
     entry.faults.is_empty()
-        || entry.faults.iter().any(|pattern| matches(pattern, fault_of(finding)))
+        || entry
+            .faults
+            .iter()
+            .any(|pattern| matches(pattern, fault_of(finding)))
 }
 
 /// In the pattern, `*` stands for any text.
 fn matches(pattern: &str, text: &str) -> bool {
-    let Some((start, pattern)) = pattern.split_once('*') else { return pattern == text };
+    let Some((start, pattern)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
     let (middle, end) = pattern.rsplit_once('*').unwrap_or(("", pattern));
-    let between = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-    let found =
-        |rest| middle.split('*').try_fold(rest, |rest: &str, part| Some(rest.split_once(part)?.1));
+    let between = text
+        .strip_prefix(start)
+        .and_then(|rest| rest.strip_suffix(end));
+    let found = |rest| {
+        middle
+            .split('*')
+            .try_fold(rest, |rest: &str, part| Some(rest.split_once(part)?.1))
+    };
     between.and_then(found).is_some()
 }
 
 pub fn status_word(status: Status) -> &'static str {
-    if status == Status::Warning { "WARNING" } else { "FAILURE" }
+    if status == Status::Warning {
+        "WARNING"
+    } else {
+        "FAILURE"
+    }
 }
 
 pub fn label(check: &str, name: &str) -> String {
-    if name.is_empty() { check.into() } else { format!("{check} ({name})") }
+    if name.is_empty() {
+        check.into()
+    } else {
+        format!("{check} ({name})")
+    }
 }
 
 pub fn describe(entry: &Entry) -> String {
     let kind = entry.status.map_or("a finding in", status_word);
     match &entry.check {
         Some(check) => {
-            format!("{kind} {}", label(check, entry.name.as_deref().unwrap_or_default()))
+            format!(
+                "{kind} {}",
+                label(check, entry.name.as_deref().unwrap_or_default())
+            )
         }
         None => format!("{kind} this scenario"),
     }

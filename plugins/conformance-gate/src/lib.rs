@@ -57,9 +57,15 @@ impl<'a> Comparison<'a> {
     fn judge_findings(&mut self) {
         let input = self.input;
         // A refusal is the gateway's own answer, whatever the fixture would have said.
-        let reference = if input.refused { &[][..] } else { &input.reference };
-        let subtracted: BTreeMap<_, _> =
-            reference.iter().map(|check| ((&check.id, check.status), check)).collect();
+        let reference = if input.refused {
+            &[][..]
+        } else {
+            &input.reference
+        };
+        let subtracted: BTreeMap<_, _> = reference
+            .iter()
+            .map(|check| ((&check.id, check.status), check))
+            .collect();
         let mut seen = BTreeSet::new();
         for check in input.observed.iter().filter(|check| check.is_finding()) {
             if !seen.insert((&check.id, check.status, fault_of(check))) {
@@ -89,14 +95,23 @@ impl<'a> Comparison<'a> {
     fn judge_finding(&mut self, check: &'a Check) {
         let scenario = &check.id.scenario;
         let is_labelled = self.input.reporting == Reporting::ByCheck && !self.input.refused;
-        let label = if is_labelled { format!("{}: ", describe(check)) } else { String::new() };
-        let link = check.rule.as_ref().map(|url| format!("\nsee {url}")).unwrap_or_default();
+        let label = if is_labelled {
+            format!("{}: ", describe(check))
+        } else {
+            String::new()
+        };
+        let link = check
+            .rule
+            .as_ref()
+            .map(|url| format!("\nsee {url}"))
+            .unwrap_or_default();
         let entry = self.entries.account_for(check);
         if let Some(entry) = entry.filter(|entry| entries::excuses(entry, check)) {
             let why = entry.reason.as_ref().unwrap_or(&check.detail);
             // A label names the rule well enough for a fault that is known.
             let link = if is_labelled { "" } else { &link };
-            self.rows.raise(scenario, Verdict::Xfail, format!("{label}{why}{link}"));
+            self.rows
+                .raise(scenario, Verdict::Xfail, format!("{label}{why}{link}"));
             return;
         }
         let mut note = format!(
@@ -105,10 +120,16 @@ impl<'a> Comparison<'a> {
             check.detail
         );
         if let Some(entry) = entry {
-            note +=
-                &format!("\nthe baseline excuses another fault here: {}", entry.faults.join("; "));
+            note += &format!(
+                "\nthe baseline excuses another fault here: {}",
+                entry.faults.join("; ")
+            );
         }
-        let verdict = if check.status == Status::Warning { Verdict::Warn } else { Verdict::Fail };
+        let verdict = if check.status == Status::Warning {
+            Verdict::Warn
+        } else {
+            Verdict::Fail
+        };
         self.rows.raise(scenario, verdict, note);
         self.unexpected.push(entries::entry_for(check));
     }
@@ -116,7 +137,9 @@ impl<'a> Comparison<'a> {
     fn find_stale_entries(&mut self) {
         for tracked in self.entries.accepted() {
             let entry = tracked.entry;
-            let Some(why) = self.why_stale(tracked) else { continue };
+            let Some(why) = self.why_stale(tracked) else {
+                continue;
+            };
             // Where another fault has taken its place, that fault's note says all.
             if tracked.findings.is_empty() || tracked.excuses_all() {
                 self.rows.raise(&entry.scenario, Verdict::Xpass, why);
@@ -137,11 +160,17 @@ impl<'a> Comparison<'a> {
         }
         let what = entries::describe(entry);
         if tracked.findings.is_empty() {
-            return Some(format!("the baseline expects {what}, which is now {}", self.fate(entry)));
+            return Some(format!(
+                "the baseline expects {what}, which is now {}",
+                self.fate(entry)
+            ));
         }
         let gone = tracked.gone_faults();
         (!gone.is_empty()).then(|| {
-            format!("the baseline expects a fault of {what} that is gone: {}", gone.join("; "))
+            format!(
+                "the baseline expects a fault of {what} that is gone: {}",
+                gone.join("; ")
+            )
         })
     }
 
@@ -155,7 +184,10 @@ impl<'a> Comparison<'a> {
     fn fate(&self, entry: &Entry) -> &'static str {
         let checks = self.observed.for_entry(entry);
         let has = |status| checks.iter().any(|check| check.status == status);
-        match [Status::Failure, Status::Warning].into_iter().find(|status| has(*status)) {
+        match [Status::Failure, Status::Warning]
+            .into_iter()
+            .find(|status| has(*status))
+        {
             Some(status) if entry.status.is_none_or(|own| own == status) => "subtracted",
             Some(_) => "of another status",
             None if has(Status::Success) => "passing",
@@ -190,28 +222,41 @@ impl<'a> Comparison<'a> {
         } else {
             "absent"
         };
-        let what = if is_by_scenario { "it".into() } else { entries::label(&id.check, &id.name) };
+        let what = if is_by_scenario {
+            "it".into()
+        } else {
+            entries::label(&id.check, &id.name)
+        };
         Some(format!("{what} used to pass, and is now {now}"))
     }
 
     fn finish(self) -> Judgement {
         let observed = &self.input.observed;
         let entries = self.entries.proposed();
-        let failing: BTreeSet<_> =
-            observed.iter().filter(|check| check.is_finding()).map(|check| &check.id).collect();
+        let failing: BTreeSet<_> = observed
+            .iter()
+            .filter(|check| check.is_finding())
+            .map(|check| &check.id)
+            .collect();
         let flaky: Vec<_> = entries.iter().filter(|entry| entry.flaky).collect();
         let is_steady_pass = |check: &&Check| {
             check.status == Status::Success
                 && !failing.contains(&check.id)
                 && !flaky.iter().any(|entry| covers(entry, &check.id))
         };
-        let passing: BTreeSet<_> =
-            observed.iter().filter(is_steady_pass).map(|check| check.id.clone()).collect();
+        let passing: BTreeSet<_> = observed
+            .iter()
+            .filter(is_steady_pass)
+            .map(|check| check.id.clone())
+            .collect();
         Judgement {
             rows: self.rows.finish(observed, self.input.reporting),
             unexpected: self.unexpected,
             stale: self.stale,
-            proposed: Baseline { entries, passing: passing.into_iter().collect() },
+            proposed: Baseline {
+                entries,
+                passing: passing.into_iter().collect(),
+            },
         }
     }
 }

@@ -36,8 +36,9 @@ impl Rows {
     /// it passed.
     pub fn finish(mut self, checks: &[Check], reporting: Reporting) -> Vec<Row> {
         let mut is_explained = vec![false; self.rows.len()];
-        for check in
-            checks.iter().filter(|check| !matches!(check.status, Status::Skipped | Status::Info))
+        for check in checks
+            .iter()
+            .filter(|check| !matches!(check.status, Status::Skipped | Status::Info))
         {
             is_explained[self.positions[&check.id.scenario]] = true;
         }
@@ -57,7 +58,10 @@ impl Rows {
     }
 
     fn row(&mut self, scenario: &str) -> &mut Row {
-        let position = *self.positions.entry(scenario.into()).or_insert(self.rows.len());
+        let position = *self
+            .positions
+            .entry(scenario.into())
+            .or_insert(self.rows.len());
         if position == self.rows.len() {
             self.rows.push(Row {
                 scenario: scenario.into(),

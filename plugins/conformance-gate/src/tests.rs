@@ -8,7 +8,9 @@ fn id(check: &str) -> CheckId {
 }
 
 fn checks(list: &[(&str, Status)]) -> Vec<Check> {
-    list.iter().map(|&(check, status)| Check::new("s", check, status, "why")).collect()
+    list.iter()
+        .map(|&(check, status)| Check::new("s", check, status, "why"))
+        .collect()
 }
 
 fn input(observed: &[(&str, Status)], expected: &[(&str, Status)]) -> Input {
@@ -38,9 +40,15 @@ fn proposed(input: &Input) -> Baseline {
 #[test]
 fn verdicts_follow_the_gravest_event() {
     assert_eq!(row(&input(&[("a", Success), ("b", Skipped)], &[])).0, Pass);
-    assert_eq!(row(&input(&[("a", Skipped), ("b", Info)], &[])), (Skip, "why".into()));
+    assert_eq!(
+        row(&input(&[("a", Skipped), ("b", Info)], &[])),
+        (Skip, "why".into())
+    );
     assert_eq!(row(&input(&[("a", Warning)], &[])).0, Warn);
-    assert_eq!(row(&input(&[("a", Failure), ("a", Failure)], &[("a", Failure)])).0, Xfail);
+    assert_eq!(
+        row(&input(&[("a", Failure), ("a", Failure)], &[("a", Failure)])).0,
+        Xfail
+    );
     assert_eq!(row(&input(&[("a", Success)], &[("a", Failure)])).0, Xpass);
     assert_eq!(row(&input(&[("a", Success), ("a", Failure)], &[])).0, Fail);
 }
@@ -63,10 +71,22 @@ fn an_entry_excuses_the_faults_that_it_records_and_no_other() {
         (row(&input).0, proposed(&input).entries[0].faults.join("|"))
     };
     assert_eq!(with_faults(&[]), (Xfail, "error 5 in echo".into()));
-    assert_eq!(with_faults(&["error * in *o"]), (Xfail, "error * in *o".into()));
-    assert_eq!(with_faults(&["error 6 in echo"]), (Fail, "error 5 in echo".into()));
-    assert_eq!(with_faults(&["error * at *"]), (Fail, "error 5 in echo".into()));
-    assert_eq!(with_faults(&["error 5 in echo", "fixed"]), (Xpass, "error 5 in echo".into()));
+    assert_eq!(
+        with_faults(&["error * in *o"]),
+        (Xfail, "error * in *o".into())
+    );
+    assert_eq!(
+        with_faults(&["error 6 in echo"]),
+        (Fail, "error 5 in echo".into())
+    );
+    assert_eq!(
+        with_faults(&["error * at *"]),
+        (Fail, "error 5 in echo".into())
+    );
+    assert_eq!(
+        with_faults(&["error 5 in echo", "fixed"]),
+        (Xpass, "error 5 in echo".into())
+    );
 }
 
 #[test]
@@ -96,7 +116,10 @@ fn a_pass_that_is_skipped_gone_or_a_warning_fails() {
 
 #[test]
 fn by_scenario_a_pass_makes_an_entry_stale_and_a_failure_is_said_once() {
-    let by_scenario = |input| Input { reporting: Reporting::ByScenario, ..input };
+    let by_scenario = |input| Input {
+        reporting: Reporting::ByScenario,
+        ..input
+    };
     let fixed = by_scenario(input(&[("steps", Success)], &[("step-2", Failure)]));
     assert!(row(&fixed).1.contains("step-2, which is now passing"));
     assert_eq!(row(&fixed).0, Xpass);
@@ -119,7 +142,10 @@ fn subtraction_shows_and_stays_out_of_the_baseline() {
     input.reference[0].detail = "another cause".into();
     let (verdict, notes) = row(&input);
     assert_eq!(verdict, Xfail);
-    assert!(notes.contains("subtracted") && notes.contains("another cause"), "{notes}");
+    assert!(
+        notes.contains("subtracted") && notes.contains("another cause"),
+        "{notes}"
+    );
     assert_eq!(proposed(&input).entries, []);
 }
 
@@ -128,15 +154,20 @@ fn a_refusal_is_one_row_and_is_not_subtracted() {
     let mut input = input(&[("refused", Failure)], &[]);
     input.refused = true;
     input.reference = input.observed.clone();
-    input.baseline.passing = vec![CheckId { scenario: "other".into(), ..id("a") }];
+    input.baseline.passing = vec![CheckId {
+        scenario: "other".into(),
+        ..id("a")
+    }];
     assert_eq!(row(&input).0, Fail);
 }
 
 #[test]
 fn a_flaky_check_may_pass_or_fail_but_not_vanish() {
-    for (observed, verdict) in
-        [(("a", Success), Pass), (("a", Failure), Xfail), (("b", Success), Xpass)]
-    {
+    for (observed, verdict) in [
+        (("a", Success), Pass),
+        (("a", Failure), Xfail),
+        (("b", Success), Xpass),
+    ] {
         let mut input = input(&[observed], &[("a", Failure)]);
         input.baseline.entries[0].flaky = true;
         assert_eq!(row(&input).0, verdict);
@@ -150,8 +181,10 @@ fn any_results_meet_the_baseline_proposed_for_them() {
     const STATUSES: [Status; 5] = [Success, Failure, Warning, Skipped, Info];
     for case in 0..2 * 5usize.pow(5) {
         let status = |digit| STATUSES[case / 5usize.pow(digit) % 5];
-        let mut input =
-            input(&[("a", status(0)), ("a", status(1)), ("b", status(2))], &[("a", Failure)]);
+        let mut input = input(
+            &[("a", status(0)), ("a", status(1)), ("b", status(2))],
+            &[("a", Failure)],
+        );
         input.observed[1].fault = Some("another".into());
         input.reference = checks(&[("a", status(3)), ("b", status(4))]);
         if case >= 5usize.pow(5) {

@@ -31,7 +31,10 @@ pub struct ControlPlane<'a> {
 impl<'a> ControlPlane<'a> {
     /// Sends nothing yet.
     pub fn new(context: &'a Context) -> Self {
-        Self { context, logged_in: Cell::new(context.has_secret(ADMIN_TOKEN)) }
+        Self {
+            context,
+            logged_in: Cell::new(context.has_secret(ADMIN_TOKEN)),
+        }
     }
 
     /// Logs in, and returns the name of the secret that holds the admin token.
@@ -82,14 +85,22 @@ impl<'a> ControlPlane<'a> {
 
         let catalog = |kind| self.list(&format!("/v1/{kind}?limit=0&gateway_id={backend}"));
         let tools = catalog("tools")?;
-        let renamed = tools.iter().find(|tool| tool["name"] != tool["originalName"]);
+        let renamed = tools
+            .iter()
+            .find(|tool| tool["name"] != tool["originalName"]);
         if let Some(tool) = renamed.filter(|_| self.context.traffic == Traffic::Fixture) {
-            let message =
-                format!("the control plane renames {} to {}", tool["originalName"], tool["name"]);
+            let message = format!(
+                "the control plane renames {} to {}",
+                tool["originalName"], tool["name"]
+            );
             return Err(Problem::new(message).hint("start it with GATEWAY_TOOL_NAME_SEPARATOR=_"));
         }
-        let ids =
-            |items: Vec<Value>| items.iter().map(|item| item["id"].clone()).collect::<Value>();
+        let ids = |items: Vec<Value>| {
+            items
+                .iter()
+                .map(|item| item["id"].clone())
+                .collect::<Value>()
+        };
         let server = json!({ "server": {
             "id": server_id,
             "name": mark,
@@ -98,7 +109,8 @@ impl<'a> ControlPlane<'a> {
             "associated_resources": ids(catalog("resources")?),
             "associated_prompts": ids(catalog("prompts")?),
         }});
-        self.call(request("POST", "/v1/servers").json(&server)).map(drop)
+        self.call(request("POST", "/v1/servers").json(&server))
+            .map(drop)
     }
 
     /// Adds a user until clean-up, and returns the address.
@@ -132,7 +144,10 @@ impl<'a> ControlPlane<'a> {
                 remember(&json!({ "registration": mark }).to_string())?;
                 let empty = json!({ "server": { "name": mark, "description": mark } });
                 issue(
-                    &text_at(&self.call(request("POST", "/v1/servers").json(&empty))?, "/id")?,
+                    &text_at(
+                        &self.call(request("POST", "/v1/servers").json(&empty))?,
+                        "/id",
+                    )?,
                     None,
                 )?
             }
@@ -157,7 +172,11 @@ impl<'a> ControlPlane<'a> {
             "user_email": user,
             "scope": scope,
         });
-        self.call(request("POST", "/v1/tokens").json(&token).capture("/access_token", &name))?;
+        self.call(
+            request("POST", "/v1/tokens")
+                .json(&token)
+                .capture("/access_token", &name),
+        )?;
         Ok(name)
     }
 
@@ -210,7 +229,9 @@ impl<'a> ControlPlane<'a> {
     fn list(&self, path: &str) -> Result<Vec<Value>> {
         match self.call(request("GET", path))? {
             Value::Array(items) => Ok(items),
-            _ => Err(Problem::new(format!("the control plane's answer to {path} is not a list"))),
+            _ => Err(Problem::new(format!(
+                "the control plane's answer to {path} is not a list"
+            ))),
         }
     }
 
@@ -237,6 +258,9 @@ fn request(method: &str, path: &str) -> Request {
 }
 
 fn text_at(value: &Value, pointer: &str) -> Result<String> {
-    let text = value.pointer(pointer).and_then(Value::as_str).map(String::from);
+    let text = value
+        .pointer(pointer)
+        .and_then(Value::as_str)
+        .map(String::from);
     text.ok_or_else(|| Problem::new(format!("the control plane's answer has no {pointer}")))
 }

@@ -43,7 +43,9 @@ impl<'a> Behind<'a> {
 }
 
 fn fast_time_id(context: &Context) -> &str {
-    context.setting("CF_FAST_TIME_SERVER_ID").unwrap_or(FAST_TIME_SERVER_ID)
+    context
+        .setting("CF_FAST_TIME_SERVER_ID")
+        .unwrap_or(FAST_TIME_SERVER_ID)
 }
 
 /// The virtual server that traffic goes to.
@@ -70,7 +72,11 @@ fn endpoint_of(service: &str) -> Template {
 /// Adds Fast Time to a stack that was provisioned for the fixture, once traffic needs it.
 pub fn prepare_server(context: &Context, api: &ControlPlane) -> Result<()> {
     let missing = Behind::of(context) == Behind::FastTime && !api.has_server(server_id(context))?;
-    if missing { register(context, api) } else { Ok(()) }
+    if missing {
+        register(context, api)
+    } else {
+        Ok(())
+    }
 }
 
 pub(crate) fn register(context: &Context, api: &ControlPlane) -> Result<()> {
@@ -91,10 +97,14 @@ pub(crate) fn register(context: &Context, api: &ControlPlane) -> Result<()> {
 }
 
 pub(crate) fn sample_servers(context: &Context) -> Vec<Service> {
-    let image = context.setting("CF_FAST_TIME_EXPECTED_IMAGE").unwrap_or(FAST_TIME_IMAGE);
+    let image = context
+        .setting("CF_FAST_TIME_EXPECTED_IMAGE")
+        .unwrap_or(FAST_TIME_IMAGE);
     let service = |name| {
         let address = text![Piece::BindHost, ":", Address::of(name).port()];
-        Service::new(name).image(Image::new(image, 9080)).env("BIND_ADDRESS", address)
+        Service::new(name)
+            .image(Image::new(image, 9080))
+            .env("BIND_ADDRESS", address)
     };
     let second = (context.traffic == Traffic::LiveSuites).then_some(FAST_TEST);
     [FAST_TIME].into_iter().chain(second).map(service).collect()

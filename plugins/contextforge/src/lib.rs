@@ -28,7 +28,9 @@ pub fn provision(context: &Context, api: &ControlPlane) -> Result<Provisioned> {
     if matches!(Behind::of(context), Behind::OwnServer(_)) && context.has_secret(SUPPLIED_TOKEN) {
         return Ok(provisioned);
     }
-    provisioned.versions.push(("control-plane".into(), api.version()?));
+    provisioned
+        .versions
+        .push(("control-plane".into(), api.version()?));
     backend::register(context, api)?;
     Ok(provisioned)
 }
@@ -58,9 +60,15 @@ pub const AUDIENCE: &str = "mcpgateway-api";
 
 /// Signs a catalog token for `subject`, and returns the name of the secret that holds it.
 pub fn sign_token(key: &str, subject: &str, audience: &str) -> Result<String> {
-    let (name, now) = (unique_name(), UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
-    let email =
-        if subject.contains('@') { subject.into() } else { format!("{subject}@example.com") };
+    let (name, now) = (
+        unique_name(),
+        UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+    );
+    let email = if subject.contains('@') {
+        subject.into()
+    } else {
+        format!("{subject}@example.com")
+    };
     let claims = json!({
         "iss": "mcpgateway",
         "aud": audience,

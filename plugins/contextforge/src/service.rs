@@ -21,7 +21,9 @@ pub(crate) const ADMIN_PASSWORD: &str = "PLATFORM_ADMIN_PASSWORD";
 pub(crate) const USER_PASSWORD: &str = "DEFAULT_USER_PASSWORD";
 
 pub(crate) fn admin_email(context: &Context) -> &str {
-    context.setting("PLATFORM_ADMIN_EMAIL").unwrap_or("admin@example.com")
+    context
+        .setting("PLATFORM_ADMIN_EMAIL")
+        .unwrap_or("admin@example.com")
 }
 
 /// A plan of these services. `entry` is the one that users talk to.
@@ -39,16 +41,26 @@ pub fn plan(context: &Context, services: Vec<Service>, entry: &str) -> Result<Pl
     }
     let groups = [("mcp", "test-mcp-protocol-e2e"), ("rbac", "test-mcp-rbac")];
     let env = [
-        ("MCP_CLI_BASE_URL", text![Piece::PublicUrl(Address::of(entry))]),
+        (
+            "MCP_CLI_BASE_URL",
+            text![Piece::PublicUrl(Address::of(entry))],
+        ),
         ("PLATFORM_ADMIN_EMAIL", text![admin_email(context)]),
         (JWT_SECRET, text![Piece::secret(JWT_SECRET)]),
     ];
     let live = LiveSuites {
         checkout: settings::checkout(context, "CONTROLPLANE", REPOSITORY),
-        groups: groups.map(|(group, target)| (group.into(), target.into())).into(),
+        groups: groups
+            .map(|(group, target)| (group.into(), target.into()))
+            .into(),
         env: env.map(|(name, value)| (name.into(), value)).into(),
     };
-    Ok(Plan { secrets, entry: Some(Address::of(entry)), live: Some(live), ..Plan::new(services) })
+    Ok(Plan {
+        secrets,
+        entry: Some(Address::of(entry)),
+        live: Some(live),
+        ..Plan::new(services)
+    })
 }
 
 /// What only the docker runtime has: Fast Time, and a database for the control plane.
@@ -56,7 +68,12 @@ pub fn companions(context: &Context, with_database: bool) -> Vec<Service> {
     if context.runtime != Runtime::Docker {
         return Vec::new();
     }
-    let image = Image::new(context.setting("CF_POSTGRES_IMAGE").unwrap_or("postgres:18"), 5432);
+    let image = Image::new(
+        context
+            .setting("CF_POSTGRES_IMAGE")
+            .unwrap_or("postgres:18"),
+        5432,
+    );
     // Over TCP, since the server that sets a new database up answers on its socket alone.
     let image = Image {
         data_path: Some("/var/lib/postgresql".into()),
@@ -66,13 +83,20 @@ pub fn companions(context: &Context, with_database: bool) -> Vec<Service> {
         .image(image)
         .env("POSTGRES_DB", text!["mcp"])
         .env("POSTGRES_PASSWORD", text![Piece::secret(DATABASE_PASSWORD)]);
-    backend::sample_servers(context).into_iter().chain(with_database.then_some(database)).collect()
+    backend::sample_servers(context)
+        .into_iter()
+        .chain(with_database.then_some(database))
+        .collect()
 }
 
 fn image(context: &Context) -> Result<Image> {
     let pull = settings::pull_policy(context, "CONTROLPLANE")?;
-    let published = context.setting("CF_CONTROLPLANE_IMAGE_REPOSITORY").unwrap_or(PUBLISHED_IMAGE);
-    let version = context.setting("CF_CONTROLPLANE_VERSION").filter(|version| *version != "main");
+    let published = context
+        .setting("CF_CONTROLPLANE_IMAGE_REPOSITORY")
+        .unwrap_or(PUBLISHED_IMAGE);
+    let version = context
+        .setting("CF_CONTROLPLANE_VERSION")
+        .filter(|version| *version != "main");
     let (reference, origin) = match (context.setting("CF_CONTROLPLANE_IMAGE"), version) {
         (Some(image), _) => (image.into(), Origin::Pulled(pull)),
         (None, Some(version)) => (format!("{published}:{version}"), Origin::Pulled(pull)),
@@ -89,14 +113,23 @@ fn image(context: &Context) -> Result<Image> {
             }
         }
     }
-    Ok(Image { origin, resources: Some(resources.to_string()), ..Image::new(&reference, 4444) })
+    Ok(Image {
+        origin,
+        resources: Some(resources.to_string()),
+        ..Image::new(&reference, 4444)
+    })
 }
 
 /// The control plane, with stateful sessions and streamed replies.
 pub fn control_plane(context: &Context) -> Result<Service> {
-    let source = context.setting("CF_CONTROLPLANE_PACKAGE").unwrap_or(PINNED_VERSION);
-    let constraints =
-        if source == PINNED_VERSION { include_str!("../constraints.txt") } else { "" };
+    let source = context
+        .setting("CF_CONTROLPLANE_PACKAGE")
+        .unwrap_or(PINNED_VERSION);
+    let constraints = if source == PINNED_VERSION {
+        include_str!("../constraints.txt")
+    } else {
+        ""
+    };
     let package = PythonPackage {
         name: "mcp-contextforge-gateway".into(),
         extras: vec!["redis".into()],
@@ -133,7 +166,11 @@ pub fn control_plane(context: &Context) -> Result<Service> {
             // With a backend named `_`, this leaves the fixture's names as they are.
             (
                 "GATEWAY_TOOL_NAME_SEPARATOR",
-                if context.traffic == Traffic::LiveSuites { "-" } else { "_" },
+                if context.traffic == Traffic::LiveSuites {
+                    "-"
+                } else {
+                    "_"
+                },
             ),
             // A fixture that speaks only the modern era would be marked as unreachable.
             ("HEALTH_CHECK_INTERVAL", "86400"),
@@ -144,13 +181,17 @@ pub fn control_plane(context: &Context) -> Result<Service> {
         ])
         .ready_when_answers("/health");
     let optional = Some("KEY_FILE_PASSWORD").filter(|name| context.has_secret(name));
-    for name in
-        [JWT_SECRET, ENCRYPTION_SECRET, ADMIN_PASSWORD, USER_PASSWORD].into_iter().chain(optional)
+    for name in [JWT_SECRET, ENCRYPTION_SECRET, ADMIN_PASSWORD, USER_PASSWORD]
+        .into_iter()
+        .chain(optional)
     {
         service = service.env(name, text![Piece::secret(name)]);
     }
     if context.runtime != Runtime::Docker {
-        return Ok(service.env("DATABASE_URL", text!["sqlite:///", Piece::DataDir, "/mcp.db"]));
+        return Ok(service.env(
+            "DATABASE_URL",
+            text!["sqlite:///", Piece::DataDir, "/mcp.db"],
+        ));
     }
     let (database, password) = (Address::of(DATABASE), Piece::secret(DATABASE_PASSWORD));
     let url = text![
@@ -165,7 +206,10 @@ pub fn control_plane(context: &Context) -> Result<Service> {
     Ok(service.after(DATABASE).env("DATABASE_URL", url).envs([
         ("SSRF_ALLOW_PRIVATE_NETWORKS", "true"),
         // A session lives in one worker.
-        ("GUNICORN_WORKERS", context.setting("GUNICORN_WORKERS").unwrap_or("1")),
+        (
+            "GUNICORN_WORKERS",
+            context.setting("GUNICORN_WORKERS").unwrap_or("1"),
+        ),
         // By default a worker is replaced after 100,000 requests, and its sessions are lost.
         ("GUNICORN_MAX_REQUESTS", "0"),
         ("GUNICORN_MAX_REQUESTS_JITTER", "0"),

@@ -5,7 +5,11 @@ use cf_integration_sdk::{Problem, Result};
 
 /// Name, the values that ask for nothing, and what to use instead of any other.
 const REFUSED: [(&str, &[&str], &str); 5] = [
-    ("CONTROLPLANE_ENABLE_SSO", &["false", "0"], "add an identity provider with --overlay"),
+    (
+        "CONTROLPLANE_ENABLE_SSO",
+        &["false", "0"],
+        "add an identity provider with --overlay",
+    ),
     (
         "CONTROLPLANE_START_LOCUST_UI",
         &["false", "0"],
@@ -22,8 +26,9 @@ const REFUSED: [(&str, &[&str], &str); 5] = [
 
 pub(crate) fn refuse_unsupported(context: &Context) -> Result<()> {
     for (name, harmless, instead) in REFUSED {
-        if let Some(value) =
-            context.setting(name).filter(|value| !harmless.contains(&value.to_lowercase().as_str()))
+        if let Some(value) = context
+            .setting(name)
+            .filter(|value| !harmless.contains(&value.to_lowercase().as_str()))
         {
             return Err(Problem::new(format!("{name}={value} is not supported")).hint(instead));
         }
@@ -48,11 +53,19 @@ pub fn pull_policy(context: &Context, plane: &str) -> Result<Pull> {
 
 /// From `CF_<plane>_REPO`, `_REF` and `_DIR`.
 pub fn checkout(context: &Context, plane: &str, usual_repository: &str) -> Checkout {
-    let setting = |part| context.setting(&format!("CF_{plane}_{part}")).map(String::from);
+    let setting = |part| {
+        context
+            .setting(&format!("CF_{plane}_{part}"))
+            .map(String::from)
+    };
     Checkout {
         repository: setting("REPO").unwrap_or(usual_repository.into()),
         reference: setting("REF"),
         folder: setting("DIR"),
-        name: usual_repository.rsplit('/').next().unwrap_or_default().into(),
+        name: usual_repository
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .into(),
     }
 }

@@ -15,7 +15,10 @@ impl Lane for BuiltIn {
         let mut services = contextforge::companions(context, true);
         services.push(contextforge::control_plane(context)?);
         let plan = contextforge::plan(context, services, GATEWAY)?;
-        Ok(Plan { project: context.setting("CF_CONTROLPLANE_PROJECT").map(String::from), ..plan })
+        Ok(Plan {
+            project: context.setting("CF_CONTROLPLANE_PROJECT").map(String::from),
+            ..plan
+        })
     }
 
     fn provision(context: &Context) -> Result<Provisioned> {
@@ -66,7 +69,9 @@ fn route(context: &Context, token: &str) -> Target {
         _ => "/mcp".into(),
     };
     // It answers `initialize` a moment before it has recorded who owns the session.
-    Target::new(Address::of(GATEWAY), path).bearer(token).quirk(Quirk::EarlyForbidden)
+    Target::new(Address::of(GATEWAY), path)
+        .bearer(token)
+        .quirk(Quirk::EarlyForbidden)
 }
 
 fn refuse_external(target: &Target) -> Result<()> {
@@ -75,10 +80,10 @@ fn refuse_external(target: &Target) -> Result<()> {
         name == "x-cf-integration-backend" && value == "dataplane"
     };
     match reply.headers.iter().any(is_external) {
-        true => {
-            Err(Problem::new("on this stack, the external data plane serves that virtual server")
-                .hint("use `--lane dataplane`, or unset MCP_SERVER_ID"))
-        }
+        true => Err(Problem::new(
+            "on this stack, the external data plane serves that virtual server",
+        )
+        .hint("use `--lane dataplane`, or unset MCP_SERVER_ID")),
         false => Ok(()),
     }
 }

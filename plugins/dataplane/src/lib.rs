@@ -48,7 +48,11 @@ impl Lane for External {
         } else if options.standalone {
             own_token(&options, server, &backend(context)?)?
         } else {
-            let user = if seat == 0 { None } else { Some(api.add_user()?) };
+            let user = if seat == 0 {
+                None
+            } else {
+                Some(api.add_user()?)
+            };
             api.issue_token(server, user.as_deref(), Issued::ForThisRun)?
         };
         let target = route(server, &token);
@@ -65,14 +69,19 @@ impl Lane for External {
             }
             Identity::OtherUser => Ok(None),
             _ if options.standalone && !matches!(identity, Identity::OtherAudience) => Ok(None),
-            _ => Ok(contextforge::token_as(context, identity, options.signing.key())?
-                .map(|token| route(contextforge::server_id(context), &token))),
+            _ => Ok(
+                contextforge::token_as(context, identity, options.signing.key())?
+                    .map(|token| route(contextforge::server_id(context), &token)),
+            ),
         }
     }
 
     fn route_to(context: &Context, backend: &Backend) -> Result<Target> {
         const SERVER: &str = "dataplane-client-conformance";
-        let target = route(SERVER, &own_token(&Options::read(context)?, SERVER, backend)?);
+        let target = route(
+            SERVER,
+            &own_token(&Options::read(context)?, SERVER, backend)?,
+        );
         readiness::confirm_route(&target)?;
         Ok(target)
     }
@@ -103,13 +112,19 @@ impl Lane for External {
 }
 
 fn route(server: &str, token: &str) -> Target {
-    Target::new(Address::of(services::NGINX), format!("/servers/{server}/mcp"))
-        .bearer(token)
-        .identified_by("X-CF-Integration-Backend", "dataplane")
+    Target::new(
+        Address::of(services::NGINX),
+        format!("/servers/{server}/mcp"),
+    )
+    .bearer(token)
+    .identified_by("X-CF-Integration-Backend", "dataplane")
 }
 
 fn backend(context: &Context) -> Result<Backend> {
-    Ok(Backend { url: render(&contextforge::backend_url(context))?, tools: "[]".into() })
+    Ok(Backend {
+        url: render(&contextforge::backend_url(context))?,
+        tools: "[]".into(),
+    })
 }
 
 /// Signs a token and writes its route. The user is new, so no publisher overwrites that route.

@@ -17,7 +17,11 @@ pub enum Signing {
 impl Signing {
     /// The secret that signs.
     pub fn key(self) -> &'static str {
-        if self == Self::Hs256 { contextforge::JWT_SECRET } else { RSA_KEY }
+        if self == Self::Hs256 {
+            contextforge::JWT_SECRET
+        } else {
+            RSA_KEY
+        }
     }
 }
 
@@ -50,11 +54,17 @@ impl Options {
         }
         let seconds = |name, default, least| match context.setting(name) {
             None => Ok(default),
-            Some(text) => {
-                text.parse().ok().filter(|&seconds: &u64| seconds >= least).ok_or_else(|| {
-                    invalid(name, text, &format!("a whole number of seconds, from {least} up"))
-                })
-            }
+            Some(text) => text
+                .parse()
+                .ok()
+                .filter(|&seconds: &u64| seconds >= least)
+                .ok_or_else(|| {
+                    invalid(
+                        name,
+                        text,
+                        &format!("a whole number of seconds, from {least} up"),
+                    )
+                }),
         };
         Ok(Self {
             standalone,

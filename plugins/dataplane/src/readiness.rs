@@ -14,7 +14,12 @@ const LEGACY: &str = "2025-11-25";
 
 pub fn wait_for_call(context: &Context, options: &Options, target: &Target) -> Result<()> {
     // The tools of the user's own server may do anything, so those are only listed.
-    let call = |name, arguments| ("tools/call", json!({ "name": name, "arguments": arguments }));
+    let call = |name, arguments| {
+        (
+            "tools/call",
+            json!({ "name": name, "arguments": arguments }),
+        )
+    };
     let (revision, (method, params)) = match Behind::of(context) {
         Behind::OwnServer(_) => (LEGACY, ("tools/list", json!({}))),
         Behind::FastTime => (LEGACY, call("echo", json!({ "message": "ready" }))),
@@ -23,7 +28,10 @@ pub fn wait_for_call(context: &Context, options: &Options, target: &Target) -> R
     let deadline = Instant::now() + Duration::from_secs(options.publisher_wait);
     loop {
         let reply = try_mcp(target, revision, method, &params.to_string())?;
-        if reply.any_result().is_some_and(|result| result["isError"] != true) {
+        if reply
+            .any_result()
+            .is_some_and(|result| result["isError"] != true)
+        {
             return Ok(());
         }
         let unpublished = matches!(reply.http_status, 400 | 404) && reply.response.is_none();
@@ -37,7 +45,11 @@ pub fn wait_for_call(context: &Context, options: &Options, target: &Target) -> R
 /// Checks the token and the route with a request that the data plane answers by itself.
 pub fn confirm_route(target: &Target) -> Result<()> {
     let reply = try_mcp(target, MODERN, "server/discover", "{}")?;
-    if reply.response.is_some() { Ok(()) } else { Err(diagnose(&reply)) }
+    if reply.response.is_some() {
+        Ok(())
+    } else {
+        Err(diagnose(&reply))
+    }
 }
 
 fn diagnose(reply: &Exchange) -> Problem {
@@ -59,7 +71,10 @@ fn diagnose(reply: &Exchange) -> Problem {
             "no route for this user and server reached the data plane",
             "see `stack logs gateway` for the publisher, or raise CF_PUBLISHER_WAIT_SECONDS",
         ),
-        _ => ("a call through the data plane fails", "see `stack logs dataplane`"),
+        _ => (
+            "a call through the data plane fails",
+            "see `stack logs dataplane`",
+        ),
     };
     Problem::new(format!("{cause}: {}", reply.summary)).hint(hint)
 }

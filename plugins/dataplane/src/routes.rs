@@ -31,7 +31,10 @@ pub fn publish(user: &str, server: &str, backend: &Backend, life_seconds: u64) -
     if answer.starts_with(b"+OK") {
         return Ok(());
     }
-    Err(Problem::new(format!("Redis refused the route: {}", String::from_utf8_lossy(&answer))))
+    Err(Problem::new(format!(
+        "Redis refused the route: {}",
+        String::from_utf8_lossy(&answer)
+    )))
 }
 
 fn command(words: &[&[u8]]) -> Vec<u8> {

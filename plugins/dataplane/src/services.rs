@@ -29,7 +29,8 @@ pub fn plan(context: &Context, options: &Options) -> Result<Plan> {
                 Problem::new("the control plane's suites sign their own tokens, with HS256");
             return Err(problem.hint("unset CF_TOKEN_SIGNING, or use `--group protocol`"));
         }
-        plan.secrets.push(Generated::new(RSA_KEY, SecretKind::RsaKey));
+        plan.secrets
+            .push(Generated::new(RSA_KEY, SecretKind::RsaKey));
     }
     Ok(plan)
 }
@@ -59,9 +60,18 @@ fn publisher(context: &Context, options: &Options) -> Result<Service> {
     let service = contextforge::control_plane(context)?
         .after(REDIS)
         .envs([("CACHE_TYPE", "redis"), ("DATAPLANE_PUBLISHER", "true")])
-        .env("DATAPLANE_PUBLISHER_INTERVAL_SECONDS", text![options.publisher_interval.to_string()])
-        .env("REDIS_URL", text!["redis://", redis.host(), ":", redis.port(), "/0"])
-        .env("APP_DOMAIN", text!["http://127.0.0.1:", Address::of(NGINX).public_port()]);
+        .env(
+            "DATAPLANE_PUBLISHER_INTERVAL_SECONDS",
+            text![options.publisher_interval.to_string()],
+        )
+        .env(
+            "REDIS_URL",
+            text!["redis://", redis.host(), ":", redis.port(), "/0"],
+        )
+        .env(
+            "APP_DOMAIN",
+            text!["http://127.0.0.1:", Address::of(NGINX).public_port()],
+        );
     if options.signing == Signing::Hs256 {
         return Ok(service);
     }
@@ -75,13 +85,20 @@ fn publisher(context: &Context, options: &Options) -> Result<Service> {
 
 fn data_plane(context: &Context, options: &Options) -> Result<Service> {
     let program = Program::Executable(Executable {
-        command: context.setting("CF_DATAPLANE_BIN").unwrap_or("contextforge-data-plane").into(),
+        command: context
+            .setting("CF_DATAPLANE_BIN")
+            .unwrap_or("contextforge-data-plane")
+            .into(),
         conda_package: None,
         hint:
             "set CF_DATAPLANE_BIN to a data plane program, or use its image with `--runtime docker`"
                 .into(),
     });
-    let (own, redis, nginx) = (Address::of(DATA_PLANE), Address::of(REDIS), Address::of(NGINX));
+    let (own, redis, nginx) = (
+        Address::of(DATA_PLANE),
+        Address::of(REDIS),
+        Address::of(NGINX),
+    );
     let allowed = |setting, scheme: &str| match context.setting(setting) {
         Some(list) => text![list],
         None => text![
@@ -102,9 +119,15 @@ fn data_plane(context: &Context, options: &Options) -> Result<Service> {
         ("REDIS_PORT", text![redis.port()]),
         ("REDIS_CONNECTION_MODE", text!["plain-text"]),
         ("UPSTREAM_CONNECTION_MODE", text!["plain-text-or-tls"]),
-        ("USER_CONFIG_CACHE_EXPIRY_SECONDS", text![options.cache_expiry.to_string()]),
+        (
+            "USER_CONFIG_CACHE_EXPIRY_SECONDS",
+            text![options.cache_expiry.to_string()],
+        ),
         // Builds with the testing helpers want a file here. An empty one lets them sign nothing.
-        ("TOKEN_VERIFICATION_PRIVATE_KEY", text![Piece::file("no-key.pem")]),
+        (
+            "TOKEN_VERIFICATION_PRIVATE_KEY",
+            text![Piece::file("no-key.pem")],
+        ),
     ];
     let mut service = Service::new(DATA_PLANE)
         .program(program)
@@ -115,7 +138,10 @@ fn data_plane(context: &Context, options: &Options) -> Result<Service> {
         Signing::Hs256 => ("TOKEN_SECRET", text![Piece::secret(JWT_SECRET)]),
         Signing::Rs256 => {
             service = service.file("public.pem", text![Piece::PublicKey(RSA_KEY.into())]);
-            ("TOKEN_VERIFICATION_PUBLIC_KEY", text![Piece::file("public.pem")])
+            (
+                "TOKEN_VERIFICATION_PUBLIC_KEY",
+                text![Piece::file("public.pem")],
+            )
         }
         Signing::Jwks => ("JWKS_URL", [nginx.url(), text![KEY_SET_PATH]].concat()),
     });
@@ -132,7 +158,10 @@ fn data_plane(context: &Context, options: &Options) -> Result<Service> {
             allowed("CF_DATAPLANE_MCP_ALLOWED_ORIGINS", "http://"),
         )
         .envs([
-            ("RUST_LOG", context.setting("CF_DATAPLANE_LOG").unwrap_or("warn")),
+            (
+                "RUST_LOG",
+                context.setting("CF_DATAPLANE_LOG").unwrap_or("warn"),
+            ),
             ("RUST_FILE_LOG", "off"),
         ]))
 }
@@ -150,20 +179,33 @@ fn nginx(context: &Context, options: &Options) -> Service {
     let configuration = fill(
         include_str!("../../../docker/nginx.conf"),
         &[
-            ("LISTEN", text![Piece::BindHost, ":", Address::of(NGINX).port()]),
-            ("DATA_PLANE", text![data_plane.host(), ":", data_plane.port()]),
+            (
+                "LISTEN",
+                text![Piece::BindHost, ":", Address::of(NGINX).port()],
+            ),
+            (
+                "DATA_PLANE",
+                text![data_plane.host(), ":", data_plane.port()],
+            ),
             ("CONTROL_PLANE", control_plane),
             ("KEY_SET", key_set),
         ],
     );
     // It looks up its upstreams' names when it starts.
     let service = Service::new(NGINX).after(DATA_PLANE);
-    let service = if options.standalone { service } else { service.after(GATEWAY) };
+    let service = if options.standalone {
+        service
+    } else {
+        service.after(GATEWAY)
+    };
     service
         .program(packaged("nginx"))
         .image(
-            Image::new(context.setting("CF_NGINX_IMAGE").unwrap_or("nginx:stable"), 80)
-                .command("nginx"),
+            Image::new(
+                context.setting("CF_NGINX_IMAGE").unwrap_or("nginx:stable"),
+                80,
+            )
+            .command("nginx"),
         )
         .file("nginx.conf", configuration)
         .option("-p", text![Piece::WorkDir])
@@ -179,7 +221,10 @@ fn fill(source: &str, values: &[(&str, Template)]) -> Template {
     let mut template = text![parts.next().unwrap_or_default()];
     for part in parts {
         let hole = part.split_once('}').and_then(|(name, rest)| {
-            values.iter().find(|(known, _)| *known == name).map(|(_, value)| (value, rest))
+            values
+                .iter()
+                .find(|(known, _)| *known == name)
+                .map(|(_, value)| (value, rest))
         });
         match hole {
             Some((value, rest)) => template.extend([value.clone(), text![rest]].concat()),

@@ -24,7 +24,11 @@ pub fn availability(history: &History, input: &Input) -> Option<Check> {
         "every request failed in {down} of {seconds} seconds, where {}% is allowed",
         percent(allowed)
     );
-    Some(check("availability", down as f64 <= allowed * seconds as f64, detail))
+    Some(check(
+        "availability",
+        down as f64 <= allowed * seconds as f64,
+        detail,
+    ))
 }
 
 /// A time in which requests waited and none was answered.
@@ -55,7 +59,11 @@ pub fn stall(contents: &Contents, input: &Input) -> Option<Check> {
     Some(Check::new(
         "stall",
         "stall",
-        if is_over { Status::Failure } else { Status::Warning },
+        if is_over {
+            Status::Failure
+        } else {
+            Status::Warning
+        },
         detail,
     ))
 }

@@ -29,7 +29,10 @@ impl Interval {
         let failures = later.failures.saturating_sub(earlier.failures);
         Self {
             seconds: later.timestamp.saturating_sub(earlier.timestamp),
-            successes: later.requests.saturating_sub(earlier.requests).saturating_sub(failures),
+            successes: later
+                .requests
+                .saturating_sub(earlier.requests)
+                .saturating_sub(failures),
             failures,
         }
     }
@@ -45,12 +48,19 @@ impl History {
                 latencies: record.latencies()?,
             })
         };
-        table.records().filter(Record::is_total).map(sample).collect::<Result<_, _>>().map(Self)
+        table
+            .records()
+            .filter(Record::is_total)
+            .map(sample)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     /// The requests and failures that the last line has.
     pub fn last_totals(&self) -> (u64, u64) {
-        self.0.last().map_or((0, 0), |last| (last.requests, last.failures))
+        self.0
+            .last()
+            .map_or((0, 0), |last| (last.requests, last.failures))
     }
 
     pub fn seconds(&self) -> u64 {
@@ -58,8 +68,9 @@ impl History {
     }
 
     pub fn seconds_of_only_failures(&self) -> u64 {
-        let failing =
-            self.intervals().filter(|interval| interval.failures > 0 && interval.successes == 0);
+        let failing = self
+            .intervals()
+            .filter(|interval| interval.failures > 0 && interval.successes == 0);
         failing.map(|interval| interval.seconds).sum()
     }
 
@@ -69,14 +80,22 @@ impl History {
         let mut current = 0;
         for interval in self.intervals() {
             let is_silent = interval.successes == 0 && interval.failures == 0;
-            current = if is_silent { current + interval.seconds } else { 0 };
+            current = if is_silent {
+                current + interval.seconds
+            } else {
+                0
+            };
             longest = longest.max(current);
         }
         longest
     }
 
     pub fn plot_points(&self) -> Vec<Moment> {
-        let samples: Vec<_> = self.0.iter().step_by(self.0.len() / PLOT_POINTS + 1).collect();
+        let samples: Vec<_> = self
+            .0
+            .iter()
+            .step_by(self.0.len() / PLOT_POINTS + 1)
+            .collect();
         let point = |pair: &[&Sample]| {
             let interval = Interval::between(pair[0], pair[1]);
             let seconds = interval.seconds.max(1) as f64;
@@ -91,6 +110,8 @@ impl History {
     }
 
     fn intervals(&self) -> impl Iterator<Item = Interval> {
-        self.0.windows(2).map(|pair| Interval::between(&pair[0], &pair[1]))
+        self.0
+            .windows(2)
+            .map(|pair| Interval::between(&pair[0], &pair[1]))
     }
 }

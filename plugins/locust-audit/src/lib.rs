@@ -20,14 +20,21 @@ impl Audit for LocustAudit {
     fn judge(input: &Input) -> Result<Audited> {
         let mut checks = Vec::new();
         if let Some(run) = &input.run {
-            let detail = if run.complete { "" } else { "the run was cut short" };
+            let detail = if run.complete {
+                ""
+            } else {
+                "the run was cut short"
+            };
             checks.push(check("complete", run.complete, detail));
         }
         let contents = match Contents::read(&input.files, input.run.map(|run| run.seconds)) {
             Ok(contents) => contents,
             Err(fault) => {
                 checks.push(check("files", false, fault));
-                return Ok(Audited { checks, figures: None });
+                return Ok(Audited {
+                    checks,
+                    figures: None,
+                });
             }
         };
         let figures = &contents.figures;
@@ -38,13 +45,30 @@ impl Audit for LocustAudit {
         checks.extend(continuity::availability(&contents.history, input));
         checks.extend(latencies(figures, input));
         checks.extend(continuity::stall(&contents, input));
-        checks.extend(input.thresholds.min_rps.map(|least| throughput(figures, least)));
-        Ok(Audited { checks, figures: Some(contents.figures) })
+        checks.extend(
+            input
+                .thresholds
+                .min_rps
+                .map(|least| throughput(figures, least)),
+        );
+        Ok(Audited {
+            checks,
+            figures: Some(contents.figures),
+        })
     }
 }
 
 fn check(name: &str, is_met: bool, detail: impl Into<String>) -> Check {
-    Check::new(name, name, if is_met { Status::Success } else { Status::Failure }, detail)
+    Check::new(
+        name,
+        name,
+        if is_met {
+            Status::Success
+        } else {
+            Status::Failure
+        },
+        detail,
+    )
 }
 
 fn evidence(contents: &Contents) -> Vec<Check> {
@@ -52,10 +76,18 @@ fn evidence(contents: &Contents) -> Vec<Check> {
     let tool_calls = contents.good_tool_calls;
     let mut checks = vec![
         check("requests", requests > 0, format!("{requests} were made")),
-        check("tool_calls", tool_calls > 0, format!("{tool_calls} succeeded")),
+        check(
+            "tool_calls",
+            tool_calls > 0,
+            format!("{tool_calls} succeeded"),
+        ),
     ];
     if let Some(first) = contents.exceptions.first() {
-        checks.push(check("exceptions", false, format!("the load generator recorded: {first}")));
+        checks.push(check(
+            "exceptions",
+            false,
+            format!("the load generator recorded: {first}"),
+        ));
     }
     checks
 }
@@ -63,8 +95,10 @@ fn evidence(contents: &Contents) -> Vec<Check> {
 fn rate(run: &Run, figures: &Figures) -> Option<Check> {
     let rate = run.target_rate?;
     let is_held = run.unsent as f64 <= 1.0 + UNSENT_ALLOWANCE * figures.total.requests as f64;
-    let mut detail =
-        format!("at {rate:.1} a second, {} requests fell due and were never sent", run.unsent);
+    let mut detail = format!(
+        "at {rate:.1} a second, {} requests fell due and were never sent",
+        run.unsent
+    );
     if !is_held {
         detail +=
             "\nevery user was waiting for a reply; if the latency is as expected, raise --users";
@@ -75,7 +109,12 @@ fn rate(run: &Run, figures: &Figures) -> Option<Check> {
 fn failures(figures: &Figures, allowed: f64) -> Check {
     let total = &figures.total;
     if total.requests == 0 {
-        return Check::new("failures", "failures", Status::Skipped, "no request was made");
+        return Check::new(
+            "failures",
+            "failures",
+            Status::Skipped,
+            "no request was made",
+        );
     }
     let share = total.failures as f64 / total.requests as f64;
     let mut detail = format!(
@@ -112,9 +151,11 @@ fn latencies(figures: &Figures, input: &Input) -> Vec<Check> {
                 );
                 check(name, most <= limit, detail)
             }
-            Some(millis) => {
-                check(name, millis <= limit, format!("{millis} ms, and the limit is {limit} ms"))
-            }
+            Some(millis) => check(
+                name,
+                millis <= limit,
+                format!("{millis} ms, and the limit is {limit} ms"),
+            ),
             None => check(name, false, "absent, as no request succeeded"),
         });
     }

@@ -15,21 +15,42 @@ pub struct Record<'a>(&'a Table, &'a csv::StringRecord);
 impl Table {
     /// `needed` is a column that tells this file from anything else.
     pub fn read(files: &[File], name: &str, needed: &str) -> Result<Self, Fault> {
-        let file =
-            files.iter().find(|file| file.name == name).ok_or(format!("{name} is missing"))?;
+        let file = files
+            .iter()
+            .find(|file| file.name == name)
+            .ok_or(format!("{name} is missing"))?;
         let mut reader = csv::ReaderBuilder::new()
             .trim(csv::Trim::All)
             .flexible(true)
             .from_reader(file.content.as_bytes());
-        let records = reader.headers().cloned().into_iter().map(Ok).chain(reader.records());
-        let mut records =
-            records.collect::<Result<Vec<_>, _>>().map_err(|error| format!("{name}: {error}"))?;
+        let records = reader
+            .headers()
+            .cloned()
+            .into_iter()
+            .map(Ok)
+            .chain(reader.records());
+        let mut records = records
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|error| format!("{name}: {error}"))?;
         records.retain(|record| record.iter().any(|field| !field.is_empty()));
         let mut records = records.into_iter();
-        let headings = records.next().iter().flatten().map(str::to_lowercase).collect();
-        let table = Self { name: name.into(), headings, records: records.collect() };
+        let headings = records
+            .next()
+            .iter()
+            .flatten()
+            .map(str::to_lowercase)
+            .collect();
+        let table = Self {
+            name: name.into(),
+            headings,
+            records: records.collect(),
+        };
         table.column(needed)?;
-        match table.records.iter().find(|record| record.len() < table.headings.len()) {
+        match table
+            .records
+            .iter()
+            .find(|record| record.len() < table.headings.len())
+        {
             Some(short) => Err(format!(
                 "{name} is cut short at line {}",
                 short.position().map_or(0, csv::Position::line)
@@ -39,7 +60,10 @@ impl Table {
     }
 
     fn column(&self, heading: &str) -> Result<usize, Fault> {
-        let position = self.headings.iter().position(|own| own.eq_ignore_ascii_case(heading));
+        let position = self
+            .headings
+            .iter()
+            .position(|own| own.eq_ignore_ascii_case(heading));
         position.ok_or_else(|| format!("{} has no comma-separated column `{heading}`", self.name))
     }
 
@@ -54,7 +78,9 @@ impl Record<'_> {
     }
 
     pub fn count(&self, heading: &str) -> Result<u64, Fault> {
-        self.text(heading)?.parse().map_err(|_| self.unreadable(heading))
+        self.text(heading)?
+            .parse()
+            .map_err(|_| self.unreadable(heading))
     }
 
     /// `N/A` is no number, and not zero.
@@ -80,7 +106,9 @@ impl Record<'_> {
 
     pub fn is_total(&self) -> bool {
         self.text("Type") == Ok("")
-            && self.text("Name").is_ok_and(|name| name.eq_ignore_ascii_case("Aggregated"))
+            && self
+                .text("Name")
+                .is_ok_and(|name| name.eq_ignore_ascii_case("Aggregated"))
     }
 
     fn unreadable(&self, heading: &str) -> Fault {

@@ -20,7 +20,11 @@ export_differ!(Diff);
 
 impl Differ for Diff {
     fn compare(input: &Input) -> Result<Vec<Check>> {
-        let renamed = input.renamed.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect();
+        let renamed = input
+            .renamed
+            .iter()
+            .map(|(old, new)| (old.as_str(), new.as_str()))
+            .collect();
         let mut checks = Vec::new();
         for pair in &input.pairs {
             checks.extend(compare_pair(pair, &renamed)?);
@@ -34,7 +38,12 @@ fn compare_pair(pair: &Pair, renamed: &BTreeMap<&str, &str>) -> Result<Vec<Check
     let routed = &pair.routed.exchange;
     if is_broken(&direct.outcome) && is_broken(&routed.outcome) && direct.label == routed.label {
         let reason = format!("both sides fail, which is no agreement: {}", direct.summary);
-        return Ok(vec![Check::new(&pair.request, SAME, Status::Skipped, reason)]);
+        return Ok(vec![Check::new(
+            &pair.request,
+            SAME,
+            Status::Skipped,
+            reason,
+        )]);
     }
     let mut differences = Differences::new(&pair.request, renamed);
     if kind(&direct.outcome) != kind(&routed.outcome) || is_broken(&direct.outcome) {
@@ -43,7 +52,11 @@ fn compare_pair(pair: &Pair, renamed: &BTreeMap<&str, &str>) -> Result<Vec<Check
     }
     let direct = Parts::of(&pair.direct, &pair.kind)?;
     let routed = Parts::of(&pair.routed, &pair.kind)?;
-    let again = pair.direct_again.as_ref().map(|again| Parts::of(again, &pair.kind)).transpose()?;
+    let again = pair
+        .direct_again
+        .as_ref()
+        .map(|again| Parts::of(again, &pair.kind))
+        .transpose()?;
     let again = again.as_ref().unwrap_or(&direct);
     let sides = |part: fn(&Parts) -> &Value| Sides {
         direct: part(&direct),
@@ -66,7 +79,10 @@ fn compare_pair(pair: &Pair, renamed: &BTreeMap<&str, &str>) -> Result<Vec<Check
 }
 
 fn is_broken(outcome: &Outcome) -> bool {
-    matches!(outcome, Outcome::Flawed(_) | Outcome::Unanswered | Outcome::HttpError(500..))
+    matches!(
+        outcome,
+        Outcome::Flawed(_) | Outcome::Unanswered | Outcome::HttpError(500..)
+    )
 }
 
 /// The fields of two results tell whether one is a tool error or incomplete.
@@ -95,8 +111,10 @@ struct Parts {
 impl Parts {
     fn of(observation: &Observation, kind: &RequestKind) -> Result<Self> {
         let exchange = &observation.exchange;
-        let mut parts =
-            Self { result: exchange.any_result().unwrap_or_default(), ..Self::default() };
+        let mut parts = Self {
+            result: exchange.any_result().unwrap_or_default(),
+            ..Self::default()
+        };
         if let Outcome::Error(error) = &exchange.outcome {
             parts.error = json!({ "code": error.code });
             if let Some(data) = &error.data {
@@ -108,7 +126,9 @@ impl Parts {
         parts.notifications = notifications.into();
         parts.items = parse_all(&observation.items)?.into();
 
-        let Value::Object(result) = &mut parts.result else { return Ok(parts) };
+        let Value::Object(result) = &mut parts.result else {
+            return Ok(parts);
+        };
         match kind {
             RequestKind::Handshake => {
                 let capabilities = result.remove("capabilities").unwrap_or(json!({}));

@@ -29,7 +29,11 @@ pub struct Differences<'a> {
 
 impl<'a> Differences<'a> {
     pub fn new(request: &'a str, renamed: &'a BTreeMap<&'a str, &'a str>) -> Self {
-        Self { found: Vec::new(), request, renamed }
+        Self {
+            found: Vec::new(),
+            request,
+            renamed,
+        }
     }
 
     pub fn add(&mut self, kind: &str, path: &str, detail: &str, fault: &str) {
@@ -57,12 +61,19 @@ impl<'a> Differences<'a> {
 
     /// Catalogs are matched by name, since their order means nothing.
     pub fn between_lists(&mut self, sides: Sides) {
-        let again: BTreeMap<_, _> =
-            items(sides.again).iter().map(|item| (name(item), item)).collect();
+        let again: BTreeMap<_, _> = items(sides.again)
+            .iter()
+            .map(|item| (name(item), item))
+            .collect();
         let mut others = BTreeMap::new();
         for item in items(sides.routed) {
             if others.insert(name(item), item).is_some() {
-                self.add("repeated", &format!("/{}", name(item)), "it is listed twice", "repeated");
+                self.add(
+                    "repeated",
+                    &format!("/{}", name(item)),
+                    "it is listed twice",
+                    "repeated",
+                );
             }
         }
         for direct in items(sides.direct) {
@@ -71,13 +82,25 @@ impl<'a> Differences<'a> {
             match others.remove(self.renamed.get(name).unwrap_or(&name)) {
                 Some(routed) => {
                     let again = again.get(name).unwrap_or(&direct);
-                    self.between(&path, Sides { direct, routed, again });
+                    self.between(
+                        &path,
+                        Sides {
+                            direct,
+                            routed,
+                            again,
+                        },
+                    );
                 }
                 None => self.add("missing", &path, "it is not listed", "missing"),
             }
         }
         for extra in others.into_keys() {
-            self.add("added", &format!("/{extra}"), "only the gateway lists it", "added");
+            self.add(
+                "added",
+                &format!("/{extra}"),
+                "only the gateway lists it",
+                "added",
+            );
         }
     }
 
@@ -85,7 +108,11 @@ impl<'a> Differences<'a> {
         match (sides.direct, sides.routed) {
             (Value::Object(direct), Value::Object(routed)) => {
                 let added = routed.keys().filter(|key| !direct.contains_key(*key));
-                for key in direct.keys().chain(added).filter(|key| !is_incidental(path, key)) {
+                for key in direct
+                    .keys()
+                    .chain(added)
+                    .filter(|key| !is_incidental(path, key))
+                {
                     self.between_parts(&format!("{path}/{key}"), sides, key);
                 }
             }
@@ -112,10 +139,22 @@ impl<'a> Differences<'a> {
         match (sides.direct.get(step), sides.routed.get(step)) {
             (Some(direct), Some(routed)) => {
                 let again = sides.again.get(step).unwrap_or(direct);
-                self.between(path, Sides { direct, routed, again });
+                self.between(
+                    path,
+                    Sides {
+                        direct,
+                        routed,
+                        again,
+                    },
+                );
             }
             (Some(part), None) if !says_nothing(part) => {
-                self.add("dropped", path, &format!("it was {}", shown(part)), "dropped");
+                self.add(
+                    "dropped",
+                    path,
+                    &format!("it was {}", shown(part)),
+                    "dropped",
+                );
             }
             (None, Some(part)) if !says_nothing(part) => {
                 self.add(
@@ -154,7 +193,10 @@ fn is_incidental(path: &str, key: &str) -> bool {
 
 /// 50 and 50.0 are one number. No number is its neighbour.
 fn is_same_number(direct: &Number, routed: &Number) -> bool {
-    match (direct.as_str().parse::<BigDecimal>(), routed.as_str().parse::<BigDecimal>()) {
+    match (
+        direct.as_str().parse::<BigDecimal>(),
+        routed.as_str().parse::<BigDecimal>(),
+    ) {
         (Ok(direct), Ok(routed)) => direct == routed,
         _ => false,
     }

@@ -14,7 +14,9 @@ export_probe!(McpProbe);
 impl Probe for McpProbe {
     fn run(context: &Context) -> Result<()> {
         let client = Client::new(false);
-        let Some(greeting) = handshake(context, &client)? else { return Ok(()) };
+        let Some(greeting) = handshake(context, &client)? else {
+            return Ok(());
+        };
         if !context.stateless {
             initialized(context, &client)?;
         }
@@ -41,7 +43,11 @@ fn handshake(context: &Context, client: &Client) -> Result<Option<Value>> {
     };
     let reply = client.handshake()?;
     let Some(result) = reply.any_result().filter(|result| agrees(context, result)) else {
-        rule.report(Status::Failure, why_not_agreed(context, &reply)?, &reply.label);
+        rule.report(
+            Status::Failure,
+            why_not_agreed(context, &reply)?,
+            &reply.label,
+        );
         return Ok(None);
     };
     rule.expect(reply.result().is_some(), "a sound result", &reply);
@@ -59,11 +65,21 @@ fn agrees(context: &Context, result: &Value) -> bool {
 
 fn why_not_agreed(context: &Context, reply: &Exchange) -> Result<String> {
     let revision = &context.revision;
-    let spoken = if is_answered(reply) { spoken_revisions()? } else { Vec::new() };
+    let spoken = if is_answered(reply) {
+        spoken_revisions()?
+    } else {
+        Vec::new()
+    };
     if spoken.is_empty() || spoken.contains(revision) {
-        let hint =
-            if matches!(reply.http_status, 404 | 405) { "\ncheck the URL's path" } else { "" };
-        return Ok(format!("the handshake for {revision} failed: {}{hint}", reply.summary));
+        let hint = if matches!(reply.http_status, 404 | 405) {
+            "\ncheck the URL's path"
+        } else {
+            ""
+        };
+        return Ok(format!(
+            "the handshake for {revision} failed: {}{hint}",
+            reply.summary
+        ));
     }
     Ok(format!(
         "the server does not speak {revision}. It speaks {}: choose one with --protocol-version\n{}",
@@ -87,7 +103,9 @@ fn initialized(context: &Context, client: &Client) -> Result<()> {
 
 fn end_session(context: &Context, client: &Client, was_answered: bool) -> Result<()> {
     let rule = Rule::new(context, "session_end", "basic/transports");
-    let Some(reply) = client.end_session()? else { return Ok(()) };
+    let Some(reply) = client.end_session()? else {
+        return Ok(());
+    };
     match reply.http_status {
         405 => rule.skip("the server does not let clients end sessions"),
         404 if !was_answered => rule.skip("the session was lost with an earlier request"),

@@ -10,8 +10,10 @@ pub struct Rule {
 
 impl Rule {
     pub fn new(context: &Context, name: &'static str, page: &str) -> Self {
-        let url =
-            format!("https://modelcontextprotocol.io/specification/{}/{page}", context.revision);
+        let url = format!(
+            "https://modelcontextprotocol.io/specification/{}/{page}",
+            context.revision
+        );
         Self { name, url }
     }
 
@@ -24,7 +26,11 @@ impl Rule {
     }
 
     pub fn report(&self, status: Status, detail: impl Into<String>, fault: &str) {
-        emit(&Check::new(self.name, self.name, status, detail).fault(fault).rule(&self.url));
+        emit(
+            &Check::new(self.name, self.name, status, detail)
+                .fault(fault)
+                .rule(&self.url),
+        );
     }
 
     pub fn expect(&self, is_met: bool, expectation: &str, reply: &Exchange) {

@@ -64,7 +64,11 @@ fn check_echo(rule: &Rule, tool: &ToolCall, result: &Value, reply: &Exchange) {
     let said = json!([result["content"], result["structuredContent"]]).to_string();
     match &tool.echo {
         Some(message) if !said.contains(message) => {
-            rule.expect(false, &format!("`{}` to repeat `{message}`", tool.name), reply);
+            rule.expect(
+                false,
+                &format!("`{}` to repeat `{message}`", tool.name),
+                reply,
+            );
         }
         _ => rule.pass(&tool.name),
     }

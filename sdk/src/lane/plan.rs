@@ -48,7 +48,10 @@ impl Piece {
 impl Address {
     /// The port `main` of a service.
     pub fn of(service: &str) -> Self {
-        Self { service: service.into(), port: "main".into() }
+        Self {
+            service: service.into(),
+            port: "main".into(),
+        }
     }
 
     /// The host, as services reach each other.
@@ -75,14 +78,23 @@ impl Address {
 impl Generated {
     /// A secret that the host generates unless the user has set it.
     pub fn new(name: &str, kind: SecretKind) -> Self {
-        Self { name: name.into(), kind }
+        Self {
+            name: name.into(),
+            kind,
+        }
     }
 }
 
 impl Plan {
     /// A plan of these services, each after those that it depends on.
     pub fn new(services: Vec<Service>) -> Self {
-        Self { services, secrets: Vec::new(), entry: None, project: None, live: None }
+        Self {
+            services,
+            secrets: Vec::new(),
+            entry: None,
+            project: None,
+            live: None,
+        }
     }
 }
 
@@ -126,12 +138,18 @@ impl Image {
 
     /// Runs this program with the service's arguments.
     pub fn command(self, command: &str) -> Self {
-        Self { command: Some(command.into()), ..self }
+        Self {
+            command: Some(command.into()),
+            ..self
+        }
     }
 
     /// Is healthy once this command, split at its spaces, succeeds in the container.
     pub fn health(self, command: &str) -> Self {
-        Self { health: command.split(' ').map(String::from).collect(), ..self }
+        Self {
+            health: command.split(' ').map(String::from).collect(),
+            ..self
+        }
     }
 }
 
@@ -153,12 +171,18 @@ impl Service {
 
     /// What the process runtime starts.
     pub fn program(self, program: Program) -> Self {
-        Self { program: Some(program), ..self }
+        Self {
+            program: Some(program),
+            ..self
+        }
     }
 
     /// What the docker runtime starts.
     pub fn image(self, image: Image) -> Self {
-        Self { image: Some(image), ..self }
+        Self {
+            image: Some(image),
+            ..self
+        }
     }
 
     /// Adds an argument. Secrets are refused here, since any user can list arguments.
@@ -181,7 +205,9 @@ impl Service {
 
     /// Sets variables to plain text.
     pub fn envs<'a>(self, variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        variables.into_iter().fold(self, |service, (name, value)| service.env(name, text![value]))
+        variables.into_iter().fold(self, |service, (name, value)| {
+            service.env(name, text![value])
+        })
     }
 
     /// Adds a file that only the user can read. [`Piece::file`] gives its path.
@@ -198,7 +224,10 @@ impl Service {
 
     /// Is ready only once a GET of this path succeeds.
     pub fn ready_when_answers(self, path: &str) -> Self {
-        Self { ready: Ready::Answers(path.into()), ..self }
+        Self {
+            ready: Ready::Answers(path.into()),
+            ..self
+        }
     }
 }
 
@@ -217,7 +246,10 @@ impl Target {
 
     /// Sends this secret as the bearer token.
     pub fn bearer(self, secret: &str) -> Self {
-        Self { bearer: Some(secret.into()), ..self }
+        Self {
+            bearer: Some(secret.into()),
+            ..self
+        }
     }
 
     /// Sends this secret as the value of a header, such as an API key.

@@ -22,12 +22,18 @@ impl Request {
 
     /// Sends this secret as the bearer token.
     pub fn bearer(self, secret: &str) -> Self {
-        Self { bearer: Some(secret.into()), ..self }
+        Self {
+            bearer: Some(secret.into()),
+            ..self
+        }
     }
 
     /// Sets the body.
     pub fn json(self, body: &Value) -> Self {
-        Self { body: Some(body.to_string()), ..self }
+        Self {
+            body: Some(body.to_string()),
+            ..self
+        }
     }
 
     /// Has the host replace the value at a JSON pointer in the body.
@@ -55,9 +61,13 @@ impl Request {
         };
         value.filter(|_| reply.status / 100 == 2).ok_or_else(|| {
             let start: String = reply.body.chars().take(400).collect();
-            let Self { to, method, path, .. } = self;
+            let Self {
+                to, method, path, ..
+            } = self;
             let (service, status) = (&to.service, reply.status);
-            Problem::new(format!("{service} answered {method} {path} with HTTP {status}: {start}"))
+            Problem::new(format!(
+                "{service} answered {method} {path} with HTTP {status}: {start}"
+            ))
         })
     }
 }

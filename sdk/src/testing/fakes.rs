@@ -11,7 +11,10 @@ pub fn send(request: &Request) -> Result<Reply> {
     let answer = HOST.with_borrow_mut(|host| host.http.as_mut().map(|answer| answer(request)));
     let (status, body) =
         answer.ok_or_else(|| Problem::new("the test has not called `answer_requests`"))?;
-    Ok(Reply { status, body: body.to_string() })
+    Ok(Reply {
+        status,
+        body: body.to_string(),
+    })
 }
 
 /// Writes the bytes to a TCP port, and reads until the service closes the connection.
@@ -21,7 +24,12 @@ pub fn converse(to: &Address, bytes: &[u8]) -> Result<Vec<u8>> {
         body: Some(String::from_utf8_lossy(bytes).into()),
         ..Request::new(to.clone(), "TCP", "")
     })?;
-    Ok(reply.body.parse::<Value>()?.as_str().unwrap_or_default().into())
+    Ok(reply
+        .body
+        .parse::<Value>()?
+        .as_str()
+        .unwrap_or_default()
+        .into())
 }
 
 /// Makes one MCP request, in a session of its own where the revision has sessions.
@@ -102,9 +110,15 @@ impl Client {
     pub fn list_all(&self, method: &str) -> Result<Listing> {
         let exchange = self.request(method, "{}")?;
         let result = exchange.result().unwrap_or_default();
-        let list = result.as_object().and_then(|result| result.values().find_map(Value::as_array));
+        let list = result
+            .as_object()
+            .and_then(|result| result.values().find_map(Value::as_array));
         let items = list.into_iter().flatten().map(Value::to_string).collect();
-        Ok(Listing { items, exchange, harmless_call: None })
+        Ok(Listing {
+            items,
+            exchange,
+            harmless_call: None,
+        })
     }
 
     /// Deletes the session, if there is one.

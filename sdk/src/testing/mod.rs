@@ -40,11 +40,18 @@ pub fn exchange(answer: Result<Value, i64>) -> Exchange {
     let (outcome, label) = match answer {
         Ok(result) => {
             response["result"] = result;
-            (Outcome::Success(response["result"].to_string()), "a result".into())
+            (
+                Outcome::Success(response["result"].to_string()),
+                "a result".into(),
+            )
         }
         Err(code) => {
             response["error"] = json!({ "code": code, "message": "" });
-            let error = RpcError { code, message: String::new(), data: None };
+            let error = RpcError {
+                code,
+                message: String::new(),
+                data: None,
+            };
             (Outcome::Error(error), format!("JSON-RPC error {code}"))
         }
     };
@@ -72,7 +79,10 @@ pub fn checks() -> Vec<Check> {
 
 /// The context of a conformance run on the process runtime.
 pub fn lane_context(settings: &[(&str, &str)]) -> lane::Context {
-    let settings = settings.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+    let settings = settings
+        .iter()
+        .map(|&(name, value)| (name.into(), value.into()))
+        .collect();
     lane::Context {
         settings,
         secrets: Vec::new(),

@@ -79,8 +79,10 @@ pub(super) async fn run(
     let mut master = locust.master_command();
     let mut workers = Vec::new();
     if shape.workers > 1 || shape.remote_workers > 0 {
-        let address =
-            shape.master.unwrap_or(SocketAddr::new(Ipv4Addr::LOCALHOST.into(), free_port.number));
+        let address = shape.master.unwrap_or(SocketAddr::new(
+            Ipv4Addr::LOCALHOST.into(),
+            free_port.number,
+        ));
         workers = locust.add_workers(&mut master, address)?;
     }
     let master = Process::spawn("Locust", &mut master, &job.folder.path().join(LOCUST_LOG))?;
@@ -120,7 +122,10 @@ fn whole_seconds(time: Duration) -> String {
 
 impl<'a> Locust<'a> {
     async fn prepare(job: &'a Job<'a>, settings: &Settings) -> Result<Self> {
-        let log_level = settings.get("LOCUST_LOG_LEVEL").unwrap_or("INFO").to_uppercase();
+        let log_level = settings
+            .get("LOCUST_LOG_LEVEL")
+            .unwrap_or("INFO")
+            .to_uppercase();
         if !["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"].contains(&log_level.as_str()) {
             return Err(usage!(
                 "LOCUST_LOG_LEVEL is `{log_level}`: expected DEBUG, INFO, WARNING, ERROR or CRITICAL"
@@ -148,8 +153,13 @@ impl<'a> Locust<'a> {
         let scratch = self.scratch.path();
         let mut command = process::isolated(&self.program);
         // Locust reads settings from the home folder and the current one.
-        command.current_dir(scratch).env("HOME", scratch).env("USERPROFILE", scratch);
-        command.args(["--loglevel", &self.log_level]).envs(self.secret_variables.clone());
+        command
+            .current_dir(scratch)
+            .env("HOME", scratch)
+            .env("USERPROFILE", scratch);
+        command
+            .args(["--loglevel", &self.log_level])
+            .envs(self.secret_variables.clone());
         command
     }
 
@@ -178,23 +188,43 @@ impl<'a> Locust<'a> {
         let shape = self.job.shape;
         let host = address.ip().to_string();
         let port = address.port().to_string();
-        master.args(["--master", "--master-bind-host", &host, "--master-bind-port", &port]);
-        master.args(["--expect-workers", &(shape.workers + shape.remote_workers).to_string()]);
+        master.args([
+            "--master",
+            "--master-bind-host",
+            &host,
+            "--master-bind-port",
+            &port,
+        ]);
+        master.args([
+            "--expect-workers",
+            &(shape.workers + shape.remote_workers).to_string(),
+        ]);
         master.args(["--expect-workers-max-wait", &whole_seconds(WORKER_WAIT)]);
 
         let listens_everywhere = address.ip().is_unspecified();
         let mut workers = Vec::new();
         for number in 0..shape.workers {
-            let host = if listens_everywhere { "127.0.0.1" } else { &host };
+            let host = if listens_everywhere {
+                "127.0.0.1"
+            } else {
+                &host
+            };
             let mut worker = self.command();
             worker.args(["--worker", "--master-host", host, "--master-port", &port]);
             let log = self.scratch.path().join(format!("worker-{number}.log"));
             workers.push(Process::spawn("a Locust worker", &mut worker, &log)?);
         }
         if shape.remote_workers > 0 {
-            let variables: String =
-                self.secret_variables.iter().map(|(name, _)| format!("{name}=… ")).collect();
-            let host = if listens_everywhere { "THIS-MACHINE" } else { &host };
+            let variables: String = self
+                .secret_variables
+                .iter()
+                .map(|(name, _)| format!("{name}=… "))
+                .collect();
+            let host = if listens_everywhere {
+                "THIS-MACHINE"
+            } else {
+                &host
+            };
             events::note(format!(
                 "waiting for {}. Start each with:\n  \
                  {variables}uvx --with {VALIDATOR} locust@{VERSION} -f - --worker --master-host {host} --master-port {port}",
@@ -214,7 +244,11 @@ impl<'a> Locust<'a> {
             {
                 return Ok(status);
             }
-            show(&format!("{}s of {}s", started.elapsed().as_secs(), run_time.as_secs()));
+            show(&format!(
+                "{}s of {}s",
+                started.elapsed().as_secs(),
+                run_time.as_secs()
+            ));
             let soon = Instant::now() + WIND_DOWN_TIME;
             if self.job.wind_down.is_asked() && deadline > soon {
                 master.group.ask_to_end();

@@ -65,9 +65,14 @@ struct PlannedMessage {
 
 impl From<Message> for PlannedMessage {
     fn from(message: Message) -> Self {
-        let headers =
-            message.headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes())));
-        Self { headers: headers.collect(), open_body: message.open_body }
+        let headers = message
+            .headers
+            .iter()
+            .map(|(name, value)| (name.to_string(), text(value.as_bytes())));
+        Self {
+            headers: headers.collect(),
+            open_body: message.open_body,
+        }
     }
 }
 
@@ -82,8 +87,11 @@ fn is_secret(text: &str) -> bool {
 impl<'a> Plan<'a> {
     pub fn of(script: &'a Script) -> Self {
         let endpoint = &script.endpoint;
-        let retries =
-            if endpoint.quirks().early_forbidden.is_some() { EarlyForbidden::RETRIES } else { 0 };
+        let retries = if endpoint.quirks().early_forbidden.is_some() {
+            EarlyForbidden::RETRIES
+        } else {
+            0
+        };
         let opening = script.opening().map(|opening| Opening {
             initialize: opening.initialize.into(),
             initialized: opening.initialized.into(),
@@ -98,14 +106,21 @@ impl<'a> Plan<'a> {
             backend_headers: &endpoint.backend_headers,
             early_forbidden_pauses: vec![EarlyForbidden::PAUSE.as_secs_f64(); retries],
             opening,
-            calls: script.calls.iter().map(|call| PlannedCall::of(call, script)).collect(),
+            calls: script
+                .calls
+                .iter()
+                .map(|call| PlannedCall::of(call, script))
+                .collect(),
             secret_variables: Vec::new(),
         };
         for (name, value) in endpoint.credential().headers() {
             plan.add_header(name, text(value.as_bytes()));
         }
-        let query =
-            endpoint.full_url().query().map(|query| format!("?{query}")).unwrap_or_default();
+        let query = endpoint
+            .full_url()
+            .query()
+            .map(|query| format!("?{query}"))
+            .unwrap_or_default();
         if is_secret(&query) {
             plan.secret_variables.push((QUERY_VARIABLE.into(), query));
         } else {
@@ -124,13 +139,21 @@ impl<'a> Plan<'a> {
                 (TOKEN_VARIABLE.into(), "Bearer ", token)
             }
             _ => (
-                format!("CF_HEADER_{}", name.as_str().to_uppercase().replace('-', "_")),
+                format!(
+                    "CF_HEADER_{}",
+                    name.as_str().to_uppercase().replace('-', "_")
+                ),
                 "",
                 value.as_str(),
             ),
         };
-        self.secret_variables.push((variable.clone(), secret.into()));
-        self.secret_headers.push(SecretHeader { name: name.to_string(), scheme, variable });
+        self.secret_variables
+            .push((variable.clone(), secret.into()));
+        self.secret_headers.push(SecretHeader {
+            name: name.to_string(),
+            scheme,
+            variable,
+        });
     }
 }
 
@@ -139,7 +162,10 @@ impl<'a> PlannedCall<'a> {
         Self {
             name: call.row_name(),
             weight: call.weight,
-            think_time: [call.think_time.least.as_secs_f64(), call.think_time.most.as_secs_f64()],
+            think_time: [
+                call.think_time.least.as_secs_f64(),
+                call.think_time.most.as_secs_f64(),
+            ],
             message: script.message(call).into(),
             rules: script.judge(call.method(), &call.params()).rules(),
             expect: &call.expect,

@@ -36,13 +36,17 @@ impl Route {
     pub fn new(endpoint: &Endpoint) -> Result<Self> {
         let url = endpoint.full_url();
         let mut headers = endpoint.credential().headers().clone();
-        let host = url[Position::BeforeHost..Position::AfterPort].parse().context("the URL")?;
+        let host = url[Position::BeforeHost..Position::AfterPort]
+            .parse()
+            .context("the URL")?;
         headers.entry(header::HOST).or_insert(host);
         Ok(Self {
             connector: http::connector(&url)?,
             label: endpoint.label().into(),
             uri: url.as_str().parse().context("the URL")?,
-            path: url[Position::BeforePath..Position::AfterQuery].parse().context("the URL")?,
+            path: url[Position::BeforePath..Position::AfterQuery]
+                .parse()
+                .context("the URL")?,
             headers,
         })
     }
@@ -66,13 +70,19 @@ pub struct Connection {
 impl Connection {
     pub async fn open(route: &Route) -> Result<Self, Fault> {
         let connecting = route.connector.clone().call(route.uri.clone());
-        let stream =
-            connecting.await.map_err(|error| http::connect_fault(&route.label, &*error))?;
+        let stream = connecting
+            .await
+            .map_err(|error| http::connect_fault(&route.label, &*error))?;
         // Copying a small body costs less than a vectored write.
         let handshake = http1::Builder::new().writev(false).handshake(stream);
-        let (sender, driver) =
-            handshake.await.map_err(|error| http::connect_fault(&route.label, &error))?;
-        Ok(Self { sender, driver: Some(Box::pin(driver)), rest: None })
+        let (sender, driver) = handshake
+            .await
+            .map_err(|error| http::connect_fault(&route.label, &error))?;
+        Ok(Self {
+            sender,
+            driver: Some(Box::pin(driver)),
+            rest: None,
+        })
     }
 
     pub fn is_ready(&self) -> bool {
@@ -124,9 +134,12 @@ impl Connection {
 
     /// Reads a stream to its end, so that the connection can be used again. Fails if it has none.
     pub async fn drain(&mut self) -> bool {
-        let Some(mut rest) = self.rest.take() else { return true };
-        let draining =
-            drive(&mut self.driver, async { while let Some(Ok(_)) = rest.frame().await {} });
+        let Some(mut rest) = self.rest.take() else {
+            return true;
+        };
+        let draining = drive(&mut self.driver, async {
+            while let Some(Ok(_)) = rest.frame().await {}
+        });
         tokio::time::timeout(LINGER, draining).await.is_ok()
     }
 }

@@ -22,7 +22,12 @@ use crate::process::Group;
 const POLL: Duration = Duration::from_millis(20);
 
 pub(super) async fn run(job: &Job<'_>, record: &mut RunRecord, show: impl Fn(&str)) -> Result<()> {
-    let Job { script, shape, folder, wind_down } = job;
+    let Job {
+        script,
+        shape,
+        folder,
+        wind_down,
+    } = job;
     let plan = Arc::new(Plan::new(script, shape)?);
     let mut statistics = Statistics::create(folder.path(), &plan.row_names)?;
     let own = Group::of(std::process::id());
@@ -41,11 +46,16 @@ pub(super) async fn run(job: &Job<'_>, record: &mut RunRecord, show: impl Fn(&st
             cut_short_at = Some(Instant::now());
             plan.abandon.cancel();
         }
-        let Some(elapsed) = plan.started.get().map(Instant::elapsed) else { continue };
+        let Some(elapsed) = plan.started.get().map(Instant::elapsed) else {
+            continue;
+        };
         if elapsed.as_secs() > seconds_reported {
             seconds_reported = elapsed.as_secs();
             let second = statistics.close_second(&workers, seconds_reported)?;
-            show(&format!("{seconds_reported}s of {}s, {second}", shape.run_time.as_secs()));
+            show(&format!(
+                "{seconds_reported}s of {}s, {second}",
+                shape.run_time.as_secs()
+            ));
         }
     }
 
@@ -53,21 +63,35 @@ pub(super) async fn run(job: &Job<'_>, record: &mut RunRecord, show: impl Fn(&st
         return Err(fault.clone().into());
     }
     let started = plan.started.get().copied().unwrap_or_else(Instant::now);
-    let sending_time =
-        cut_short_at.map_or(shape.run_time, |cut| cut.duration_since(started).min(shape.run_time));
+    let sending_time = cut_short_at.map_or(shape.run_time, |cut| {
+        cut.duration_since(started).min(shape.run_time)
+    });
     // A slow answer that came after the end still took its time.
-    let last_answer = workers.iter().filter_map(|worker| worker.tally().last_answer).max();
+    let last_answer = workers
+        .iter()
+        .filter_map(|worker| worker.tally().last_answer)
+        .max();
     let answering_time = last_answer.map_or(Duration::ZERO, |last| last.duration_since(started));
     // At a fixed rate, a target that keeps up is still one latency behind at the end.
-    let lag =
-        if shape.rate.is_some() { statistics.least_latency(&workers) } else { Duration::ZERO };
-    record.seconds = sending_time.max(answering_time.saturating_sub(lag)).as_secs_f64();
+    let lag = if shape.rate.is_some() {
+        statistics.least_latency(&workers)
+    } else {
+        Duration::ZERO
+    };
+    record.seconds = sending_time
+        .max(answering_time.saturating_sub(lag))
+        .as_secs_f64();
     record.failed_reply = plan.failed_reply.get().cloned();
-    record.generator_cpu_seconds =
-        own.cpu_time().unwrap_or_default().saturating_sub(cpu_before).as_secs_f64();
+    record.generator_cpu_seconds = own
+        .cpu_time()
+        .unwrap_or_default()
+        .saturating_sub(cpu_before)
+        .as_secs_f64();
     statistics.finish(&workers, record)?;
     for worker in workers {
-        let outcome = worker.join().map_err(|_| failure!("a load worker crashed"))?;
+        let outcome = worker
+            .join()
+            .map_err(|_| failure!("a load worker crashed"))?;
         record.generator_busy = record.generator_busy.max(outcome.busy);
         record.unsent += outcome.unsent;
     }

@@ -49,12 +49,21 @@ impl Plan {
         let mut steps = Vec::new();
         for (index, call) in script.calls.iter().enumerate() {
             let name = call.row_name();
-            let row = row_names.iter().position(|known| *known == name).unwrap_or(row_names.len());
+            let row = row_names
+                .iter()
+                .position(|known| *known == name)
+                .unwrap_or(row_names.len());
             if row == row_names.len() {
                 row_names.push(name);
             }
             let message = route.addressed(script.message(call));
-            steps.push(Step { index, call: call.clone(), params: call.params(), message, row });
+            steps.push(Step {
+                index,
+                call: call.clone(),
+                params: call.params(),
+                message,
+                row,
+            });
         }
         row_names.push("MCP initialize".into());
         let opening = script.opening().map(|opening| Opening {
@@ -108,10 +117,13 @@ impl Plan {
     }
 
     pub fn judge(&self, method: &str, params: &Value, reply: &Reply) -> Result<Outcome, Cause> {
-        self.script.judge(method, params).reply(reply).map_err(|flaw| {
-            self.keep_failed_reply(|| format!("{flaw}, in {}", reply.summary()));
-            flaw.kind.label().into()
-        })
+        self.script
+            .judge(method, params)
+            .reply(reply)
+            .map_err(|flaw| {
+                self.keep_failed_reply(|| format!("{flaw}, in {}", reply.summary()));
+                flaw.kind.label().into()
+            })
     }
 
     pub fn keep_failed_reply(&self, summary: impl FnOnce() -> String) {

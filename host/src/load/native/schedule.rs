@@ -34,7 +34,9 @@ impl Schedule {
         if now >= self.end {
             return None;
         }
-        let Some(rate) = self.rate else { return Some(now) };
+        let Some(rate) = self.rate else {
+            return Some(now);
+        };
         let due = self.start + Duration::from_secs_f64(self.next.get() as f64 / rate);
         if due >= self.end {
             return None;

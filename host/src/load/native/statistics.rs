@@ -14,7 +14,9 @@ use crate::files;
 use crate::load::folder::{EXCEPTIONS, FAILURES, HISTORY, STATS};
 use crate::load::record::RunRecord;
 
-const PERCENTILES: [f64; 11] = [50.0, 66.0, 75.0, 80.0, 90.0, 95.0, 98.0, 99.0, 99.9, 99.99, 100.0];
+const PERCENTILES: [f64; 11] = [
+    50.0, 66.0, 75.0, 80.0, 90.0, 95.0, 98.0, 99.0, 99.9, 99.99, 100.0,
+];
 
 #[derive(Clone)]
 struct Row {
@@ -64,8 +66,19 @@ impl Tally {
         // A target that makes up a new error code each time must not fill the memory.
         const CAUSE_LIMIT: usize = 100;
         let (now, row) = (SystemTime::now(), &mut self.rows[row]);
-        let cause = if row.failures.len() < CAUSE_LIMIT { cause } else { "other causes".into() };
-        row.add_failures(cause, Failures { count: 1, first: now, last: now });
+        let cause = if row.failures.len() < CAUSE_LIMIT {
+            cause
+        } else {
+            "other causes".into()
+        };
+        row.add_failures(
+            cause,
+            Failures {
+                count: 1,
+                first: now,
+                last: now,
+            },
+        );
     }
 }
 
@@ -79,7 +92,10 @@ impl Row {
     }
 
     fn add_failures(&mut self, cause: Cow<'static, str>, more: Failures) {
-        let known = self.failures.entry(cause).or_insert(Failures { count: 0, ..more });
+        let known = self
+            .failures
+            .entry(cause)
+            .or_insert(Failures { count: 0, ..more });
         *known = Failures {
             count: known.count + more.count,
             first: known.first.min(more.first),
@@ -88,7 +104,9 @@ impl Row {
     }
 
     fn add(&mut self, other: &Self) {
-        self.latencies.add(&other.latencies).expect("the histogram grows as it needs to");
+        self.latencies
+            .add(&other.latencies)
+            .expect("the histogram grows as it needs to");
         self.bytes += other.bytes;
         other
             .failures
@@ -133,14 +151,27 @@ impl Row {
     fn pace(&self, seconds: f64) -> Vec<String> {
         let rates = [self.requests(), self.failed()]
             .map(|count| (count as f64 / seconds.max(1e-3)).to_string());
-        rates.into_iter().chain(PERCENTILES.map(|percentile| self.millis(percentile))).collect()
+        rates
+            .into_iter()
+            .chain(PERCENTILES.map(|percentile| self.millis(percentile)))
+            .collect()
     }
 }
 
 fn headings(before: &str, after: &str) -> Vec<String> {
-    let words = |list: &str| list.split_terminator(',').map(String::from).collect::<Vec<_>>();
-    [words(before), PERCENTILES.map(|percentile| format!("{percentile}%")).into(), words(after)]
-        .concat()
+    let words = |list: &str| {
+        list.split_terminator(',')
+            .map(String::from)
+            .collect::<Vec<_>>()
+    };
+    [
+        words(before),
+        PERCENTILES
+            .map(|percentile| format!("{percentile}%"))
+            .into(),
+        words(after),
+    ]
+    .concat()
 }
 
 /// The whole run. Its history goes straight to disk, so that memory does not grow with time.
@@ -156,16 +187,25 @@ impl Statistics {
     pub fn create(folder: &Path, names: &[String]) -> Result<Self> {
         let mut statistics = Self {
             folder: folder.into(),
-            rows: names.iter().map(|name| (name.clone(), Row::new())).collect(),
+            rows: names
+                .iter()
+                .map(|name| (name.clone(), Row::new()))
+                .collect(),
             total: Row::new(),
             history: csv::Writer::from_path(folder.join(HISTORY)).context(HISTORY)?,
-            first_timestamp: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+            first_timestamp: SystemTime::UNIX_EPOCH
+                .elapsed()
+                .unwrap_or_default()
+                .as_secs(),
         };
         let totals = "Total Request Count,Total Failure Count,Total Median Response Time,Total Average Response Time,\
             Total Min Response Time,Total Max Response Time,Total Average Content Size";
         statistics
             .history
-            .write_record(headings("Timestamp,User Count,Type,Name,Requests/s,Failures/s", totals))
+            .write_record(headings(
+                "Timestamp,User Count,Type,Name,Requests/s,Failures/s",
+                totals,
+            ))
             .context(HISTORY)?;
         statistics.close_second(&[], 0)?;
         Ok(statistics)
@@ -189,7 +229,10 @@ impl Statistics {
     pub fn close_second(&mut self, workers: &[Worker], second: u64) -> Result<String> {
         let (gathered, users) = (
             self.gather(workers),
-            workers.iter().map(|worker| worker.tally().users).sum::<usize>(),
+            workers
+                .iter()
+                .map(|worker| worker.tally().users)
+                .sum::<usize>(),
         );
         let start = vec![
             (self.first_timestamp + second).to_string(),
@@ -217,25 +260,35 @@ impl Statistics {
     pub fn finish(mut self, workers: &[Worker], record: &mut RunRecord) -> Result<()> {
         self.gather(workers);
         record.successes = self.total.latencies.len();
-        record.setup_requests = workers.iter().map(|worker| worker.tally().setup_requests).sum();
+        record.setup_requests = workers
+            .iter()
+            .map(|worker| worker.tally().setup_requests)
+            .sum();
         record.abandoned = workers.iter().map(|worker| worker.tally().abandoned).sum();
         self.rows.retain(|(_, row)| row.requests() > 0);
 
         let before = "Type,Name,Request Count,Failure Count,Median Response Time,Average Response Time,\
             Min Response Time,Max Response Time,Average Content Size,Requests/s,Failures/s";
         let line = |kind: &str, name: &str, row: &Row| {
-            [vec![kind.into(), name.into()], row.totals(), row.pace(record.seconds)].concat()
+            [
+                vec![kind.into(), name.into()],
+                row.totals(),
+                row.pace(record.seconds),
+            ]
+            .concat()
         };
-        let lines = self.rows.iter().map(|(name, row)| line("POST", name, row)).chain([line(
-            "",
-            "Aggregated",
-            &self.total,
-        )]);
+        let lines = self
+            .rows
+            .iter()
+            .map(|(name, row)| line("POST", name, row))
+            .chain([line("", "Aggregated", &self.total)]);
         self.write(STATS, &headings(before, "").join(","), lines)?;
 
         let time = |time| humantime::format_rfc3339_seconds(time).to_string();
         let causes = self.rows.iter().flat_map(|(name, row)| {
-            row.failures.iter().map(move |(cause, seen)| (name, cause, seen))
+            row.failures
+                .iter()
+                .map(move |(cause, seen)| (name, cause, seen))
         });
         let lines = causes.map(|(name, cause, seen)| {
             vec![
@@ -247,8 +300,16 @@ impl Statistics {
                 time(seen.last),
             ]
         });
-        self.write(FAILURES, "Method,Name,Error,Occurrences,First Seen,Last Seen", lines)?;
-        self.write(EXCEPTIONS, "Count,Message,Traceback,Nodes", std::iter::empty())
+        self.write(
+            FAILURES,
+            "Method,Name,Error,Occurrences,First Seen,Last Seen",
+            lines,
+        )?;
+        self.write(
+            EXCEPTIONS,
+            "Count,Message,Traceback,Nodes",
+            std::iter::empty(),
+        )
     }
 
     fn write(
@@ -258,7 +319,9 @@ impl Statistics {
         mut lines: impl Iterator<Item = Vec<String>>,
     ) -> Result<()> {
         let mut table = csv::Writer::from_writer(format!("{headings}\n").into_bytes());
-        lines.try_for_each(|line| table.write_record(line)).context(name)?;
+        lines
+            .try_for_each(|line| table.write_record(line))
+            .context(name)?;
         files::write(&self.folder.join(name), table.into_inner().context(name)?)
     }
 }

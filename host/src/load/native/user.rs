@@ -87,7 +87,9 @@ impl User {
                 sleep(BACK_OFF).await;
                 continue;
             }
-            let Some(due) = schedule.turn().await else { break };
+            let Some(due) = schedule.turn().await else {
+                break;
+            };
             if let Some(resume) = self.call(plan.pick_step(), due).await {
                 sleep_until(resume.min(schedule.end).into()).await;
             }
@@ -108,14 +110,19 @@ impl User {
         let answered = Instant::now();
         self.in_flight = false;
 
-        let least_pause =
-            if matches!(sent, Err(FaultKind::Unreachable)) { BACK_OFF } else { Duration::ZERO };
+        let least_pause = if matches!(sent, Err(FaultKind::Unreachable)) {
+            BACK_OFF
+        } else {
+            Duration::ZERO
+        };
         let judged = match sent {
             Ok(reply) => self.judge(step, &reply).map(|()| reply.size()),
             Err(kind) => Err(kind.label().into()),
         };
         match judged {
-            Ok(size) => self.tally().succeed(step.row, answered, answered - due, size),
+            Ok(size) => self
+                .tally()
+                .succeed(step.row, answered, answered - due, size),
             Err(cause) => self.tally().fail(step.row, cause),
         }
         self.finish_stream().await;
@@ -159,8 +166,11 @@ impl User {
             "session lost".into()
         } else if !is_usual_status {
             Outcome::HttpError(reply.status).label().into()
-        } else if let Err(fault) =
-            self.plan.script.endpoint.check_backend(reply.status, &reply.headers)
+        } else if let Err(fault) = self
+            .plan
+            .script
+            .endpoint
+            .check_backend(reply.status, &reply.headers)
         {
             fault.kind.label().into()
         } else {
@@ -176,7 +186,10 @@ impl User {
             return true;
         }
         let plan = self.plan.clone();
-        let opening = plan.opening.as_ref().expect("only sessions need a greeting");
+        let opening = plan
+            .opening
+            .as_ref()
+            .expect("only sessions need a greeting");
         match Box::pin(self.open_session(opening)).await {
             Ok(()) => self.is_greeted = true,
             Err(cause) => self.tally().fail(plan.handshake_row(), cause),
@@ -186,8 +199,10 @@ impl User {
 
     async fn open_session(&mut self, opening: &Opening) -> Result<(), Cause> {
         self.end_session().await;
-        let reply =
-            self.send(Kind::Request, &opening.initialize, true).await.map_err(FaultKind::label)?;
+        let reply = self
+            .send(Kind::Request, &opening.initialize, true)
+            .await
+            .map_err(FaultKind::label)?;
         self.finish_stream().await;
         self.check_head(&reply, false)?;
         self.session = reply.headers.get(SESSION_ID).cloned();
@@ -195,7 +210,10 @@ impl User {
             Outcome::Success(_) => self.tally().setup_requests += 1,
             other => return Err(other.label().into()),
         }
-        let status = self.send_initialized(&opening.initialized).await.map_err(FaultKind::label)?;
+        let status = self
+            .send_initialized(&opening.initialized)
+            .await
+            .map_err(FaultKind::label)?;
         if !status.is_success() {
             return Err(Outcome::HttpError(status).label().into());
         }
@@ -254,7 +272,11 @@ impl User {
             *request.method_mut() = Method::POST;
             *request.body_mut() = message.body(id);
         }
-        if self.connection.as_mut().is_some_and(|connection| !connection.can_send(was_idle)) {
+        if self
+            .connection
+            .as_mut()
+            .is_some_and(|connection| !connection.can_send(was_idle))
+        {
             self.connection = None;
         }
 
@@ -272,7 +294,9 @@ impl User {
                 })
                 .await
         };
-        self.deadline.as_mut().reset(tokio::time::Instant::now() + plan.timeout());
+        self.deadline
+            .as_mut()
+            .reset(tokio::time::Instant::now() + plan.timeout());
         let reply = tokio::select! {
             biased;
             reply = exchange => reply,
@@ -285,7 +309,9 @@ impl User {
     }
 
     async fn finish_stream(&mut self) {
-        let Some(connection) = &mut self.connection else { return };
+        let Some(connection) = &mut self.connection else {
+            return;
+        };
         let is_reusable = if self.streams_linger && !connection.is_ready() {
             false
         } else {
@@ -314,6 +340,8 @@ fn answer_server(plan: &Plan, session: &Option<HeaderValue>, reply: &mut Reply, 
     let endpoint = plan.script.endpoint.clone();
     let response = endpoint.request(Method::POST, headers, response_to(id, &method, None));
     tokio::spawn(async move {
-        tokio::time::timeout(endpoint.timeout, endpoint.send(response)).await.is_ok()
+        tokio::time::timeout(endpoint.timeout, endpoint.send(response))
+            .await
+            .is_ok()
     });
 }

@@ -79,7 +79,12 @@ async fn work(
         }
         plan.all_ready.wait().await
     };
-    if plan.abandon.run_until_cancelled(getting_ready).await.is_none() {
+    if plan
+        .abandon
+        .run_until_cancelled(getting_ready)
+        .await
+        .is_none()
+    {
         return Outcome::default();
     }
     let start = *plan.started.get_or_init(Instant::now);
@@ -90,7 +95,11 @@ async fn work(
     for (mut user, position) in users.into_iter().zip(own_users) {
         let schedule = schedule.clone();
         let abandon = plan.abandon.child_token();
-        let delay = if shape.rate.is_some() { 0.0 } else { position as f64 / shape.spawn_rate };
+        let delay = if shape.rate.is_some() {
+            0.0
+        } else {
+            position as f64 / shape.spawn_rate
+        };
         tasks.push(spawn_local(async move {
             let running = user.run(start + Duration::from_secs_f64(delay), &schedule);
             if abandon.run_until_cancelled(running).await.is_none() {
@@ -100,12 +109,21 @@ async fn work(
         }));
     }
     let ended = join_all(tasks).await.into_iter();
-    let mut users: Vec<_> = ended.map(|user| user.expect("a user does not panic")).collect();
+    let mut users: Vec<_> = ended
+        .map(|user| user.expect("a user does not panic"))
+        .collect();
     let busy = 1.0 - (idle.total() - idle_before).as_secs_f64() / start.elapsed().as_secs_f64();
 
-    let limit = if plan.abandon.is_cancelled() { FAREWELL } else { plan.timeout() };
+    let limit = if plan.abandon.is_cancelled() {
+        FAREWELL
+    } else {
+        plan.timeout()
+    };
     let _ = tokio::time::timeout(limit, join_all(users.iter_mut().map(User::end_session))).await;
-    Outcome { busy, unsent: schedule.unsent() }
+    Outcome {
+        busy,
+        unsent: schedule.unsent(),
+    }
 }
 
 /// The time that a thread spends with nothing to do. Unlike its CPU time, this also shows a
@@ -118,13 +136,18 @@ struct IdleClock {
 
 impl Default for IdleClock {
     fn default() -> Self {
-        Self { epoch: Instant::now(), parked_at: 0.into(), nanoseconds: 0.into() }
+        Self {
+            epoch: Instant::now(),
+            parked_at: 0.into(),
+            nanoseconds: 0.into(),
+        }
     }
 }
 
 impl IdleClock {
     fn park(&self) {
-        self.parked_at.store(self.epoch.elapsed().as_nanos() as u64, Relaxed);
+        self.parked_at
+            .store(self.epoch.elapsed().as_nanos() as u64, Relaxed);
     }
 
     fn wake(&self) {

@@ -20,7 +20,10 @@ pub fn identity(name: &str) -> lane::Identity {
 }
 
 fn named_templates(named: Vec<(String, plans::Template)>) -> Vec<(String, Template)> {
-    named.into_iter().map(|(name, template)| (name, each(template))).collect()
+    named
+        .into_iter()
+        .map(|(name, template)| (name, each(template)))
+        .collect()
 }
 
 impl From<Runtime> for lane::Runtime {
@@ -73,7 +76,10 @@ impl From<plans::Service> for Service {
 
 impl From<plans::Address> for Address {
     fn from(address: plans::Address) -> Self {
-        Self { service: address.service, port: address.port }
+        Self {
+            service: address.service,
+            port: address.port,
+        }
     }
 }
 
@@ -208,7 +214,10 @@ impl From<plans::Ready> for Ready {
 
 impl From<plans::Generated> for Generated {
     fn from(secret: plans::Generated) -> Self {
-        Self { name: secret.name, kind: secret.kind.into() }
+        Self {
+            name: secret.name,
+            kind: secret.kind.into(),
+        }
     }
 }
 

@@ -89,7 +89,10 @@ impl<Host: LaneHost> Lane<'_, Host> {
     }
 
     pub async fn route_to(self, backend: Backend) -> Result<Route> {
-        let backend = lane::Backend { url: backend.url, tools: backend.tools };
+        let backend = lane::Backend {
+            url: backend.url,
+            tools: backend.tools,
+        };
         Ok(call!(self.call_route_to(&backend))?.into())
     }
 
@@ -129,7 +132,10 @@ impl<Host: LaneHost> admin::Host for Imports<Host> {
         method: String,
         params: String,
     ) -> Result<types::Exchange, Problem> {
-        let exchange = self.0.try_mcp(&target.into(), &revision, &method, &params).await?;
+        let exchange = self
+            .0
+            .try_mcp(&target.into(), &revision, &method, &params)
+            .await?;
         Ok((&exchange).into())
     }
 

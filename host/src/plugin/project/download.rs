@@ -16,7 +16,9 @@ const REDIRECT_LIMIT: usize = 10;
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 fn place(digest: &str) -> Result<PathBuf> {
-    Ok(Settings::cache_dir()?.join("downloads").join(files::short_digest(digest)))
+    Ok(Settings::cache_dir()?
+        .join("downloads")
+        .join(files::short_digest(digest)))
 }
 
 /// A damaged copy is a miss.
@@ -27,13 +29,23 @@ pub fn cached(digest: &str) -> Option<Vec<u8>> {
 }
 
 pub fn fetch(source: &str) -> Result<Vec<u8>> {
-    let fetching =
-        async { tokio::time::timeout(TIME_LIMIT, follow(source)).await.context("the download")? };
+    let fetching = async {
+        tokio::time::timeout(TIME_LIMIT, follow(source))
+            .await
+            .context("the download")?
+    };
     // Plugins are looked up from code that has no other reason to wait.
-    let apart = || tokio::runtime::Runtime::new().context("the download")?.block_on(fetching);
+    let apart = || {
+        tokio::runtime::Runtime::new()
+            .context("the download")?
+            .block_on(fetching)
+    };
     let bytes =
         std::thread::scope(|scope| scope.spawn(apart).join()).expect("it does not panic")?;
-    files::write(&place(&format!("sha256:{}", files::sha256(&bytes)))?, &bytes)?;
+    files::write(
+        &place(&format!("sha256:{}", files::sha256(&bytes)))?,
+        &bytes,
+    )?;
     Ok(bytes.into())
 }
 
@@ -47,9 +59,16 @@ async fn follow(source: &str) -> Result<Bytes> {
         }
         let request = http::request(Method::GET, &url, HeaderMap::new(), Bytes::new());
         let client = http::Client::for_url(&url)?;
-        let response = client.send(request).await.context(format!("cannot download {label}"))?;
+        let response = client
+            .send(request)
+            .await
+            .context(format!("cannot download {label}"))?;
         let status = response.status();
-        match response.headers().get(header::LOCATION).and_then(|location| location.to_str().ok()) {
+        match response
+            .headers()
+            .get(header::LOCATION)
+            .and_then(|location| location.to_str().ok())
+        {
             Some(location) if status.is_redirection() => {
                 url = http::parse_url(url.join(location).context(&label)?.as_str())?
             }
@@ -57,5 +76,7 @@ async fn follow(source: &str) -> Result<Bytes> {
             _ => return Err(failure!("cannot download {label}: HTTP {status}")),
         }
     }
-    Err(failure!("{source} redirects more than {REDIRECT_LIMIT} times"))
+    Err(failure!(
+        "{source} redirects more than {REDIRECT_LIMIT} times"
+    ))
 }

@@ -40,7 +40,9 @@ pub struct Entry {
 
 impl Entry {
     pub fn source(&self) -> Option<&str> {
-        self.source.as_deref().filter(|source| *source != BUNDLED_SOURCE)
+        self.source
+            .as_deref()
+            .filter(|source| *source != BUNDLED_SOURCE)
     }
 }
 
@@ -164,8 +166,11 @@ impl Project {
 
     pub fn write_lock(&self, plugins: &[Plugin]) -> Result<()> {
         let pin = |plugin: &Plugin| {
-            let source =
-                if let Origin::Project(source) = &plugin.origin { source } else { BUNDLED_SOURCE };
+            let source = if let Origin::Project(source) = &plugin.origin {
+                source
+            } else {
+                BUNDLED_SOURCE
+            };
             let pin = Pin {
                 version: plugin.manifest.version.clone(),
                 source: source.into(),
@@ -173,10 +178,16 @@ impl Project {
             };
             (plugin.manifest.name.clone(), pin)
         };
-        let lock = LockFile { format: LOCK_FORMAT, plugins: plugins.iter().map(pin).collect() };
+        let lock = LockFile {
+            format: LOCK_FORMAT,
+            plugins: plugins.iter().map(pin).collect(),
+        };
         files::write(
             &self.root.join(LOCK_FILE),
-            format!("# Written by `cf-integration plugin lock`.\n{}", yaml::render(&lock)?),
+            format!(
+                "# Written by `cf-integration plugin lock`.\n{}",
+                yaml::render(&lock)?
+            ),
         )
     }
 
@@ -184,20 +195,26 @@ impl Project {
     pub fn add(&self, plugin: &Plugin, source: &str, grants: Option<Grants>) -> Result<()> {
         let (path, name) = (self.root.join(PROJECT_FILE), &plugin.manifest.name);
         let old = text_of(&path)?;
-        let mut file: Value =
-            yaml::parse::<Option<Map<_, _>>>(&old, PROJECT_FILE)?.unwrap_or_default().into();
+        let mut file: Value = yaml::parse::<Option<Map<_, _>>>(&old, PROJECT_FILE)?
+            .unwrap_or_default()
+            .into();
         // Read without types, a requirement such as 1.10 would come back as 1.1.
         for (other, entry) in &self.entries {
             let written = &mut file["plugins"][other];
-            entry.version.iter().for_each(|wanted| written["version"] = wanted.to_string().into());
+            entry
+                .version
+                .iter()
+                .for_each(|wanted| written["version"] = wanted.to_string().into());
             entry
                 .settings
                 .iter()
                 .for_each(|(key, value)| written["settings"][key] = value.as_str().into());
         }
         let entry = &mut file["plugins"][name];
-        (entry["source"], entry["version"]) =
-            (source.into(), format!("^{}", plugin.manifest.version).into());
+        (entry["source"], entry["version"]) = (
+            source.into(),
+            format!("^{}", plugin.manifest.version).into(),
+        );
         grants
             .filter(|grants| !grants.is_empty())
             .into_iter()

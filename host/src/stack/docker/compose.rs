@@ -20,9 +20,13 @@ const COMPOSE_LIMIT: Duration = Duration::from_secs(2 * 60 * 60);
 pub async fn find_compose() -> Option<Vec<String>> {
     for words in [&["docker", "compose"][..], &["docker-compose"]] {
         // Windows would look in its system folders too.
-        let Ok(program) = which::which(words[0]) else { continue };
+        let Ok(program) = which::which(words[0]) else {
+            continue;
+        };
         let version = process::ask(
-            process::inheriting(program).args(&words[1..]).args(["version", "--short"]),
+            process::inheriting(program)
+                .args(&words[1..])
+                .args(["version", "--short"]),
         )
         .await;
         if version.is_some_and(|version| !version.trim_start_matches('v').starts_with("1.")) {
@@ -55,13 +59,21 @@ impl Compose {
                     conda_package: Some("docker-compose".into()),
                     hint,
                 };
-                vec![tools::executable(&packaged, &settings.root).await?.display().to_string()]
+                vec![
+                    tools::executable(&packaged, &settings.root)
+                        .await?
+                        .display()
+                        .to_string(),
+                ]
             }
         };
         let (own, no_variables) = (folder.join("compose.yml"), folder.join("empty.env"));
         files::write(&own, text)?;
         files::write(&no_variables, "")?;
-        let files = [own].into_iter().chain(blueprint.overlays.clone()).collect();
+        let files = [own]
+            .into_iter()
+            .chain(blueprint.overlays.clone())
+            .collect();
         // Overlays may use any setting, but which files and project are meant is for us to say.
         let mut variables = settings.all().clone();
         variables.retain(|name, _| {
@@ -84,9 +96,18 @@ impl Compose {
 
     fn command(&self, project: &str) -> Command {
         let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]).env_clear().envs(&self.variables);
         command
-            .args(["--ansi", "never", "--project-name", project, "--project-directory"])
+            .args(&self.words[1..])
+            .env_clear()
+            .envs(&self.variables);
+        command
+            .args([
+                "--ansi",
+                "never",
+                "--project-name",
+                project,
+                "--project-directory",
+            ])
             .arg(&self.root);
         command.arg("--env-file").arg(&self.no_variables);
         for file in &self.files {
@@ -100,7 +121,12 @@ impl Compose {
         let merged = self.log.with_file_name("merged.yml");
         self.run(
             project,
-            &["config", "--no-interpolate", "--output", &merged.display().to_string()],
+            &[
+                "config",
+                "--no-interpolate",
+                "--output",
+                &merged.display().to_string(),
+            ],
         )
         .await?;
         files::read_text(&merged, 16 * files::MIB)

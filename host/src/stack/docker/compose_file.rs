@@ -28,7 +28,9 @@ pub fn commit_variable(service: &str) -> String {
 fn variable(words: &str) -> String {
     format!(
         "CF_STACK_{}",
-        words.to_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+        words
+            .to_uppercase()
+            .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
     )
 }
 
@@ -38,7 +40,10 @@ fn literal(text: &str) -> String {
 }
 
 pub fn image_of(service: &Service) -> &Image {
-    service.image.as_ref().expect("a plan for Docker is checked to have images")
+    service
+        .image
+        .as_ref()
+        .expect("a plan for Docker is checked to have images")
 }
 
 struct Writer<'a> {
@@ -53,13 +58,24 @@ struct Writer<'a> {
 impl ComposeFile {
     pub fn of(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Result<Self> {
         let (variables, configs, volumes) = Default::default();
-        let mut writer = Writer { blueprint, site, services, variables, configs, volumes };
+        let mut writer = Writer {
+            blueprint,
+            site,
+            services,
+            variables,
+            configs,
+            volumes,
+        };
         let mut described = Map::new();
         for service in services {
             described.insert(service.name.clone(), writer.service(service)?);
         }
         // An overlay may name the services of another lane in the run. Here they stay off.
-        for name in blueprint.neighbours.iter().filter(|_| !blueprint.overlays.is_empty()) {
+        for name in blueprint
+            .neighbours
+            .iter()
+            .filter(|_| !blueprint.overlays.is_empty())
+        {
             described
                 .entry(name)
                 .or_insert(json!({ "image": "scratch", "profiles": ["other-lanes"] }));
@@ -88,13 +104,17 @@ impl Writer<'_> {
         let mut configs = Vec::new();
         for (file, content) in &service.files {
             // Compose takes empty content for none.
-            let (source, content) = (format!("{name}-{file}"), self.text(content, service)? + "\n");
+            let (source, content) = (
+                format!("{name}-{file}"),
+                self.text(content, service)? + "\n",
+            );
             configs.push(json!({ "source": source, "target": self.text(&[Piece::File(file.clone())], service)? }));
             self.configs.insert(source, json!({ "content": content }));
         }
         described["configs"] = configs.into();
         if let Some(path) = &image.data_path {
-            self.volumes.insert(name.clone(), json!({ "driver": "local" }));
+            self.volumes
+                .insert(name.clone(), json!({ "driver": "local" }));
             described["volumes"] =
                 json!([{ "type": "volume", "source": name, "target": literal(path) }]);
         }
@@ -106,7 +126,10 @@ impl Writer<'_> {
             let mut ports = Vec::new();
             for (port, inside) in service.ports.iter().zip(&image.ports) {
                 let outside = self.text(
-                    &[Piece::PublicPort(Address { service: name.clone(), port: port.clone() })],
+                    &[Piece::PublicPort(Address {
+                        service: name.clone(),
+                        port: port.clone(),
+                    })],
                     service,
                 )?;
                 ports.push(format!("127.0.0.1:{outside}:{inside}"));
@@ -125,7 +148,11 @@ impl Writer<'_> {
             described["healthcheck"] =
                 json!({ "test": test, "interval": "500ms", "timeout": "10s", "retries": 240 });
         }
-        for earlier in self.services.iter().filter(|other| service.after.contains(&other.name)) {
+        for earlier in self
+            .services
+            .iter()
+            .filter(|other| service.after.contains(&other.name))
+        {
             let condition = if image_of(earlier).health.is_empty() {
                 "service_started"
             } else {
@@ -134,8 +161,9 @@ impl Writer<'_> {
             described["depends_on"][&earlier.name] = json!({ "condition": condition });
         }
         if let Some(resources) = &image.resources {
-            described["deploy"]["resources"] =
-                literal(resources).parse::<Value>().context("the lane's resources")?;
+            described["deploy"]["resources"] = literal(resources)
+                .parse::<Value>()
+                .context("the lane's resources")?;
         }
         Ok(without_blanks(described))
     }
@@ -175,9 +203,10 @@ impl Writer<'_> {
                 Piece::Secret(name) => (variable(name), String::new()),
                 Piece::PublicKey(name) => (variable(&format!("public key {name}")), String::new()),
                 Piece::KeySet(name) => (variable(&format!("key set {name}")), String::new()),
-                Piece::PublicUrl(to) => {
-                    (variable(&format!("url {} {}", to.service, to.port)), String::new())
-                }
+                Piece::PublicUrl(to) => (
+                    variable(&format!("url {} {}", to.service, to.port)),
+                    String::new(),
+                ),
                 Piece::PublicPort(to) => (
                     variable(&format!("port {} {}", to.service, to.port)),
                     self.site.render(&[Piece::Port(to.clone())], None)?,
@@ -188,7 +217,9 @@ impl Writer<'_> {
                 }
                 fixed => {
                     text += &literal(
-                        &self.site.render(std::slice::from_ref(fixed), Some(&service.name))?,
+                        &self
+                            .site
+                            .render(std::slice::from_ref(fixed), Some(&service.name))?,
                     );
                     continue;
                 }
@@ -203,7 +234,13 @@ impl Writer<'_> {
 fn without_blanks(mut value: Value) -> Value {
     if let Some(map) = value.as_object_mut() {
         map.retain(|_, value| {
-            ![Value::Null, json!([]), json!({}), json!({ "resources": {} })].contains(value)
+            ![
+                Value::Null,
+                json!([]),
+                json!({}),
+                json!({ "resources": {} }),
+            ]
+            .contains(value)
         });
     }
     value

@@ -21,8 +21,13 @@ use crate::stack::journal::Containers;
 use crate::{files, process};
 
 /// The variables by which the docker command finds its engine.
-pub const VARIABLES: [&str; 5] =
-    ["DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH"];
+pub const VARIABLES: [&str; 5] = [
+    "DOCKER_HOST",
+    "DOCKER_CONTEXT",
+    "DOCKER_CONFIG",
+    "DOCKER_TLS_VERIFY",
+    "DOCKER_CERT_PATH",
+];
 
 /// Where the engine is that Compose would use. None is the system's usual place.
 pub async fn address() -> Option<&'static str> {
@@ -58,12 +63,17 @@ pub async fn connect() -> Result<&'static Docker> {
     }
     let connecting = async || {
         address
-            .map_or_else(Docker::connect_with_local_defaults, Docker::connect_with_host)?
+            .map_or_else(
+                Docker::connect_with_local_defaults,
+                Docker::connect_with_host,
+            )?
             .negotiate_version()
             .await
     };
-    let connected =
-        ENGINE.get_or_try_init(connecting).await.context("the Docker engine does not answer");
+    let connected = ENGINE
+        .get_or_try_init(connecting)
+        .await
+        .context("the Docker engine does not answer");
     connected.map_err(|error| error.hint("start it, check DOCKER_HOST, or use `--runtime process`"))
 }
 
@@ -110,8 +120,10 @@ impl From<ContainerSummary> for Container {
             () if status.contains("(health: starting)") => State::Starting,
             () => State::Running,
         };
-        let networks =
-            summary.network_settings.and_then(|settings| settings.networks).unwrap_or_default();
+        let networks = summary
+            .network_settings
+            .and_then(|settings| settings.networks)
+            .unwrap_or_default();
         Self {
             id: summary.id.unwrap_or_default(),
             service: summary
@@ -120,7 +132,9 @@ impl From<ContainerSummary> for Container {
                 .remove("com.docker.compose.service")
                 .unwrap_or_default(),
             image_id: summary.image_id.unwrap_or_default(),
-            gateway: networks.into_values().find_map(|network| network.gateway?.parse().ok()),
+            gateway: networks
+                .into_values()
+                .find_map(|network| network.gateway?.parse().ok()),
             state,
             status,
         }
@@ -128,29 +142,51 @@ impl From<ContainerSummary> for Container {
 }
 
 fn of_project(project: &str) -> Option<HashMap<String, Vec<String>>> {
-    Some([("label".into(), vec![format!("com.docker.compose.project={project}")])].into())
+    Some(
+        [(
+            "label".into(),
+            vec![format!("com.docker.compose.project={project}")],
+        )]
+        .into(),
+    )
 }
 
 pub async fn containers(project: &str) -> Result<Vec<Container>> {
-    let options =
-        ListContainersOptions { all: true, filters: of_project(project), ..Default::default() };
-    let listed =
-        connect().await?.list_containers(Some(options)).await.context("cannot list containers")?;
+    let options = ListContainersOptions {
+        all: true,
+        filters: of_project(project),
+        ..Default::default()
+    };
+    let listed = connect()
+        .await?
+        .list_containers(Some(options))
+        .await
+        .context("cannot list containers")?;
     let mut containers: Vec<Container> = listed.into_iter().map(Into::into).collect();
     containers.sort_by(|a, b| a.service.cmp(&b.service));
     Ok(containers)
 }
 
 pub async fn image(name: &str) -> Result<Option<ImageInspect>> {
-    match connect().await?.inspect_image(name, None::<InspectImageOptions>).await {
-        Err(EngineError::DockerResponseServerError { status_code: 404, .. }) => Ok(None),
-        inspected => inspected.map(Some).context(format!("cannot inspect the image {name}")),
+    match connect()
+        .await?
+        .inspect_image(name, None::<InspectImageOptions>)
+        .await
+    {
+        Err(EngineError::DockerResponseServerError {
+            status_code: 404, ..
+        }) => Ok(None),
+        inspected => inspected
+            .map(Some)
+            .context(format!("cannot inspect the image {name}")),
     }
 }
 
 /// The digest that a registry knows an image by, or else its id.
 pub async fn digest(image_id: &str) -> Result<String> {
-    let known = image(image_id).await?.and_then(|image| image.repo_digests?.into_iter().next());
+    let known = image(image_id)
+        .await?
+        .and_then(|image| image.repo_digests?.into_iter().next());
     Ok(known.unwrap_or_else(|| image_id.into()))
 }
 
@@ -158,9 +194,18 @@ pub async fn digest(image_id: &str) -> Result<String> {
 pub async fn copy_log(container: &str, to: &Path, follow: bool) -> Result<()> {
     files::make_parent(to)?;
     let mut file = std::fs::File::create(to).at(to)?;
-    let options = LogsOptions { stdout: true, stderr: true, follow, ..Default::default() };
+    let options = LogsOptions {
+        stdout: true,
+        stderr: true,
+        follow,
+        ..Default::default()
+    };
     let mut output = std::pin::pin!(connect().await?.logs(container, Some(options)));
-    while let Some(chunk) = output.try_next().await.context("cannot read a container's log")? {
+    while let Some(chunk) = output
+        .try_next()
+        .await
+        .context("cannot read a container's log")?
+    {
         file.write_all(chunk.as_ref()).at(to)?;
     }
     Ok(())
@@ -172,31 +217,59 @@ pub async fn remove_containers(own: &Containers, logs: &Path) -> Result<Vec<Erro
     let (engine, project) = (connect().await?, &own.project);
     let remove = async |container: Container| {
         // Some log drivers cannot be read, which is no reason to leave the container.
-        let _ =
-            copy_log(&container.id, &logs.join(format!("{}.log", container.service)), false).await;
+        let _ = copy_log(
+            &container.id,
+            &logs.join(format!("{}.log", container.service)),
+            false,
+        )
+        .await;
         // Killed outright: the one service that keeps data is a database, which is made for that.
-        let options = RemoveContainerOptions { force: true, v: true, ..Default::default() };
+        let options = RemoveContainerOptions {
+            force: true,
+            v: true,
+            ..Default::default()
+        };
         engine
             .remove_container(&container.id, Some(options))
             .await
             .context(format!("cannot remove {}", container.service))
     };
     let mut outcomes = join_all(containers(project).await?.into_iter().map(remove)).await;
-    let networks =
-        engine.list_networks(Some(ListNetworksOptions { filters: of_project(project) })).await;
-    for id in networks.context("cannot list networks")?.into_iter().filter_map(|network| network.id)
+    let networks = engine
+        .list_networks(Some(ListNetworksOptions {
+            filters: of_project(project),
+        }))
+        .await;
+    for id in networks
+        .context("cannot list networks")?
+        .into_iter()
+        .filter_map(|network| network.id)
     {
-        outcomes.push(engine.remove_network(&id).await.context("cannot remove a network"));
+        outcomes.push(
+            engine
+                .remove_network(&id)
+                .await
+                .context("cannot remove a network"),
+        );
     }
     Ok(outcomes.into_iter().filter_map(Result::err).collect())
 }
 
 pub async fn remove_volumes(project: &str) -> Result<()> {
     let engine = connect().await?;
-    let listed =
-        engine.list_volumes(Some(ListVolumesOptions { filters: of_project(project) })).await;
-    for volume in listed.context("cannot list volumes")?.volumes.unwrap_or_default() {
-        let removed = engine.remove_volume(&volume.name, None::<RemoveVolumeOptions>).await;
+    let listed = engine
+        .list_volumes(Some(ListVolumesOptions {
+            filters: of_project(project),
+        }))
+        .await;
+    for volume in listed
+        .context("cannot list volumes")?
+        .volumes
+        .unwrap_or_default()
+    {
+        let removed = engine
+            .remove_volume(&volume.name, None::<RemoveVolumeOptions>)
+            .await;
         removed.map_err(|error| failure!("cannot remove the volume {}: {error}", volume.name))?;
     }
     Ok(())

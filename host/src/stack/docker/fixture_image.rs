@@ -12,10 +12,14 @@ use crate::{assets, files};
 pub const PROGRAM: &str = "/cf-integration";
 
 pub fn reference() -> Result<String> {
-    let program =
-        std::env::current_exe().and_then(fs::metadata).context("cannot find this program")?;
+    let program = std::env::current_exe()
+        .and_then(fs::metadata)
+        .context("cannot find this program")?;
     let build = files::short_digest(format!("{:?}", (program.len(), program.modified().ok())));
-    Ok(format!("cf-integration-fixture:{}-{build}", env!("CARGO_PKG_VERSION")))
+    Ok(format!(
+        "cf-integration-fixture:{}-{build}",
+        env!("CARGO_PKG_VERSION")
+    ))
 }
 
 pub fn context(site: &Site) -> PathBuf {
@@ -27,13 +31,19 @@ pub fn write_context(site: &Site, settings: &Settings) -> Result<()> {
     let copy = |from: &Path, to: PathBuf| {
         files::make_parent(&to).and_then(|_| fs::copy(from, &to).at(from))
     };
-    copy(&assets::path(settings, "fixture.Dockerfile")?, context.join("Dockerfile"))?;
+    copy(
+        &assets::path(settings, "fixture.Dockerfile")?,
+        context.join("Dockerfile"),
+    )?;
     copy("/proc/self/exe".as_ref(), root.join(&PROGRAM[1..]))?;
 
     // The loader lists each library at the path where it looks for it. A static program has none.
     let program = std::env::current_exe().context("cannot find this program")?;
-    let listing =
-        std::process::Command::new("ldd").arg(program).output().context("cannot run ldd")?.stdout;
+    let listing = std::process::Command::new("ldd")
+        .arg(program)
+        .output()
+        .context("cannot run ldd")?
+        .stdout;
     for library in String::from_utf8_lossy(&listing)
         .split_whitespace()
         .filter_map(|word| word.strip_prefix('/'))

@@ -29,18 +29,29 @@ use wire::http;
 /// Where each service listens inside its container.
 fn layout(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Containers {
     let ports = |service: &Service| {
-        service.ports.iter().cloned().zip(image_of(service).ports.iter().copied()).collect()
+        service
+            .ports
+            .iter()
+            .cloned()
+            .zip(image_of(service).ports.iter().copied())
+            .collect()
     };
     Containers {
         project: blueprint.project(&site.folder),
         engine: None,
-        ports: services.iter().map(|service| (service.name.clone(), ports(service))).collect(),
+        ports: services
+            .iter()
+            .map(|service| (service.name.clone(), ports(service)))
+            .collect(),
     }
 }
 
 /// The Compose file, merged with any overlays. It needs no engine, image or network.
 pub async fn config(blueprint: &Blueprint, services: &[Service]) -> Result<String> {
-    let site = Site { folder: blueprint.folder(), ..Site::default() };
+    let site = Site {
+        folder: blueprint.folder(),
+        ..Site::default()
+    };
     site.journal().live.containers = Some(layout(blueprint, &site, services));
     let text = ComposeFile::of(blueprint, &site, services)?.text;
     if blueprint.overlays.is_empty() {
@@ -66,8 +77,11 @@ async fn build_overlays(compose: &Compose, project: &str, planned: &[Service]) -
             .map(|service| &image_of(service).origin)
         {
             None => {
-                progress::step(&format!("Build {name}"), compose.run(project, &["build", name]))
-                    .await?
+                progress::step(
+                    &format!("Build {name}"),
+                    compose.run(project, &["build", name]),
+                )
+                .await?
             }
             Some(origin) if name == FIXTURE || matches!(origin, Origin::Built(_)) => {}
             // The published image would be pulled and tested in its place.
@@ -86,12 +100,18 @@ pub async fn start(
     site: &Site,
     services: &[Service],
 ) -> Result<BTreeMap<String, String>> {
-    let (settings, project) = (&blueprint.workspace.settings, blueprint.project(&site.folder));
+    let (settings, project) = (
+        &blueprint.workspace.settings,
+        blueprint.project(&site.folder),
+    );
     engine::connect().await?;
     let engine = engine::address().await.map(String::from);
     site.record(|journal| {
         journal.projects.insert(project.clone());
-        journal.live.containers = Some(Containers { engine, ..layout(blueprint, site, services) });
+        journal.live.containers = Some(Containers {
+            engine,
+            ..layout(blueprint, site, services)
+        });
     })?;
     let file = ComposeFile::of(blueprint, site, services)?;
     let mut compose = Compose::new(blueprint, &file.text, &site.work_dir()).await?;
@@ -114,12 +134,19 @@ pub async fn start(
             }
             Origin::Built(build) if build.rebuild == Rebuild::Never => (false, false),
             Origin::Built(build) => {
-                let commit = &held.insert(checkout::hold(&build.from, settings).await?).commit;
+                let commit = &held
+                    .insert(checkout::hold(&build.from, settings).await?)
+                    .commit;
                 let built_from = engine::image(&reference)
                     .await?
                     .and_then(|image| image.config?.labels?.remove(COMMIT_LABEL));
-                compose.variables.insert(commit_variable(name), commit.clone());
-                (build.rebuild == Rebuild::Always || built_from.as_ref() != Some(commit), false)
+                compose
+                    .variables
+                    .insert(commit_variable(name), commit.clone());
+                (
+                    build.rebuild == Rebuild::Always || built_from.as_ref() != Some(commit),
+                    false,
+                )
             }
         };
         if must_build {
@@ -149,8 +176,9 @@ pub async fn start(
     if !blueprint.overlays.is_empty() {
         build_overlays(&compose, &project, services).await?;
     }
-    if let Err(error) =
-        compose.run(&project, &["up", "--detach", "--no-build", "--quiet-pull"]).await
+    if let Err(error) = compose
+        .run(&project, &["up", "--detach", "--no-build", "--quiet-pull"])
+        .await
     {
         return Err(broken_container(site, &project, services, false)
             .await?
@@ -159,7 +187,10 @@ pub async fn start(
     wait_ready(site, &project, services).await?;
     let mut digests = BTreeMap::new();
     for container in engine::containers(&project).await? {
-        digests.insert(container.service, engine::digest(&container.image_id).await?);
+        digests.insert(
+            container.service,
+            engine::digest(&container.image_id).await?,
+        );
     }
     Ok(digests)
 }
@@ -172,7 +203,9 @@ async fn broken_container(
     all_started: bool,
 ) -> Result<Option<Error>> {
     for container in engine::containers(project).await? {
-        let is_planned = services.iter().any(|service| service.name == container.service);
+        let is_planned = services
+            .iter()
+            .any(|service| service.name == container.service);
         let is_broken = match container.state {
             State::Starting | State::Running => false,
             State::Done => is_planned,
@@ -181,7 +214,12 @@ async fn broken_container(
         };
         if is_broken {
             return Ok(Some(
-                log_of(site, &container, &format!("is not up ({})", container.status)).await,
+                log_of(
+                    site,
+                    &container,
+                    &format!("is not up ({})", container.status),
+                )
+                .await,
             ));
         }
     }
@@ -196,8 +234,10 @@ async fn log_of(site: &Site, container: &engine::Container, what: &str) -> Error
 
 async fn wait_ready(site: &Site, project: &str, services: &[Service]) -> Result<()> {
     let deadline = Instant::now() + START_LIMIT;
-    let mut waiting: Vec<_> =
-        services.iter().filter(|service| service.name != fixture::IMAGE_SERVICE).collect();
+    let mut waiting: Vec<_> = services
+        .iter()
+        .filter(|service| service.name != fixture::IMAGE_SERVICE)
+        .collect();
     loop {
         if let Some(broken) = broken_container(site, project, services, true).await? {
             return Err(broken);
@@ -209,9 +249,15 @@ async fn wait_ready(site: &Site, project: &str, services: &[Service]) -> Result<
         }
         let is_late = |container: &engine::Container| {
             container.state == State::Starting
-                || waiting.last().is_some_and(|service| service.name == container.service)
+                || waiting
+                    .last()
+                    .is_some_and(|service| service.name == container.service)
         };
-        match engine::containers(project).await?.iter().find(|container| is_late(container)) {
+        match engine::containers(project)
+            .await?
+            .iter()
+            .find(|container| is_late(container))
+        {
             None if waiting.is_empty() => return Ok(()),
             None => {
                 return Err(failure!(
@@ -228,23 +274,31 @@ async fn wait_ready(site: &Site, project: &str, services: &[Service]) -> Result<
 }
 
 async fn is_ready(site: &Site, service: &Service) -> Result<bool> {
-    let address = Address { service: service.name.clone(), port: service.ports[0].clone() };
+    let address = Address {
+        service: service.name.clone(),
+        port: service.ports[0].clone(),
+    };
     let status = async |path| {
         let url = site.url(&address, path)?;
-        Ok::<_, Error>(http::Client::for_url(&url)?.status(&url, Duration::from_secs(5)).await)
+        Ok::<_, Error>(
+            http::Client::for_url(&url)?
+                .status(&url, Duration::from_secs(5))
+                .await,
+        )
     };
     Ok(match &service.ready {
         // Ours answers 502 until any fixture behind it listens.
         _ if service.name == FIXTURE => status("/mcp").await?.is_some_and(|status| status != 502),
         Ready::Answers(path) => matches!(status(path).await?, Some(200..300)),
         // The engine's proxy takes every connection, and hangs up at once if nothing is behind it.
-        Ready::Listens => match tokio::net::TcpStream::connect(("127.0.0.1", site.port(&address)?))
-            .await
-        {
-            Ok(mut stream) => {
-                !matches!(timeout(Duration::from_millis(30), stream.read_u8()).await, Ok(Err(_)))
+        Ready::Listens => {
+            match tokio::net::TcpStream::connect(("127.0.0.1", site.port(&address)?)).await {
+                Ok(mut stream) => !matches!(
+                    timeout(Duration::from_millis(30), stream.read_u8()).await,
+                    Ok(Err(_))
+                ),
+                Err(_) => false,
             }
-            Err(_) => false,
-        },
+        }
     })
 }

@@ -69,7 +69,10 @@ pub fn connect_fault(label: &str, error: &(dyn Error + 'static)) -> Fault {
 #[cfg(unix)]
 fn is_out_of_files(error: &io::Error) -> bool {
     use rustix::io::Errno;
-    matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE))
+    matches!(
+        Errno::from_io_error(error),
+        Some(Errno::MFILE | Errno::NFILE)
+    )
 }
 
 #[cfg(windows)]
@@ -81,14 +84,22 @@ fn is_out_of_files(error: &io::Error) -> bool {
 impl Client {
     pub fn for_url(url: &Url) -> Result<Self, Fault> {
         let mut builder = legacy::Client::builder(TokioExecutor::new());
-        builder.pool_max_idle_per_host(0).http1_preserve_header_case(true);
-        Ok(Self { hyper: builder.build(connector(url)?), label: super::label(url).into() })
+        builder
+            .pool_max_idle_per_host(0)
+            .http1_preserve_header_case(true);
+        Ok(Self {
+            hyper: builder.build(connector(url)?),
+            label: super::label(url).into(),
+        })
     }
 
     /// The status of a bare GET, if anything answers in time.
     pub async fn status(&self, url: &Url, limit: Duration) -> Option<u16> {
         let request = super::request(Method::GET, url, HeaderMap::new(), Bytes::new());
-        let response = tokio::time::timeout(limit, self.send(request)).await.ok()?.ok()?;
+        let response = tokio::time::timeout(limit, self.send(request))
+            .await
+            .ok()?
+            .ok()?;
         Some(response.status().as_u16())
     }
 
@@ -113,7 +124,11 @@ impl Transport for Client {
             let response = sending.await.map_err(|error| self.unanswered(error))?;
             let label = self.label.clone();
             let broke_off = move |error: hyper::Error| {
-                Fault::caused_by(FaultKind::Dropped, format!("{label} broke off its reply"), &error)
+                Fault::caused_by(
+                    FaultKind::Dropped,
+                    format!("{label} broke off its reply"),
+                    &error,
+                )
             };
             Ok(response.map(|body| body.map_err(broke_off).boxed_unsync()))
         })

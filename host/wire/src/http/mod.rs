@@ -67,19 +67,27 @@ pub fn is_loopback(url: &Url) -> bool {
 pub async fn listens(url: &Url) -> bool {
     let addresses = url.socket_addrs(|| None).unwrap_or_default();
     let connecting = tokio::net::TcpStream::connect(addresses.as_slice());
-    matches!(tokio::time::timeout(Duration::from_secs(2), connecting).await, Ok(Ok(_)))
+    matches!(
+        tokio::time::timeout(Duration::from_secs(2), connecting).await,
+        Ok(Ok(_))
+    )
 }
 
 pub fn request(method: Method, url: &Url, headers: HeaderMap, body: Bytes) -> Request<Bytes> {
     let mut request = Request::new(body);
     *request.method_mut() = method;
-    *request.uri_mut() = url.as_str().parse().expect("URLs are checked when they are parsed");
+    *request.uri_mut() = url
+        .as_str()
+        .parse()
+        .expect("URLs are checked when they are parsed");
     *request.headers_mut() = headers;
     request
 }
 
 pub fn whole_body(bytes: impl Into<Bytes>) -> Body {
-    Full::new(bytes.into()).map_err(|never| match never {}).boxed_unsync()
+    Full::new(bytes.into())
+        .map_err(|never| match never {})
+        .boxed_unsync()
 }
 
 /// The next bytes of a body, or none at its end.
@@ -100,12 +108,20 @@ pub async fn read_body(mut body: Body) -> Result<Bytes, Fault> {
 }
 
 pub fn too_large(what: &str) -> Fault {
-    let message = format!("the {what} is larger than the limit of {} MiB", BODY_LIMIT >> 20);
+    let message = format!(
+        "the {what} is larger than the limit of {} MiB",
+        BODY_LIMIT >> 20
+    );
     Fault::new(FaultKind::OverLimit, message)
 }
 
 /// The content type without its parameters.
 pub fn media_type(headers: &HeaderMap) -> &str {
-    let value = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    value.and_then(|value| value.split(';').next()).unwrap_or_default().trim()
+    let value = headers
+        .get(header::CONTENT_TYPE)
+        .and_then(|value| value.to_str().ok());
+    value
+        .and_then(|value| value.split(';').next())
+        .unwrap_or_default()
+        .trim()
 }

@@ -18,7 +18,11 @@ use crate::{Fault, FaultKind};
 pub fn bind(host: impl Into<IpAddr>, port: u16) -> Result<(TcpListener, SocketAddr), Fault> {
     let address = SocketAddr::new(host.into(), port);
     let listen = || {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        let socket = if address.is_ipv4() {
+            TcpSocket::new_v4()
+        } else {
+            TcpSocket::new_v6()
+        }?;
         socket.set_reuseaddr(cfg!(unix))?;
         socket.bind(address)?;
         // Thousands of load users connect at once.
@@ -26,7 +30,11 @@ pub fn bind(host: impl Into<IpAddr>, port: u16) -> Result<(TcpListener, SocketAd
         listener.local_addr().map(|address| (listener, address))
     };
     listen().map_err(|error| {
-        Fault::caused_by(FaultKind::Local, format!("cannot listen on {address}"), &error)
+        Fault::caused_by(
+            FaultKind::Local,
+            format!("cannot listen on {address}"),
+            &error,
+        )
     })
 }
 
@@ -48,7 +56,9 @@ where
         let service = service_fn(move |request: Request<Incoming>| handler(request.map(boxed)));
         let mut server = http1::Builder::new();
         connections.spawn(
-            server.preserve_header_case(true).serve_connection(TokioIo::new(stream), service),
+            server
+                .preserve_header_case(true)
+                .serve_connection(TokioIo::new(stream), service),
         );
         while connections.try_join_next().is_some() {}
     }
@@ -66,6 +76,8 @@ pub fn reply(
 ) -> Response<Body> {
     let mut response = Response::new(super::whole_body(body));
     *response.status_mut() = status;
-    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+        .headers_mut()
+        .insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }

@@ -27,7 +27,9 @@ pub fn check_mirrored_headers(tool: &Value) -> Result<(), Flaw> {
     let mut seen = HashSet::new();
     for Mirrored { path, schema } in mirrored(&tool["inputSchema"]) {
         let name = &schema["x-mcp-header"];
-        let header = name.as_str().and_then(|name| name.parse::<HeaderName>().ok());
+        let header = name
+            .as_str()
+            .and_then(|name| name.parse::<HeaderName>().ok());
         let problem = match header {
             None => "which is no header name",
             Some(header) if seen.contains(&header) => "which another property has too",

@@ -28,13 +28,20 @@ fn cause(message: &[u8], error: &serde_json::Error) -> String {
         return format!("has {escape}, half of a surrogate pair, which is no character");
     }
     let masked = redact::bytes(message);
-    let line =
-        masked.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
-    let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+    let line = masked
+        .split(|&byte| byte == b'\n')
+        .nth(error.line().saturating_sub(1))
+        .unwrap_or_default();
+    let rest = line
+        .get(error.column().saturating_sub(1)..)
+        .unwrap_or_default();
     if error.is_eof() {
         return format!("is not JSON: {error}");
     }
-    format!("is not JSON: {error}, before `{}`", redact::excerpt(rest, 20))
+    format!(
+        "is not JSON: {error}, before `{}`",
+        redact::excerpt(rest, 20)
+    )
 }
 
 /// The first `\uD800`-like escape that lacks its other half. Cutting text by UTF-16 length

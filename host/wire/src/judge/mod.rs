@@ -83,8 +83,16 @@ pub struct Judge<'a> {
 
 impl<'a> Question<'a> {
     pub fn new(method: &'a str, params: &'a Value) -> Self {
-        let tool = if method == "tools/call" { params["name"].as_str() } else { None };
-        Self { method, tool, wants_task: params["task"].is_object() }
+        let tool = if method == "tools/call" {
+            params["name"].as_str()
+        } else {
+            None
+        };
+        Self {
+            method,
+            tool,
+            wants_task: params["task"].is_object(),
+        }
     }
 }
 
@@ -128,17 +136,28 @@ impl FlawKind {
 
 impl Flaw {
     pub(crate) fn new(kind: FlawKind, detail: impl Into<String>) -> Self {
-        Self { kind, pointer: String::new(), detail: detail.into() }
+        Self {
+            kind,
+            pointer: String::new(),
+            detail: detail.into(),
+        }
     }
 
     pub(crate) fn under(self, step: impl fmt::Display) -> Self {
-        Self { pointer: format!("/{step}{}", self.pointer), ..self }
+        Self {
+            pointer: format!("/{step}{}", self.pointer),
+            ..self
+        }
     }
 }
 
 impl fmt::Display for Flaw {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let subject = if self.pointer.is_empty() { "the reply" } else { &self.pointer };
+        let subject = if self.pointer.is_empty() {
+            "the reply"
+        } else {
+            &self.pointer
+        };
         write!(formatter, "{subject} {}", self.detail)
     }
 }
@@ -149,16 +168,21 @@ impl<'a> Judge<'a> {
         question: Question<'a>,
         tool: Option<&'a Tool>,
     ) -> Self {
-        Self { revision, question, tool }
+        Self {
+            revision,
+            question,
+            tool,
+        }
     }
 
     pub fn reply(&self, reply: &Reply) -> Result<Outcome, Flaw> {
         check_stream(reply)?;
         let bad_envelope = |detail: String| Err(Flaw::new(FlawKind::BadEnvelope, detail));
         match reply.answer() {
-            Some(Answer::Result(_)) if reply.status != StatusCode::OK => {
-                bad_envelope(format!("has a result, but the status {}", reply.status.as_u16()))
-            }
+            Some(Answer::Result(_)) if reply.status != StatusCode::OK => bad_envelope(format!(
+                "has a result, but the status {}",
+                reply.status.as_u16()
+            )),
             Some(Answer::Result(text)) => {
                 let outcome = decoding::decode(text).and_then(|result| self.result(result));
                 outcome.map_err(|flaw| flaw.under("result"))
@@ -217,11 +241,15 @@ impl<'a> Judge<'a> {
     }
 
     fn known_list(&self) -> Option<List<'static>> {
-        List::ALL.into_iter().find(|list| list.method == self.question.method)
+        List::ALL
+            .into_iter()
+            .find(|list| list.method == self.question.method)
     }
 
     fn list(&self, list: List, result: &Value) -> Result<(), Flaw> {
-        let items = result[list.key].as_array().expect("the shape has been checked");
+        let items = result[list.key]
+            .as_array()
+            .expect("the shape has been checked");
         check_unique(list, items)?;
         if list != List::TOOLS || !self.revision.is_stateless() {
             return Ok(());
@@ -278,7 +306,9 @@ fn rpc_error(error: &Value) -> Result<Outcome, Flaw> {
     results::ERROR.check(error)?;
     let code = &error["code"];
     Ok(Outcome::Error(RpcError {
-        code: code.as_i64().unwrap_or(code.as_f64().unwrap_or_default() as i64),
+        code: code
+            .as_i64()
+            .unwrap_or(code.as_f64().unwrap_or_default() as i64),
         message: error["message"].as_str().unwrap_or_default().into(),
         data: error.get("data").cloned(),
     }))
@@ -301,7 +331,10 @@ fn refusal(reply: &Reply) -> Outcome {
 fn check_stream(reply: &Reply) -> Result<(), Flaw> {
     match &reply.breach {
         Some(Breach::StreamIsNotUtf8) => {
-            return Err(Flaw::new(FlawKind::Undecodable, "is an event stream that is not UTF-8"));
+            return Err(Flaw::new(
+                FlawKind::Undecodable,
+                "is an event stream that is not UTF-8",
+            ));
         }
         Some(Breach::BrokenEvent) => return decoding::decode(reply.last()).map(drop),
         Some(Breach::RequestWithoutSession { method }) => {

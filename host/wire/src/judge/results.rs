@@ -15,11 +15,15 @@ const WITH_META: Shape = Object(&[optional("_meta", ANY_OBJECT)]);
 
 pub const ERROR: Shape = Object(&[required("code", Integer), required("message", Text)]);
 
-const CACHE_HINTS: Shape =
-    Object(&[required("ttlMs", Amount), required("cacheScope", OneOf(&["public", "private"]))]);
+const CACHE_HINTS: Shape = Object(&[
+    required("ttlMs", Amount),
+    required("cacheScope", OneOf(&["public", "private"])),
+]);
 
-pub const INPUT_REQUIRED: Shape =
-    Object(&[optional("inputRequests", ANY_OBJECT), optional("requestState", Text)]);
+pub const INPUT_REQUIRED: Shape = Object(&[
+    optional("inputRequests", ANY_OBJECT),
+    optional("requestState", Text),
+]);
 
 const ANNOTATED: Shape = Object(&[optional(
     "annotations",
@@ -30,8 +34,11 @@ const ANNOTATED: Shape = Object(&[optional(
     ]),
 )]);
 
-const ICON: Shape =
-    Object(&[required("src", Text), optional("mimeType", Text), optional("sizes", List(&Text))]);
+const ICON: Shape = Object(&[
+    required("src", Text),
+    optional("mimeType", Text),
+    optional("sizes", List(&Text)),
+]);
 
 const DESCRIBED: Shape = Object(&[
     optional("title", Text),
@@ -52,16 +59,25 @@ const RESOURCE: Shape = All(&[
 ]);
 
 const TEMPLATE: Shape = All(&[
-    Object(&[required("uriTemplate", Text), required("name", Text), optional("mimeType", Text)]),
+    Object(&[
+        required("uriTemplate", Text),
+        required("name", Text),
+        optional("mimeType", Text),
+    ]),
     DESCRIBED,
     ANNOTATED,
 ]);
 
-const PROMPT_ARGUMENT: Shape =
-    All(&[Object(&[required("name", Name), optional("required", Boolean)]), DESCRIBED]);
+const PROMPT_ARGUMENT: Shape = All(&[
+    Object(&[required("name", Name), optional("required", Boolean)]),
+    DESCRIBED,
+]);
 
 const PROMPT: Shape = All(&[
-    Object(&[required("name", Name), optional("arguments", List(&PROMPT_ARGUMENT))]),
+    Object(&[
+        required("name", Name),
+        optional("arguments", List(&PROMPT_ARGUMENT)),
+    ]),
     DESCRIBED,
 ]);
 
@@ -89,8 +105,10 @@ const TOOL: Shape = All(&[
     DESCRIBED,
 ]);
 
-const CAPABILITY: Shape =
-    Object(&[optional("listChanged", Boolean), optional("subscribe", Boolean)]);
+const CAPABILITY: Shape = Object(&[
+    optional("listChanged", Boolean),
+    optional("subscribe", Boolean),
+]);
 
 const GREETING: Shape = Object(&[
     required(
@@ -107,21 +125,36 @@ const GREETING: Shape = Object(&[
     optional("instructions", Text),
 ]);
 
-const SERVER_INFO: Shape =
-    All(&[Object(&[required("name", Text), required("version", Text)]), DESCRIBED]);
+const SERVER_INFO: Shape = All(&[
+    Object(&[required("name", Text), required("version", Text)]),
+    DESCRIBED,
+]);
 
 const INITIALIZE: Shape = All(&[
-    Object(&[required("protocolVersion", Text), required("serverInfo", SERVER_INFO)]),
+    Object(&[
+        required("protocolVersion", Text),
+        required("serverInfo", SERVER_INFO),
+    ]),
     GREETING,
 ]);
-const DISCOVER: Shape = All(&[Object(&[required("supportedVersions", List(&Text))]), GREETING]);
+const DISCOVER: Shape = All(&[
+    Object(&[required("supportedVersions", List(&Text))]),
+    GREETING,
+]);
 
 const TOOLS: Shape = Object(&[required("tools", List(&TOOL)), optional("nextCursor", Text)]);
-const PROMPTS: Shape = Object(&[required("prompts", List(&PROMPT)), optional("nextCursor", Text)]);
-const RESOURCES: Shape =
-    Object(&[required("resources", List(&RESOURCE)), optional("nextCursor", Text)]);
-const TEMPLATES: Shape =
-    Object(&[required("resourceTemplates", List(&TEMPLATE)), optional("nextCursor", Text)]);
+const PROMPTS: Shape = Object(&[
+    required("prompts", List(&PROMPT)),
+    optional("nextCursor", Text),
+]);
+const RESOURCES: Shape = Object(&[
+    required("resources", List(&RESOURCE)),
+    optional("nextCursor", Text),
+]);
+const TEMPLATES: Shape = Object(&[
+    required("resourceTemplates", List(&TEMPLATE)),
+    optional("nextCursor", Text),
+]);
 
 const RESOURCE_CONTENTS: Shape = All(&[
     Object(&[required("uri", Uri), optional("mimeType", Text)]),
@@ -140,19 +173,26 @@ const CONTENT: Shape = All(&[
         ("text", Object(&[required("text", Text)])),
         ("image", MEDIA),
         ("audio", MEDIA),
-        ("resource", Object(&[required("resource", RESOURCE_CONTENTS)])),
+        (
+            "resource",
+            Object(&[required("resource", RESOURCE_CONTENTS)]),
+        ),
         ("resource_link", RESOURCE),
     ]),
     ANNOTATED,
     WITH_META,
 ]);
 
-const TOOL_RESULT: Shape =
-    Object(&[required("content", List(&CONTENT)), optional("isError", Boolean)]);
+const TOOL_RESULT: Shape = Object(&[
+    required("content", List(&CONTENT)),
+    optional("isError", Boolean),
+]);
 const READ_RESULT: Shape = Object(&[required("contents", List(&RESOURCE_CONTENTS))]);
 const PROMPT_MESSAGE: Shape = Object(&[required("role", ROLE), required("content", CONTENT)]);
-const PROMPT_RESULT: Shape =
-    Object(&[required("messages", List(&PROMPT_MESSAGE)), optional("description", Text)]);
+const PROMPT_RESULT: Shape = Object(&[
+    required("messages", List(&PROMPT_MESSAGE)),
+    optional("description", Text),
+]);
 const COMPLETION: Shape = Object(&[required(
     "completion",
     Object(&[
@@ -163,15 +203,20 @@ const COMPLETION: Shape = Object(&[required(
 )]);
 
 /// Before 2026-07-28, structured output is always an object.
-const TOOLS_WITH_OBJECT_OUTPUT: Shape =
-    Object(&[required("tools", List(&Object(&[optional("outputSchema", OBJECT_SCHEMA)])))]);
+const TOOLS_WITH_OBJECT_OUTPUT: Shape = Object(&[required(
+    "tools",
+    List(&Object(&[optional("outputSchema", OBJECT_SCHEMA)])),
+)]);
 const OBJECT_OUTPUT: Shape = Object(&[optional("structuredContent", ANY_OBJECT)]);
 
 /// What holds for a result of any kind.
 pub fn common(method: &str, revision: &Revision) -> [&'static Shape; 2] {
     const NOT_NEEDED: Shape = Object(&[optional("resultType", OneOf(&["complete"]))]);
     const COMPLETE: Shape = Object(&[required("resultType", OneOf(&["complete"]))]);
-    const EITHER: Shape = Object(&[required("resultType", OneOf(&["complete", "input_required"]))]);
+    const EITHER: Shape = Object(&[required(
+        "resultType",
+        OneOf(&["complete", "input_required"]),
+    )]);
     let result_type = match method {
         _ if !revision.is_stateless() => &NOT_NEEDED,
         "tools/call" | "prompts/get" | "resources/read" => &EITHER,

@@ -44,12 +44,20 @@ pub struct Field {
 }
 
 pub const fn required(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, is_required: true }
+    Field {
+        name,
+        shape,
+        is_required: true,
+    }
 }
 
 /// It may be left out. It may not be null, which the official clients refuse.
 pub const fn optional(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, is_required: false }
+    Field {
+        name,
+        shape,
+        is_required: false,
+    }
 }
 
 impl Shape {
@@ -62,9 +70,9 @@ impl Shape {
             (Self::OneOf(words), Value::String(text)) => words.contains(&text.as_str()),
             (Self::Integer, _) => value.as_f64().is_some_and(|number| number.fract() == 0.0),
             (Self::Amount, _) => value.as_f64().is_some_and(|number| number >= 0.0),
-            (Self::Fraction, _) => {
-                value.as_f64().is_some_and(|number| (0.0..=1.0).contains(&number))
-            }
+            (Self::Fraction, _) => value
+                .as_f64()
+                .is_some_and(|number| (0.0..=1.0).contains(&number)),
             (Self::List(shape), Value::Array(items)) => {
                 for (index, item) in items.iter().enumerate() {
                     shape.check(item).map_err(|flaw| flaw.under(index))?;
@@ -88,13 +96,28 @@ impl Shape {
                 };
                 return shape.check(value);
             }
-            (Self::WhereSet { field, then, otherwise }, _) => {
-                let shape = if value[field].is_null() { otherwise } else { then };
+            (
+                Self::WhereSet {
+                    field,
+                    then,
+                    otherwise,
+                },
+                _,
+            ) => {
+                let shape = if value[field].is_null() {
+                    otherwise
+                } else {
+                    then
+                };
                 return shape.check(value);
             }
             _ => false,
         };
-        if fits { Ok(()) } else { Err(mismatch(value, &self.description())) }
+        if fits {
+            Ok(())
+        } else {
+            Err(mismatch(value, &self.description()))
+        }
     }
 
     fn description(&self) -> String {

@@ -45,7 +45,11 @@ impl Credential {
     /// Another user's. Where this one has no `Authorization`, any part of it could be what
     /// names the user, so none is kept.
     pub fn with_bearer(&self, token: &str) -> Result<Self, Fault> {
-        let mut other = if self.has_authorization() { self.clone() } else { Self::default() };
+        let mut other = if self.has_authorization() {
+            self.clone()
+        } else {
+            Self::default()
+        };
         other.headers.remove(header::AUTHORIZATION);
         other.add_bearer(token)?;
         Ok(other)
@@ -57,8 +61,9 @@ impl Credential {
 
     pub fn add_header(&mut self, name: &str, value: &str) -> Result<(), Fault> {
         let bad_input = |message| Fault::new(FaultKind::BadInput, message);
-        let name: HeaderName =
-            name.parse().map_err(|_| bad_input(format!("`{name}` is not a header name")))?;
+        let name: HeaderName = name
+            .parse()
+            .map_err(|_| bad_input(format!("`{name}` is not a header name")))?;
         register_secrets(&name, value);
         if !value.is_ascii() {
             let message =
@@ -66,7 +71,9 @@ impl Credential {
             return Err(bad_input(message));
         }
         let mut value: HeaderValue = value.parse().map_err(|_| {
-            bad_input(format!("the value for the header {name} holds a control character"))
+            bad_input(format!(
+                "the value for the header {name} holds a control character"
+            ))
         })?;
         value.set_sensitive(true);
         self.headers.append(name, value);
@@ -93,7 +100,14 @@ impl Credential {
 
 fn register_secrets(name: &HeaderName, value: &str) {
     // Replies have these too, and a masked one could not be read.
-    if [header::ACCEPT, header::CONTENT_TYPE, header::HOST, header::ORIGIN].contains(name) {
+    if [
+        header::ACCEPT,
+        header::CONTENT_TYPE,
+        header::HOST,
+        header::ORIGIN,
+    ]
+    .contains(name)
+    {
         return;
     }
     redact::register_value_of(name.as_str(), value);

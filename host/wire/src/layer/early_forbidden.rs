@@ -24,7 +24,11 @@ impl EarlyForbidden {
     pub const PAUSE: Duration = Duration::from_millis(50);
 
     pub fn new(inner: Arc<dyn Transport>, on_retry: impl Fn() + Send + Sync + 'static) -> Self {
-        Self { inner, on_retry: Box::new(on_retry), new_sessions: Mutex::default() }
+        Self {
+            inner,
+            on_retry: Box::new(on_retry),
+            new_sessions: Mutex::default(),
+        }
     }
 
     async fn send_with_retries(&self, request: Request<Bytes>) -> Result<Response<Body>, Fault> {

@@ -41,7 +41,10 @@ pub struct Recorder(Arc<Mutex<Traffic>>);
 
 impl Recorder {
     pub fn wrap(&self, inner: Arc<dyn Transport>) -> impl Transport + use<> {
-        Recording { inner, recorder: self.clone() }
+        Recording {
+            inner,
+            recorder: self.clone(),
+        }
     }
 
     pub fn traffic(&self) -> Traffic {
@@ -71,13 +74,30 @@ impl Transport for Recording {
         if request.headers().contains_key(SESSION_ID)
             && let Some(revision) = request.headers().get(PROTOCOL_VERSION)
         {
-            recorder.0.lock().unwrap().session_revisions.insert(redact::text(revision));
+            recorder
+                .0
+                .lock()
+                .unwrap()
+                .session_revisions
+                .insert(redact::text(revision));
         }
         Box::pin(async move {
-            let response = self.inner.send(request).await.map_err(|fault| recorder.count(fault))?;
-            *recorder.0.lock().unwrap().statuses.entry(response.status().as_u16()).or_default() +=
-                1;
-            Ok(response.map(|body| body.map_err(move |fault| recorder.count(fault)).boxed_unsync()))
+            let response = self
+                .inner
+                .send(request)
+                .await
+                .map_err(|fault| recorder.count(fault))?;
+            *recorder
+                .0
+                .lock()
+                .unwrap()
+                .statuses
+                .entry(response.status().as_u16())
+                .or_default() += 1;
+            Ok(response.map(|body| {
+                body.map_err(move |fault| recorder.count(fault))
+                    .boxed_unsync()
+            }))
         })
     }
 

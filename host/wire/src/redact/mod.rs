@@ -35,12 +35,18 @@ pub fn register_value_of(name: &str, value: &str) {
     if is_secret_name(name) {
         register(value);
     } else if value.len() >= SHORTEST_UNMISTAKABLE && !is_date(value) {
-        add(value, !value.contains(|letter: char| letter.is_ascii_digit()));
+        add(
+            value,
+            !value.contains(|letter: char| letter.is_ascii_digit()),
+        );
     }
 }
 
 fn add(text: &str, is_wordlike: bool) {
-    let secret = Secret { text: text.into(), is_wordlike };
+    let secret = Secret {
+        text: text.into(),
+        is_wordlike,
+    };
     let mut secrets = SECRETS.write().unwrap();
     if text.len() >= SHORTEST_MASKED && !secrets.contains(&secret) {
         secrets.push(secret);
@@ -54,9 +60,19 @@ fn is_date(value: &str) -> bool {
 /// Whether the name of a header, query parameter or variable says that it holds a secret.
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_lowercase();
-    ["auth", "cookie", "credential", "jwt", "key", "passw", "secret", "signature", "token"]
-        .iter()
-        .any(|word| name.contains(word))
+    [
+        "auth",
+        "cookie",
+        "credential",
+        "jwt",
+        "key",
+        "passw",
+        "secret",
+        "signature",
+        "token",
+    ]
+    .iter()
+    .any(|word| name.contains(word))
 }
 
 /// Masks traffic that goes on to an outside tool or a plugin.
@@ -78,7 +94,9 @@ pub fn text(text: impl AsRef<[u8]>) -> String {
 /// the start of one is no longer recognised after the cut.
 pub fn excerpt(whole: impl AsRef<[u8]>, limit: usize) -> String {
     let whole = whole.as_ref();
-    let searched = whole.len().min(limit * char::MAX_LEN_UTF8 + LONGEST_SPELLING);
+    let searched = whole
+        .len()
+        .min(limit * char::MAX_LEN_UTF8 + LONGEST_SPELLING);
     let mut shown = text(&whole[..searched]);
     if let Some((end, _)) = shown.char_indices().nth(limit) {
         shown.truncate(end);
@@ -130,7 +148,12 @@ impl Stream {
         let mut masked = self.held_masked.clone();
         masked.extend_from_slice(chunk);
         let mut settled = masked.len();
-        for secret in SECRETS.read().unwrap().iter().filter(|secret| !secret.is_wordlike) {
+        for secret in SECRETS
+            .read()
+            .unwrap()
+            .iter()
+            .filter(|secret| !secret.is_wordlike)
+        {
             let found = spelling::find(&self.held, secret.text.as_bytes());
             for place in found.whole {
                 masked[place].fill(b'*');
@@ -182,7 +205,10 @@ mod tests {
         register_value_of("X-Toolsets", "wordlike-toolset");
         register_value_of("X-Api-Version", "2024-01-31");
         let line = r"hunter2, hunter2_tool, \nhunter2, wordlike-toolset 2024-01-31";
-        assert_eq!(text(line), r"*******, hunter2_tool, \n*******, **************** 2024-01-31");
+        assert_eq!(
+            text(line),
+            r"*******, hunter2_tool, \n*******, **************** 2024-01-31"
+        );
         assert_eq!(traffic(line), line);
     }
 

@@ -80,7 +80,10 @@ enum Escape {
 impl Escape {
     fn of_letter(letter: Option<char>, length: usize) -> Self {
         match letter {
-            Some(letter) => Self::Of { bytes: letter.to_string().into_bytes(), length },
+            Some(letter) => Self::Of {
+                bytes: letter.to_string().into_bytes(),
+                length,
+            },
             None => Self::None,
         }
     }
@@ -105,7 +108,10 @@ fn percent_escape(text: &[u8]) -> Escape {
     let is_nested = text.starts_with(b"%25") && hex(&text[3..5]).is_some();
     let start = if is_nested { 3 } else { 1 };
     match text.get(start..start + 2).map(hex) {
-        Some(Some(byte)) => Escape::Of { bytes: vec![byte as u8], length: start + 2 },
+        Some(Some(byte)) => Escape::Of {
+            bytes: vec![byte as u8],
+            length: start + 2,
+        },
         Some(None) => Escape::None,
         None => Escape::Unfinished,
     }
@@ -130,9 +136,14 @@ fn json_escape(text: &[u8]) -> Escape {
 fn html_escape(text: &[u8]) -> Escape {
     const LONGEST: usize = "&#x10FFFF;".len();
     let Some(end) = text.iter().take(LONGEST).position(|&byte| byte == b';') else {
-        let could_go_on =
-            text[1..].iter().all(|&byte| byte == b'#' || byte.is_ascii_alphanumeric());
-        return if text.len() < LONGEST && could_go_on { Escape::Unfinished } else { Escape::None };
+        let could_go_on = text[1..]
+            .iter()
+            .all(|&byte| byte == b'#' || byte.is_ascii_alphanumeric());
+        return if text.len() < LONGEST && could_go_on {
+            Escape::Unfinished
+        } else {
+            Escape::None
+        };
     };
     let letter = match &text[1..end] {
         b"amp" => Some('&'),

@@ -19,12 +19,19 @@ const HOP_BY_HOP: [&str; 8] = [
 
 /// The names of this machine's loopback, and any others that a listener goes by.
 pub fn own_names(others: impl IntoIterator<Item = String>) -> Vec<String> {
-    ["127.0.0.1", "localhost", "[::1]"].into_iter().map(String::from).chain(others).collect()
+    ["127.0.0.1", "localhost", "[::1]"]
+        .into_iter()
+        .map(String::from)
+        .chain(others)
+        .collect()
 }
 
 /// Whether a header is `scheme`, one of our names, and a port.
 pub fn names_us(value: &HeaderValue, scheme: &str, own_names: &[String]) -> bool {
-    let named = value.to_str().ok().and_then(|value| value.strip_prefix(scheme)?.rsplit_once(':'));
+    let named = value
+        .to_str()
+        .ok()
+        .and_then(|value| value.strip_prefix(scheme)?.rsplit_once(':'));
     named.is_some_and(|(host, _)| own_names.iter().any(|own| own == host))
 }
 
@@ -50,10 +57,13 @@ pub fn readdress(
     let mut foreign = false;
     let authority = &to.url[Position::BeforeHost..Position::AfterPort];
     let origin = &to.url[..Position::AfterPort];
-    for (name, scheme, replacement) in
-        [(header::HOST, "", authority), (header::ORIGIN, "http://", origin)]
-    {
-        let Some(value) = head.headers.get_mut(name) else { continue };
+    for (name, scheme, replacement) in [
+        (header::HOST, "", authority),
+        (header::ORIGIN, "http://", origin),
+    ] {
+        let Some(value) = head.headers.get_mut(name) else {
+            continue;
+        };
         if names_us(value, scheme, own_names) {
             *value = HeaderValue::from_str(replacement).expect("a URL is ASCII");
         } else {

@@ -34,7 +34,10 @@ pub struct ListenAddress {
 
 impl ListenAddress {
     pub fn loopback() -> Self {
-        Self { address: Ipv4Addr::LOCALHOST.into(), name: Ipv4Addr::LOCALHOST.to_string() }
+        Self {
+            address: Ipv4Addr::LOCALHOST.into(),
+            name: Ipv4Addr::LOCALHOST.to_string(),
+        }
     }
 }
 
@@ -82,9 +85,15 @@ impl Relay {
             outage: SetOnce::new(),
         });
         let handler = shared.clone();
-        let server =
-            tokio::spawn(http::serve(listener, move |request| handler.clone().relay(request)));
-        Ok(Self { url, target, shared, _server: AbortOnDropHandle::new(server) })
+        let server = tokio::spawn(http::serve(listener, move |request| {
+            handler.clone().relay(request)
+        }));
+        Ok(Self {
+            url,
+            target,
+            shared,
+            _server: AbortOnDropHandle::new(server),
+        })
     }
 
     /// What was relayed, unless there was an outage.
@@ -126,14 +135,21 @@ impl Relay {
 impl Shared {
     async fn relay(self: Arc<Self>, request: Request<Body>) -> Result<Response<Body>, Fault> {
         if request.uri().path() != self.path {
-            return Ok(http::reply(StatusCode::NOT_FOUND, "text/plain", "not found"));
+            return Ok(http::reply(
+                StatusCode::NOT_FOUND,
+                "text/plain",
+                "not found",
+            ));
         }
         let (head, body) = request.into_parts();
         let is_open_ended = head.method == Method::GET;
         let request = Request::from_parts(head, self.pin_revision(http::read_body(body).await?));
         let (request, is_rebinding) = forward::readdress(request, &self.own_names, &self.target);
 
-        self.target.ready().await.map_err(|fault| self.note(fault))?;
+        self.target
+            .ready()
+            .await
+            .map_err(|fault| self.note(fault))?;
         let deadline = Instant::now() + self.target.timeout;
         let sent = timeout_at(deadline, self.recorded.send(request))
             .await
@@ -159,8 +175,13 @@ impl Shared {
                 HeaderValue::from_bytes(&redact::bytes(value.as_bytes())).expect("`*` is allowed");
         }
         let deadline = if is_open_ended { None } else { Some(deadline) };
-        let passing =
-            Passing { relay: self, body, redactor: Some(Default::default()), size: 0, deadline };
+        let passing = Passing {
+            relay: self,
+            body,
+            redactor: Some(Default::default()),
+            size: 0,
+            deadline,
+        };
         Ok(Response::from_parts(head, passing.into_body()))
     }
 
@@ -170,7 +191,9 @@ impl Shared {
             return body;
         }
         let mut message: Value = serde_json::from_slice(&body).unwrap_or_default();
-        let offer = message["params"]["protocolVersion"].as_str().unwrap_or_default();
+        let offer = message["params"]["protocolVersion"]
+            .as_str()
+            .unwrap_or_default();
         let is_newer = Revision::KNOWN.contains(&offer) && offer > self.revision.as_str();
         if message["method"] != "initialize" || !is_newer {
             return body;
@@ -180,7 +203,8 @@ impl Shared {
     }
 
     fn timed_out(&self) -> Fault {
-        self.recorder.count(self.target.timed_out(self.target.timeout))
+        self.recorder
+            .count(self.target.timed_out(self.target.timeout))
     }
 
     /// The tool sees any fault as a closed connection. An outage also ends the run.
@@ -219,12 +243,14 @@ impl Passing {
     }
 
     async fn next_chunk(&mut self) -> Result<Option<Vec<u8>>, Fault> {
-        let Some(redactor) = &mut self.redactor else { return Ok(None) };
+        let Some(redactor) = &mut self.redactor else {
+            return Ok(None);
+        };
         let reading = http::next_chunk(&mut self.body);
         let chunk = match self.deadline {
-            Some(deadline) => {
-                timeout_at(deadline, reading).await.map_err(|_| self.relay.timed_out())?
-            }
+            Some(deadline) => timeout_at(deadline, reading)
+                .await
+                .map_err(|_| self.relay.timed_out())?,
             None => reading.await,
         };
         let Some(chunk) = chunk? else {

@@ -85,6 +85,10 @@ impl Exchange {
             Outcome::ToolError(result) => result["content"][0]["text"].as_str().unwrap_or_default(),
             _ => "",
         };
-        if words.is_empty() { kind } else { format!("{kind}: {}", redact::excerpt(words, 200)) }
+        if words.is_empty() {
+            kind
+        } else {
+            format!("{kind}: {}", redact::excerpt(words, 200))
+        }
     }
 }

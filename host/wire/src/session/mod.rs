@@ -91,7 +91,9 @@ impl Session {
         if greeting.success().is_none() {
             return Ok(Some(greeting));
         }
-        let initialized = self.notify("notifications/initialized", Value::Null).await?;
+        let initialized = self
+            .notify("notifications/initialized", Value::Null)
+            .await?;
         if initialized.outcome != Ok(Outcome::Accepted) {
             return Ok(Some(initialized));
         }
@@ -99,7 +101,8 @@ impl Session {
     }
 
     pub async fn request(&mut self, method: &str, params: Value) -> Result<Exchange, Fault> {
-        self.request_with(method, params, &self.options.clone()).await
+        self.request_with(method, params, &self.options.clone())
+            .await
     }
 
     /// Sends it again while a stateless server asks for input that there are answers to.
@@ -112,7 +115,9 @@ impl Session {
         let mut input_requests = Vec::new();
         let mut exchange = self.request_once(method, &params, options).await?;
         for _ in 0..ROUND_LIMIT {
-            let Ok(Outcome::InputRequired(asked)) = &exchange.outcome else { break };
+            let Ok(Outcome::InputRequired(asked)) = &exchange.outcome else {
+                break;
+            };
             let (Some(requests), Some(params_so_far)) =
                 (asked["inputRequests"].as_object(), params.as_object_mut())
             else {
@@ -132,11 +137,15 @@ impl Session {
             };
             exchange = self.request_once(method, &params, options).await?;
         }
-        Ok(Exchange { input_requests, ..exchange })
+        Ok(Exchange {
+            input_requests,
+            ..exchange
+        })
     }
 
     pub async fn notify(&mut self, method: &str, params: Value) -> Result<Exchange, Fault> {
-        self.notify_with(method, params, &self.options.clone()).await
+        self.notify_with(method, params, &self.options.clone())
+            .await
     }
 
     pub async fn notify_with(
@@ -145,7 +154,8 @@ impl Session {
         params: Value,
         options: &Options,
     ) -> Result<Exchange, Fault> {
-        self.exchange(self.outgoing(method, &params, None), options).await
+        self.exchange(self.outgoing(method, &params, None), options)
+            .await
     }
 
     /// If the body is a JSON-RPC request, the reply is judged as the answer to it.
@@ -180,7 +190,11 @@ impl Session {
             return Ok(None);
         }
         self.has_ended = true;
-        let delete = RawRequest { method: Method::DELETE, url: None, body: Bytes::new() };
+        let delete = RawRequest {
+            method: Method::DELETE,
+            url: None,
+            body: Bytes::new(),
+        };
         self.send_raw(delete, &self.options.clone()).await.map(Some)
     }
 
@@ -198,7 +212,9 @@ impl Session {
 
     /// Waits this long for more on the session's stream, and says whether any came.
     pub async fn add_side_events(&mut self, reply: &mut Reply, patience: Duration) -> bool {
-        let Some(side_stream) = &mut self.side_stream else { return false };
+        let Some(side_stream) = &mut self.side_stream else {
+            return false;
+        };
         let events = side_stream.take(patience).await;
         let any_came = !events.is_empty();
         reply.side_events.extend(events);
@@ -212,7 +228,8 @@ impl Session {
         options: &Options,
     ) -> Result<Exchange, Fault> {
         self.last_id += 1;
-        self.exchange(self.outgoing(method, params, Some(self.last_id)), options).await
+        self.exchange(self.outgoing(method, params, Some(self.last_id)), options)
+            .await
     }
 
     fn outgoing<'a>(&self, method: &'a str, params: &'a Value, id: Option<u64>) -> Outgoing<'a> {
@@ -230,13 +247,19 @@ impl Session {
         outgoing: Outgoing<'_>,
         options: &Options,
     ) -> Result<Exchange, Fault> {
-        let Outgoing { request, id, question } = outgoing;
+        let Outgoing {
+            request,
+            id,
+            question,
+        } = outgoing;
         let what = match question.method {
             "" => request.method().to_string(),
             method => method.to_owned(),
         };
-        let mut reply =
-            self.send(request, id, options).await.map_err(|fault| fault.within(what))?;
+        let mut reply = self
+            .send(request, id, options)
+            .await
+            .map_err(|fault| fault.within(what))?;
         for _ in 0..SIDE_STREAM_ROUNDS {
             if !self.add_side_events(&mut reply, SIDE_STREAM_LAG).await {
                 break;
@@ -244,7 +267,11 @@ impl Session {
         }
         let outcome = self.conversation.judge(question).reply(&reply);
         self.conversation.learn(question.method, &reply);
-        Ok(Exchange { reply, outcome, input_requests: Vec::new() })
+        Ok(Exchange {
+            reply,
+            outcome,
+            input_requests: Vec::new(),
+        })
     }
 
     async fn send(
@@ -260,10 +287,14 @@ impl Session {
 
         let quoting = |fault: Fault| fault.quoting(reply.summary());
         if stays_on_route {
-            self.endpoint.check_backend(reply.status, &reply.headers).map_err(quoting)?;
+            self.endpoint
+                .check_backend(reply.status, &reply.headers)
+                .map_err(quoting)?;
         }
         if !options.any_status {
-            self.endpoint.check_status(reply.status, &reply.headers).map_err(quoting)?;
+            self.endpoint
+                .check_status(reply.status, &reply.headers)
+                .map_err(quoting)?;
         }
         // A stateless request is cancelled by closing its stream. In a session that must not be
         // what does it, so the stream stays open for as long as the session.
@@ -299,8 +330,9 @@ impl Session {
             self.conversation.clone(),
             self.answers.clone(),
         );
-        let mut stream =
-            timeout_at(deadline, opening).await.map_err(|_| endpoint.timed_out(limit))??;
+        let mut stream = timeout_at(deadline, opening)
+            .await
+            .map_err(|_| endpoint.timed_out(limit))??;
         while stream.reply.events.len() < enough && !stream.reply.is_settled() {
             let has_more = match timeout_at(deadline, stream.read()).await {
                 Ok(has_more) => has_more?,
@@ -325,6 +357,10 @@ fn override_headers(request: &mut Request<Bytes>, options: &Options) {
             None => request.headers_mut().remove(name),
         };
     }
-    let names = options.headers.iter().map(|(name, _)| name.clone()).collect();
+    let names = options
+        .headers
+        .iter()
+        .map(|(name, _)| name.clone())
+        .collect();
     request.extensions_mut().insert(ExactHeaders(names));
 }

@@ -41,7 +41,9 @@ impl Session {
         let mut size = 0;
         let mut first_bad_page = None;
         let last_page = loop {
-            let mut exchange = self.request_with(list.method, params.clone(), options).await?;
+            let mut exchange = self
+                .request_with(list.method, params.clone(), options)
+                .await?;
             size += exchange.reply.last().len();
             let mut page = exchange.reply.result().unwrap_or_default();
             match page.get_mut(list.key) {
@@ -50,7 +52,9 @@ impl Session {
                     exchange.add_flaw(Flaw::new(FlawKind::Malformed, "is no list").under(list.key))
                 }
             }
-            let Some(cursor) = page["nextCursor"].as_str() else { break exchange };
+            let Some(cursor) = page["nextCursor"].as_str() else {
+                break exchange;
+            };
             if !cursors.insert(cursor.to_owned()) {
                 let detail = format!("repeats the cursor `{}`", redact::excerpt(cursor, 100));
                 exchange.add_flaw(Flaw::new(FlawKind::Repeated, detail).under("nextCursor"));

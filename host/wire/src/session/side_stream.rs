@@ -27,12 +27,20 @@ impl SideStream {
         let limit = endpoint.timeout.min(OPENING_LIMIT);
         let conversation = session.conversation.clone();
         let request = endpoint.request(Method::GET, conversation.headers(), Bytes::new());
-        let opening = Stream::open(request, None, endpoint, conversation, session.answers.clone());
+        let opening = Stream::open(
+            request,
+            None,
+            endpoint,
+            conversation,
+            session.answers.clone(),
+        );
 
         let (opened, is_open) = oneshot::channel();
         let (sender, events) = mpsc::unbounded_channel();
         let listener = tokio::spawn(async move {
-            let Ok(mut stream) = opening.await else { return };
+            let Ok(mut stream) = opening.await else {
+                return;
+            };
             let _ = opened.send(());
             while let Ok(true) = stream.read().await {
                 for event in stream.reply.events.drain(..) {
@@ -42,7 +50,10 @@ impl SideStream {
         });
         let listener = AbortOnDropHandle::new(listener);
         let _ = timeout(limit, is_open).await;
-        Self { events, _listener: listener }
+        Self {
+            events,
+            _listener: listener,
+        }
     }
 
     /// What has come so far. If that is nothing, it waits this long for the next event.

@@ -50,7 +50,13 @@ impl Stream {
             conversation.session = head.headers.get(SESSION_ID).cloned();
         }
         let reply = Reply::begin(id, head.status, head.headers);
-        Ok(Self { reply, body, endpoint, conversation, answers })
+        Ok(Self {
+            reply,
+            body,
+            endpoint,
+            conversation,
+            answers,
+        })
     }
 
     /// Reads what comes next, and says whether more is to be waited for.
@@ -62,7 +68,11 @@ impl Stream {
                 return self.resume().await;
             }
             Err(fault) if fault.kind == FaultKind::Dropped => {
-                return if matches!(self.resume().await, Ok(true)) { Ok(true) } else { Err(fault) };
+                return if matches!(self.resume().await, Ok(true)) {
+                    Ok(true)
+                } else {
+                    Err(fault)
+                };
             }
             Err(fault) => return Err(fault),
         };
@@ -81,7 +91,9 @@ impl Stream {
             // A server may wait for the answer to its own request before it answers ours.
             let response = response_to(id, &method, self.answers.to(&method));
             let headers = self.conversation.post_headers();
-            self.endpoint.send(self.endpoint.request(Method::POST, headers, response)).await?;
+            self.endpoint
+                .send(self.endpoint.request(Method::POST, headers, response))
+                .await?;
         }
         Ok(!self.reply.is_settled())
     }
@@ -91,13 +103,19 @@ impl Stream {
         if self.conversation.revision.is_stateless() {
             return Ok(false);
         }
-        let Some((last_id, pause)) = self.reply.interruption() else { return Ok(false) };
-        let Ok(last_id) = last_id.parse() else { return Ok(false) };
+        let Some((last_id, pause)) = self.reply.interruption() else {
+            return Ok(false);
+        };
+        let Ok(last_id) = last_id.parse() else {
+            return Ok(false);
+        };
         tokio::time::sleep(pause).await;
         let mut headers: HeaderMap = self.conversation.headers();
         headers.insert("last-event-id", last_id);
-        let resumed =
-            self.endpoint.send(self.endpoint.request(Method::GET, headers, Bytes::new())).await?;
+        let resumed = self
+            .endpoint
+            .send(self.endpoint.request(Method::GET, headers, Bytes::new()))
+            .await?;
         let is_resumed = resumed.status().is_success();
         self.body = resumed.into_body();
         Ok(is_resumed)

@@ -20,7 +20,10 @@ impl InMemory {
     pub fn http(
         handler: impl Fn(&Request<Bytes>) -> Result<Response<Body>, Fault> + Send + Sync + 'static,
     ) -> Self {
-        Self { handler: Box::new(handler), features: Features { http: true } }
+        Self {
+            handler: Box::new(handler),
+            features: Features { http: true },
+        }
     }
 
     /// A server that knows no HTTP. It gets each request's method and parameters, and gives the
@@ -37,9 +40,16 @@ impl InMemory {
                 Ok(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
                 Err(error) => json!({ "jsonrpc": "2.0", "id": id, "error": error }),
             };
-            Ok(http::reply(StatusCode::OK, "application/json", response.to_string()))
+            Ok(http::reply(
+                StatusCode::OK,
+                "application/json",
+                response.to_string(),
+            ))
         };
-        Self { handler: Box::new(handler), features: Features { http: false } }
+        Self {
+            handler: Box::new(handler),
+            features: Features { http: false },
+        }
     }
 }
 

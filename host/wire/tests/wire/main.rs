@@ -11,7 +11,11 @@ use cf_integration_wire::{Endpoint, Fault};
 use serde_json::{Value, json};
 
 fn endpoint(server: InMemory) -> Endpoint {
-    Endpoint::over(server, http::loopback_url(1, "/mcp"), Duration::from_secs(5))
+    Endpoint::over(
+        server,
+        http::loopback_url(1, "/mcp"),
+        Duration::from_secs(5),
+    )
 }
 
 fn message(request: &Request<Bytes>) -> Value {
@@ -19,21 +23,33 @@ fn message(request: &Request<Bytes>) -> Value {
 }
 
 fn status(code: u16) -> Result<Response<Body>, Fault> {
-    Ok(http::reply(StatusCode::from_u16(code).unwrap(), "text/plain", ""))
+    Ok(http::reply(
+        StatusCode::from_u16(code).unwrap(),
+        "text/plain",
+        "",
+    ))
 }
 
 /// What a sound server with sessions says.
 fn sound(request: &Request<Bytes>) -> Result<Response<Body>, Fault> {
     let message = message(request);
-    let Some(id) = message.get("id") else { return status(202) };
+    let Some(id) = message.get("id") else {
+        return status(202);
+    };
     let greeting = json!({
         "protocolVersion": "2025-11-25",
         "capabilities": {},
         "serverInfo": { "name": "sound", "version": "1" },
     });
-    let result = if message["method"] == "initialize" { greeting } else { json!({}) };
+    let result = if message["method"] == "initialize" {
+        greeting
+    } else {
+        json!({})
+    };
     let body = json!({ "jsonrpc": "2.0", "id": id, "result": result });
     let mut response = http::reply(StatusCode::OK, "application/json", body.to_string());
-    response.headers_mut().insert("mcp-session-id", "session".parse().unwrap());
+    response
+        .headers_mut()
+        .insert("mcp-session-id", "session".parse().unwrap());
     Ok(response)
 }

@@ -11,14 +11,20 @@ fn through(relay: &Relay) -> Session {
 #[tokio::test]
 async fn a_transport_without_sockets_is_served_over_http_with_its_secrets_masked() {
     let server = InMemory::http(|request| {
-        let echo = request.headers()["authorization"].to_str().unwrap().replace('/', "\\/");
+        let echo = request.headers()["authorization"]
+            .to_str()
+            .unwrap()
+            .replace('/', "\\/");
         let body = format!(r#"{{"jsonrpc":"2.0","id":1,"result":{{"echo":"{echo}"}}}}"#);
         Ok(http::reply(StatusCode::OK, "application/json", body))
     });
     let target = endpoint(server).with_credential(Credential::bearer("relayed/token").unwrap());
     let relay = Relay::start(target, Revision::legacy()).unwrap();
     let exchange = through(&relay).request("ping", Value::Null).await.unwrap();
-    assert_eq!(exchange.success().unwrap()["echo"], "*".repeat("Bearer relayed\\/token".len()));
+    assert_eq!(
+        exchange.success().unwrap()["echo"],
+        "*".repeat("Bearer relayed\\/token".len())
+    );
     assert_eq!(relay.traffic().unwrap().statuses[&200], 1);
 }
 
@@ -26,7 +32,10 @@ async fn a_transport_without_sockets_is_served_over_http_with_its_secrets_masked
 async fn a_403_reaches_the_tool_unless_the_handshake_gets_one_too() {
     let relay_for = |refused: &'static [&str]| {
         let server = InMemory::http(move |request| {
-            if refused.iter().any(|method| message(request)["method"] == *method) {
+            if refused
+                .iter()
+                .any(|method| message(request)["method"] == *method)
+            {
                 status(403)
             } else {
                 sound(request)
@@ -36,7 +45,10 @@ async fn a_403_reaches_the_tool_unless_the_handshake_gets_one_too() {
     };
     let relay = relay_for(&["ping"]);
     let exchange = through(&relay).request("ping", Value::Null).await.unwrap();
-    assert_eq!(exchange.outcome, Ok(Outcome::HttpError(StatusCode::FORBIDDEN)));
+    assert_eq!(
+        exchange.outcome,
+        Ok(Outcome::HttpError(StatusCode::FORBIDDEN))
+    );
     assert_eq!(relay.traffic().unwrap().statuses[&403], 1);
 
     let relay = relay_for(&["ping", "initialize"]);

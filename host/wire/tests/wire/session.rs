@@ -34,12 +34,20 @@ async fn a_request_without_a_body_has_no_content_type() {
     session.listen().await;
     session.close().await;
     let typed = |request: &Request<Bytes>| {
-        (request.method().clone(), request.headers().contains_key(header::CONTENT_TYPE))
+        (
+            request.method().clone(),
+            request.headers().contains_key(header::CONTENT_TYPE),
+        )
     };
     let sent: Vec<_> = requests.lock().unwrap().iter().map(typed).collect();
     assert_eq!(
         sent,
-        [(Method::POST, true), (Method::POST, true), (Method::GET, false), (Method::DELETE, false)]
+        [
+            (Method::POST, true),
+            (Method::POST, true),
+            (Method::GET, false),
+            (Method::DELETE, false)
+        ]
     );
 }
 
@@ -50,14 +58,28 @@ async fn an_anonymous_request_has_nothing_of_the_users_and_a_step_overrides_it()
     credential.add_header("X-Region", "eu").unwrap();
     credential.take_query(&mut http::parse_url("http://localhost/mcp?a=1").unwrap());
     let endpoint = endpoint.with_credential(credential);
-    let without_region =
-        Options { headers: vec![("x-region".parse().unwrap(), None)], ..Options::default() };
+    let without_region = Options {
+        headers: vec![("x-region".parse().unwrap(), None)],
+        ..Options::default()
+    };
 
-    legacy(endpoint.clone()).request("ping", Value::Null).await.unwrap();
-    legacy(endpoint.anonymous()).request("ping", Value::Null).await.unwrap();
-    legacy(endpoint).request_with("ping", Value::Null, &without_region).await.unwrap();
+    legacy(endpoint.clone())
+        .request("ping", Value::Null)
+        .await
+        .unwrap();
+    legacy(endpoint.anonymous())
+        .request("ping", Value::Null)
+        .await
+        .unwrap();
+    legacy(endpoint)
+        .request_with("ping", Value::Null, &without_region)
+        .await
+        .unwrap();
     let parts = |request: &Request<Bytes>| {
-        (request.headers().contains_key("x-region"), request.uri().query().is_some())
+        (
+            request.headers().contains_key("x-region"),
+            request.uri().query().is_some(),
+        )
     };
     let sent: Vec<_> = requests.lock().unwrap().iter().map(parts).collect();
     assert_eq!(sent, [(true, true), (false, false), (false, true)]);
@@ -65,8 +87,20 @@ async fn an_anonymous_request_has_nothing_of_the_users_and_a_step_overrides_it()
 
 #[test]
 fn a_header_that_cannot_be_sent_is_refused_with_its_cause() {
-    assert!(Credential::bearer("clé-secrète").err().unwrap().message.contains("not ASCII"));
-    assert!(Credential::bearer("line\nbreak").err().unwrap().message.contains("control character"));
+    assert!(
+        Credential::bearer("clé-secrète")
+            .err()
+            .unwrap()
+            .message
+            .contains("not ASCII")
+    );
+    assert!(
+        Credential::bearer("line\nbreak")
+            .err()
+            .unwrap()
+            .message
+            .contains("control character")
+    );
 }
 
 #[tokio::test]
@@ -75,7 +109,9 @@ async fn a_stream_is_resumed_after_its_socket_closes() {
         let stream = |body| http::reply(StatusCode::OK, "text/event-stream", body);
         if request.method() == Method::GET {
             assert_eq!(request.headers()["last-event-id"], "7");
-            return Ok(stream("data: {\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{}}\n\n"));
+            return Ok(stream(
+                "data: {\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{}}\n\n",
+            ));
         }
         let frames = [
             Ok(Frame::data(Bytes::from("id: 7\nretry: 1\ndata:\n\n"))),
@@ -83,7 +119,10 @@ async fn a_stream_is_resumed_after_its_socket_closes() {
         ];
         Ok(stream("").map(|_| StreamBody::new(stream::iter(frames)).boxed_unsync()))
     });
-    let exchange = legacy(endpoint(server)).request("ping", Value::Null).await.unwrap();
+    let exchange = legacy(endpoint(server))
+        .request("ping", Value::Null)
+        .await
+        .unwrap();
     assert_eq!(exchange.success(), Some(&json!({})));
 }
 
@@ -101,7 +140,10 @@ async fn pages_are_joined_and_may_repeat_neither_a_name_nor_a_cursor() {
     let name_twice = list(json!({ "prompts": [{ "name": "a" }] })).await;
     assert_eq!(name_twice.exchange.label(), "/result/prompts has `a` twice");
     let endless = list(json!({ "prompts": [], "nextCursor": "2" })).await;
-    assert_eq!(endless.exchange.label(), "/result/nextCursor repeats the cursor `2`");
+    assert_eq!(
+        endless.exchange.label(),
+        "/result/nextCursor repeats the cursor `2`"
+    );
 }
 
 #[tokio::test]
@@ -110,11 +152,23 @@ async fn a_result_is_held_to_the_output_schema_once_the_tool_is_listed() {
     let server = InMemory::json_rpc(move |_, _| Ok(json!({ "tools": [tool], "content": [] })));
     let mut session = legacy(endpoint(server));
     assert!(
-        session.request("tools/call", json!({ "name": "t" })).await.unwrap().success().is_some()
+        session
+            .request("tools/call", json!({ "name": "t" }))
+            .await
+            .unwrap()
+            .success()
+            .is_some()
     );
     session.list(List::TOOLS).await.unwrap();
-    let exchange = session.request("tools/call", json!({ "name": "t" })).await.unwrap();
-    assert!(exchange.label().contains("outputSchema"), "{}", exchange.label());
+    let exchange = session
+        .request("tools/call", json!({ "name": "t" }))
+        .await
+        .unwrap();
+    assert!(
+        exchange.label().contains("outputSchema"),
+        "{}",
+        exchange.label()
+    );
 }
 
 #[tokio::test]
@@ -130,14 +184,23 @@ async fn an_early_403_is_retried_only_as_a_quirk_and_is_then_reported() {
             }
         }))
     };
-    assert_eq!(legacy(server()).open().await.err().unwrap().kind, FaultKind::Forbidden);
+    assert_eq!(
+        legacy(server()).open().await.err().unwrap().kind,
+        FaultKind::Forbidden
+    );
 
     let retries = Arc::new(AtomicUsize::new(0));
     let counter = retries.clone();
     let quirks = Quirks {
         early_forbidden: Some(Arc::new(move || _ = counter.fetch_add(1, Ordering::SeqCst))),
     };
-    assert!(legacy(server().with_quirks(quirks)).open().await.unwrap().is_none());
+    assert!(
+        legacy(server().with_quirks(quirks))
+            .open()
+            .await
+            .unwrap()
+            .is_none()
+    );
     assert_eq!(retries.load(Ordering::SeqCst), 2);
 }
 
@@ -158,8 +221,15 @@ async fn a_second_look_tells_a_finding_from_an_outage() {
             Some(kind) => Err(Fault::new(kind, "")),
             None => sound(request),
         });
-        let blamed =
-            policy::as_finding(Fault::new(fault, ""), &endpoint(server), &Revision::legacy()).await;
-        assert_eq!(blamed.map(|fault| fault.kind).map_err(|fault| fault.kind), expected);
+        let blamed = policy::as_finding(
+            Fault::new(fault, ""),
+            &endpoint(server),
+            &Revision::legacy(),
+        )
+        .await;
+        assert_eq!(
+            blamed.map(|fault| fault.kind).map_err(|fault| fault.kind),
+            expected
+        );
     }
 }

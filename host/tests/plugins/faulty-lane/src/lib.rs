@@ -19,7 +19,11 @@ fn fault(context: &Context) -> (&str, &str) {
 
 impl Lane for Faulty {
     fn plan(context: &Context) -> Result<Plan> {
-        let program = Executable { command: "sh".into(), conda_package: None, hint: String::new() };
+        let program = Executable {
+            command: "sh".into(),
+            conda_package: None,
+            hint: String::new(),
+        };
         let service = Service::new("broken").program(Program::Executable(program));
         let services = match fault(context) {
             ("slow-service", _) => {
@@ -30,11 +34,18 @@ impl Lane for Faulty {
             ("file-outside", name) => vec![service.file(name, text!["escaped"])],
             ("secret-argument", _) => vec![service.arg(text![Piece::secret("KEY")])],
             ("script", script) => {
-                vec![service.option("-c", text![script]).env("KEY", text![Piece::secret("KEY")])]
+                vec![
+                    service
+                        .option("-c", text![script])
+                        .env("KEY", text![Piece::secret("KEY")]),
+                ]
             }
             _ => Vec::new(),
         };
-        Ok(Plan { secrets: vec![Generated::new("KEY", SecretKind::Hex)], ..Plan::new(services) })
+        Ok(Plan {
+            secrets: vec![Generated::new("KEY", SecretKind::Hex)],
+            ..Plan::new(services)
+        })
     }
 
     fn connect(context: &Context, _: &Value, _: u32) -> Result<Target> {

@@ -11,9 +11,16 @@ export_comparator!(Lenient);
 
 impl Comparator for Lenient {
     fn compare(input: &Input) -> Result<Judgement> {
-        let scenarios: BTreeSet<_> =
-            input.observed.iter().map(|check| check.id.scenario.clone()).collect();
-        let row = |scenario| Row { scenario, verdict: Verdict::Pass, notes: Vec::new() };
+        let scenarios: BTreeSet<_> = input
+            .observed
+            .iter()
+            .map(|check| check.id.scenario.clone())
+            .collect();
+        let row = |scenario| Row {
+            scenario,
+            verdict: Verdict::Pass,
+            notes: Vec::new(),
+        };
         let rows = scenarios.into_iter().map(row).collect();
         Ok(Judgement {
             rows,
