@@ -15,7 +15,8 @@ use cf_integration_sdk::audit::File;
 
 const BASELINE: &str = "# head\nfindings:\n- scenario: a # why\n  check: b\n  name: ''\n  status: FAILURE\n  \
     reason: \"x: y\"\n  flaky: true\npassing:\n  c:\n    d: [E, F] # more\nversions:\n  g: 1.10\n";
-const LOCUST: &str = "Type,Name,Request Count,Failure Count,Requests/s,50%,95%,99%,Max Response Time\n\
+const LOCUST: &str = "Type,Name,Request Count,Failure Count,Requests/s,50%,95%,99%,Max Response \
+    Time\n\
     POST,tools/call,2,1,1.5,1,2,N/A,3\n,Aggregated,2,1,1.5,1,2,3,3\n\x0c\
     Timestamp,Type,Name,Total Request Count,Total Failure Count,50%,95%,99%\n\
     1,,Aggregated,0,0,1,1,1\n3,,Aggregated,2,1,1,1,1\n\x0cName,Error,Occurrences\na,\"b,c\",1\n\x0cMessage,Traceback\n";
@@ -46,7 +47,8 @@ const PARSERS: [(Parser, &str); 9] = [
     ),
     (
         Parser::Bytes(host::event_stream),
-        "id: 0\r\nretry: 9\ndata:\n\n: c\nevent: message\ndata: {\"jsonrpc\":\"2.0\",\ndata: \"id\":1,\"result\":{}}\n\n",
+        "id: 0\r\nretry: 9\ndata:\n\n: c\nevent: message\ndata: {\"jsonrpc\":\"2.0\",\ndata: \
+         \"id\":1,\"result\":{}}\n\n",
     ),
     (
         Parser::Bytes(host::component),
@@ -103,7 +105,8 @@ mod tests {
         for seed in super::seeds() {
             for _ in 0..100 {
                 let [from, to] = [(); 2].map(|()| random.random_range(1..seed.len()));
-                let (mut input, length) = (seed.clone(), random.random_range(0..4));
+                let mut input = seed.clone();
+                let length = random.random_range(0..4);
                 let piece = &seed[from..seed.len().min(from + length)];
                 input.splice(to..=to, piece.iter().copied());
                 super::feed(&input);

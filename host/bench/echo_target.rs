@@ -27,7 +27,13 @@ fn catalog(size: usize) -> String {
     let tool =
         |n| serde_json::json!({"name": format!("tool-{n}"), "inputSchema": {"type": "object"}});
     let tools: Vec<_> = (0..size).map(tool).collect();
-    serde_json::json!({"tools": tools, "resultType": "complete", "cacheScope": "public", "ttlMs": 0}).to_string()
+    serde_json::json!({
+        "tools": tools,
+        "resultType": "complete",
+        "cacheScope": "public",
+        "ttlMs": 0,
+    })
+    .to_string()
 }
 
 async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
@@ -51,9 +57,10 @@ async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Inf
         .path()
         .strip_prefix("/tools/")
         .and_then(|size| size.parse().ok());
-    let tools = size
-        .filter(|_| memmem::find(&body, b"tools/list").is_some())
-        .map(catalog);
+    let tools = match size {
+        Some(size) if memmem::find(&body, b"tools/list").is_some() => Some(catalog(size)),
+        _ => None,
+    };
     let result = match head.uri.path() {
         _ if let Some(tools) = &tools => tools,
         _ if memmem::find(&body, b"tools/call").is_none() => GREETING,

@@ -26,7 +26,10 @@ pub fn checkout(settings: &Settings) -> Result<Option<&Path>> {
                 "CF_INTEGRATION_ROOT names {}, which is not a checkout of cf-integration",
                 settings.root.display()
             );
-            Err(error.hint("unset it to use the files that are built in; CF_INTEGRATION_DIR moves the state folder"))
+            Err(error.hint(
+                "unset it to use the files that are built in; CF_INTEGRATION_DIR \
+                moves the state folder",
+            ))
         }
     }
 }

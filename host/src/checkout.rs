@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::error::{Context, Result, failure, usage};
 use crate::events;
-use crate::files::{self};
+use crate::files;
 use crate::lane::Checkout;
 use crate::lock::Lock;
 use crate::output::progress;
@@ -13,11 +13,11 @@ use crate::process::{self, Process};
 use crate::settings::Settings;
 
 const GIT_LIMIT: Duration = Duration::from_secs(15 * 60);
-/// In `.git`: marks a checkout as ours, and holds the commit and the reference that we last put it at.
+/// In `.git`: marks a checkout as ours, and holds the commit and reference that we put it at.
 const MARKER: &str = "cf-integration-commit";
 
 /// A checkout that no other run of ours moves while this is held.
-pub struct Held {
+pub struct LockedCheckout {
     pub folder: PathBuf,
     pub commit: String,
     _lock: Lock,
@@ -54,14 +54,18 @@ async fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
 
 /// A local path starts at the workspace.
 fn location(repository: &str, settings: &Settings) -> String {
-    Some(settings.root.join(repository))
-        .filter(|path| path.exists())
-        .map_or(repository.into(), |path| path.display().to_string())
+    let path = settings.root.join(repository);
+    if path.exists() {
+        path.display().to_string()
+    } else {
+        repository.into()
+    }
 }
 
 /// The commit that the reference is at now, without a checkout.
 pub async fn latest_commit(checkout: &Checkout, settings: &Settings) -> Result<String> {
-    let (repository, reference) = (&checkout.repository, reference(checkout));
+    let repository = &checkout.repository;
+    let reference = reference(checkout);
     if reference.len() == 40 && reference.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Ok(reference.to_lowercase());
     }
@@ -93,8 +97,33 @@ pub async fn latest_commit(checkout: &Checkout, settings: &Settings) -> Result<S
         .ok_or_else(|| failure!("{repository} has no branch or tag `{reference}`"))
 }
 
+/// The commit of the checkout that a folder is in, and whether it has edits.
+pub async fn describe(folder: &Path) -> Option<String> {
+    let commit = commit_of(folder, "HEAD").await.ok()?;
+    let edits = if is_edited(folder).await.ok()? {
+        ", modified"
+    } else {
+        ""
+    };
+    Some(format!("commit {commit:.12}{edits}"))
+}
+
+async fn commit_of(folder: &Path, name: &str) -> Result<String> {
+    let revision = format!("{name}^{{commit}}");
+    git(
+        folder,
+        &["rev-parse", "--verify", "--end-of-options", &revision],
+    )
+    .await
+}
+
+async fn is_edited(folder: &Path) -> Result<bool> {
+    let status = git(folder, &["status", "--porcelain", "--untracked-files=no"]).await?;
+    Ok(!status.is_empty())
+}
+
 /// Makes or updates a checkout. One that is not ours, or that has edits, is used as it is.
-pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
+pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<LockedCheckout> {
     let folder = folder(checkout, settings);
     let _lock = Lock::on(&folder).await?;
     let marker = folder.join(".git").join(MARKER);
@@ -110,66 +139,66 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
         ));
     }
 
-    let (reference, mark) = (reference(checkout), files::read_text(&marker, files::MIB));
-    let commit_of = async |name: &str| {
+    let mark = files::read_text(&marker, files::MIB).ok();
+    let may_move = match &mark {
+        None => false,
+        Some(mark) if mark.is_empty() => true,
+        Some(mark) => {
+            mark.starts_with(&commit_of(&folder, "HEAD").await?) && !is_edited(&folder).await?
+        }
+    };
+    let commit = if may_move {
+        let commit = update(checkout, &folder, settings).await?;
+        files::write(&marker, format!("{commit} {}", reference(checkout)))?;
+        commit
+    } else {
+        use_as_it_is(checkout, &folder, mark.as_deref()).await?
+    };
+    Ok(LockedCheckout {
+        folder,
+        commit,
+        _lock,
+    })
+}
+
+async fn update(checkout: &Checkout, folder: &Path, settings: &Settings) -> Result<String> {
+    let repository = location(&checkout.repository, settings);
+    let reference = reference(checkout);
+    let fetching = async {
+        git(folder, &["init", "--quiet"]).await?;
         git(
-            &folder,
+            folder,
             &[
-                "rev-parse",
-                "--verify",
-                "--end-of-options",
-                &format!("{name}^{{commit}}"),
+                "fetch",
+                "--quiet",
+                "--depth=1",
+                "--",
+                &repository,
+                reference,
             ],
         )
-        .await
+        .await?;
+        git(folder, &["checkout", "--quiet", "--detach", "FETCH_HEAD"]).await?;
+        commit_of(folder, "HEAD").await
     };
-    let why_untouched = match &mark {
-        Err(_) => Some("was not made by this tool"),
-        Ok(ours) if ours.is_empty() => None,
-        Ok(ours) => {
-            let is_edited = !ours.starts_with(&commit_of("HEAD").await?)
-                || !git(&folder, &["status", "--porcelain", "--untracked-files=no"])
-                    .await?
-                    .is_empty();
-            is_edited.then_some("has edits")
-        }
-    };
-    let Some(why) = why_untouched else {
-        let repository = location(&checkout.repository, settings);
-        let update = async {
-            git(&folder, &["init", "--quiet"]).await?;
-            git(
-                &folder,
-                &[
-                    "fetch",
-                    "--quiet",
-                    "--depth=1",
-                    "--",
-                    &repository,
-                    reference,
-                ],
-            )
-            .await?;
-            git(&folder, &["checkout", "--quiet", "--detach", "FETCH_HEAD"]).await?;
-            commit_of("HEAD").await
-        };
-        let commit =
-            progress::step(&format!("Fetch {reference} of {}", checkout.name), update).await?;
-        files::write(&marker, format!("{commit} {reference}"))?;
-        return Ok(Held {
-            folder,
-            commit,
-            _lock,
-        });
-    };
+    progress::step(&format!("Fetch {reference} of {}", checkout.name), fetching).await
+}
 
-    let commit = commit_of("HEAD").await?;
+/// Each state of the edits counts as a commit of its own, so that an image is built again.
+async fn use_as_it_is(checkout: &Checkout, folder: &Path, mark: Option<&str>) -> Result<String> {
+    let reference = reference(checkout);
+    let commit = commit_of(folder, "HEAD").await?;
     let is_at_reference = match mark {
-        Ok(ours) => ours.ends_with(&format!(" {reference}")),
-        Err(_) => {
-            checkout.reference.is_none()
-                || commit_of(reference).await.ok().as_ref() == Some(&commit)
-        }
+        Some(mark) => mark.ends_with(&format!(" {reference}")),
+        None if checkout.reference.is_none() => true,
+        None => commit_of(folder, reference)
+            .await
+            .is_ok_and(|named| named == commit),
+    };
+    let why = if mark.is_some() {
+        "has edits"
+    } else {
+        "was not made by this tool"
     };
     if !is_at_reference {
         let error = failure!("{} {why}, and is not at `{reference}`", folder.display());
@@ -179,32 +208,20 @@ pub async fn hold(checkout: &Checkout, settings: &Settings) -> Result<Held> {
         "{} {why}, so it is used as it is, at {commit:.12}",
         folder.display()
     ));
-    // Each state of the edits counts as a commit of its own, so that an image is built again.
+
     // A diff would need the old contents, which a partial clone has to download.
     let edited = git(
-        &folder,
+        folder,
         &["diff", "--name-only", "--no-renames", "-z", "HEAD"],
     )
     .await?;
-    let state = |name: &str| {
-        format!(
-            "{name} {:?}\n",
-            std::fs::read(folder.join(name)).ok().map(files::sha256)
-        )
-    };
-    let edits: String = edited
-        .split('\0')
-        .filter(|name| !name.is_empty())
-        .map(state)
-        .collect();
-    let commit = if edits.is_empty() {
-        commit
-    } else {
-        format!("{commit}+{}", files::short_digest(edits))
-    };
-    Ok(Held {
-        folder,
-        commit,
-        _lock,
-    })
+    let mut edits = String::new();
+    for name in edited.split_terminator('\0') {
+        let digest = std::fs::read(folder.join(name)).ok().map(files::sha256);
+        edits += &format!("{name} {digest:?}\n");
+    }
+    if edits.is_empty() {
+        return Ok(commit);
+    }
+    Ok(format!("{commit}+{}", files::short_digest(edits)))
 }

@@ -36,7 +36,8 @@ pub fn is_name(name: &str) -> bool {
 }
 
 pub fn parse(text: &str) -> (BTreeMap<String, String>, Vec<usize>) {
-    let (mut variables, mut bad_lines) = (BTreeMap::new(), Vec::new());
+    let mut variables = BTreeMap::new();
+    let mut bad_lines = Vec::new();
     for (line, number) in text
         .lines()
         .flat_map(|line| line.split('\r'))

@@ -139,6 +139,11 @@ impl From<Fault> for Error {
     }
 }
 
+/// For work that tries every step, and must then stop if one has failed.
+pub fn first_error(errors: Vec<Error>) -> Result<()> {
+    errors.into_iter().next().map_or(Ok(()), Err)
+}
+
 /// An error with its causes, on one line.
 pub fn with_causes(error: &dyn std::error::Error) -> String {
     match error.source() {

@@ -23,6 +23,14 @@ pub fn short_digest(bytes: impl AsRef<[u8]>) -> String {
     sha256(bytes)[..16].into()
 }
 
+/// Text that changes whenever a file does, without reading it.
+pub fn stamp(path: &Path) -> String {
+    let Ok(file) = path.metadata() else {
+        return String::new();
+    };
+    format!("{} {:?}", file.len(), file.modified().ok())
+}
+
 pub fn random_hex(bytes: usize) -> String {
     const_hex::encode((0..bytes).map(|_| rand::random::<u8>()).collect::<Vec<_>>())
 }

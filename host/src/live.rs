@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCaseStatus};
 
-use crate::checkout::Held;
+use crate::checkout::LockedCheckout;
 use crate::error::{Context, Result, failure};
 use crate::events;
 use crate::events::{Row, Verdict};
@@ -22,7 +22,7 @@ const GROUP_LIMIT: Duration = Duration::from_secs(60 * 60);
 
 pub struct Live<'a> {
     pub suites: &'a LiveSuites,
-    pub checkout: &'a Held,
+    pub checkout: &'a LockedCheckout,
     pub stack: &'a Stack,
     pub revision: Option<&'a Revision>,
 }
@@ -30,10 +30,8 @@ pub struct Live<'a> {
 impl Live<'_> {
     /// Reports each test of a group as a row. What is not a test's verdict is an error.
     pub async fn run(&self, group: &str, target: &str) -> Result<()> {
-        let (folder, settings) = (
-            &self.checkout.folder,
-            &self.stack.blueprint.workspace.settings,
-        );
+        let folder = &self.checkout.folder;
+        let settings = &self.stack.spec.workspace.settings;
         let makefile = files::read_text(&folder.join("Makefile"), 16 * MIB)?;
         if !makefile.lines().any(|line| {
             line.strip_prefix(target)

@@ -49,7 +49,8 @@ mod tests {
 
     #[test]
     fn one_failure_fails_its_scenario() {
-        let checks = [Status::Failure, Status::Success].map(|status| Check::new("ping", "answers", status, ""));
+        let checks = [Status::Failure, Status::Success]
+            .map(|status| Check::new("ping", "answers", status, ""));
         assert_eq!(rows(&checks)[0].verdict, Verdict::Fail);
         assert_eq!(rows(&checks[1..])[0].verdict, Verdict::Pass);
     }

@@ -35,7 +35,8 @@ fn archive(root: &Path) -> Result<String> {
 }
 
 pub fn write(root: &Path) -> Result<()> {
-    let (wit, copy) = (texts(&root.join("wit"))?, root.join("sdk/wit"));
+    let wit = texts(&root.join("wit"))?;
+    let copy = root.join("sdk/wit");
     if texts(&copy)? != wit {
         let _ = fs::remove_dir_all(&copy);
         fs::create_dir(&copy)?;

@@ -21,7 +21,8 @@ use wire::Revision;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run the suite for each cell of the matrix, and judge it. Without --lane, the bundled lanes run
+    /// Run the suite for each cell of the matrix, and judge it. Without --lane, the bundled lanes
+    /// run
     Run(Box<RunArgs>),
     /// Judge or bless saved results, without running anything
     Gate(Box<GateArgs>),
@@ -279,10 +280,8 @@ async fn gate_saved(GateArgs { lane, judging }: &GateArgs, workspace: &Workspace
         .iter()
         .map(long_name)
         .collect::<Result<Vec<String>>>()?;
-    let (gate, output_dir) = (
-        Gate::new(&judging.gate, workspace)?,
-        judging.folders.output(workspace),
-    );
+    let gate = Gate::new(&judging.gate, workspace)?;
+    let output_dir = judging.folders.output(workspace);
     let results = Results::open(&judging.folders.results(workspace), &workspace.plugins).await?;
 
     let mut cells = results.cells()?;

@@ -73,15 +73,14 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
             server_id,
             topology,
         } => {
-            let blueprint = topology.running(workspace).await?;
-            if workspace.runtime != RuntimeChoice::Attach
-                && !Inspection::of(&blueprint)?.is_up().await?
+            let spec = topology.running(workspace).await?;
+            if workspace.runtime != RuntimeChoice::Attach && !Inspection::of(&spec)?.is_up().await?
             {
-                return Err(failure!("the {} stack is not up", blueprint.name())
+                return Err(failure!("the {} stack is not up", spec.name())
                     .hint("start it with `stack up`"));
             }
             let token = Stack::issue_token(
-                &blueprint,
+                &spec,
                 DEFAULT_TIMEOUT,
                 kind == TokenKind::Admin,
                 server_id.as_deref(),
@@ -90,12 +89,11 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
             text::print(&format!("{token}\n"))
         }
         Command::Inspect(args) => {
-            let (revision, chosen) = (
-                args.revision.chosen(workspace)?,
-                args.target.one(workspace, Traffic::Any).await?,
-            );
+            let revision = args.revision.chosen(workspace)?;
+            let chosen = args.target.one(workspace, Traffic::Any).await?;
             with_targets(vec![chosen], async |targets| {
-                let (inspector, target) = (INSPECTOR.install().await?, &targets[0]);
+                let inspector = INSPECTOR.install().await?;
+                let target = &targets[0];
                 target
                     .visit(async |endpoint| {
                         inspect(&args, &inspector, target, endpoint, revision).await
@@ -123,7 +121,11 @@ async fn inspect(
         "legacy"
     };
     let relay = Relay::start(endpoint, revision)?;
-    let config = serde_json::json!({ "mcpServers": { target.name(): { "type": "http", "url": relay.url.as_str(), "protocolEra": era } } });
+    let config = serde_json::json!({
+        "mcpServers": {
+            target.name(): { "type": "http", "url": relay.url.as_str(), "protocolEra": era },
+        },
+    });
     // In a file, since the relay's URL is as good as the credential and arguments are public.
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
     let file = folder.path().join("servers.json");
@@ -144,12 +146,13 @@ async fn inspect(
     )?;
     let status = process.exited().await;
     relay.traffic()?;
-    match status.success() {
-        true => Ok(()),
-        false => Err(Error::new(
+    if status.success() {
+        Ok(())
+    } else {
+        Err(Error::new(
             Exit::Failed,
             format!("the Inspector failed ({status})"),
-        )),
+        ))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::events::{Row, Verdict};
 use crate::lane::{Executable, Program, PythonPackage};
 use crate::lane::{Runtime, Traffic};
 use crate::settings::Settings;
-use crate::stack::Blueprint;
+use crate::stack::StackSpec;
 use crate::tools::{self, INSPECTOR, NodePackage, RUNNER};
 use crate::workspace::Workspace;
 
@@ -74,9 +74,8 @@ pub async fn run(workspace: &Arc<Workspace>) -> Result<()> {
 
     let mut seen = BTreeSet::new();
     for lane in workspace.plugins.usual_lanes()? {
-        let blueprint =
-            Blueprint::new(workspace, lane.clone(), Runtime::Process, Traffic::Any).await?;
-        for service in blueprint
+        let spec = StackSpec::new(workspace, lane.clone(), Runtime::Process, Traffic::Any).await?;
+        for service in spec
             .plan
             .services
             .iter()

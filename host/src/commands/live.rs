@@ -10,7 +10,7 @@ use crate::interrupt;
 use crate::lane::Traffic;
 use crate::live::Live;
 use crate::output::OutputArgs;
-use crate::stack::{Blueprint, plan_lanes};
+use crate::stack::{StackSpec, plan_lanes};
 use crate::target::{DEFAULT_TIMEOUT, TargetSpec, with_targets};
 use crate::workspace::Workspace;
 use wire::Revision;
@@ -33,18 +33,16 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
-    let (lanes, revision) = (
-        [workspace.lane(args.lane.as_deref())?],
-        args.revision.chosen(workspace)?,
-    );
+    let lanes = [workspace.lane(args.lane.as_deref())?];
+    let revision = args.revision.chosen(workspace)?;
     let group = args.group.to_lowercase();
     let traffic = if group == PROTOCOL {
         Traffic::Fixture
     } else {
         Traffic::LiveSuites
     };
-    let blueprint = plan_lanes(workspace, &lanes, traffic).await?.remove(0);
-    let offered = blueprint
+    let spec = plan_lanes(workspace, &lanes, traffic).await?.remove(0);
+    let offered = spec
         .plan
         .live
         .as_ref()
@@ -57,25 +55,23 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
             .map(|(name, _)| name.as_str())
             .chain([PROTOCOL]);
         return Err(
-            usage!("the {} lane has no group `{group}`", blueprint.name()).suggest(&group, names),
+            usage!("the {} lane has no group `{group}`", spec.name()).suggest(&group, names)
         );
     }
     if !groups.is_empty() {
-        run_own_suites(&blueprint, &groups, revision.as_ref()).await;
+        run_own_suites(&spec, &groups, revision.as_ref()).await;
     }
     if is_wanted(PROTOCOL) && interrupt::check().is_ok() {
         // The packs call the fixture by its own names, which takes a stack set up for that.
-        let blueprint = match traffic {
-            Traffic::Fixture => blueprint,
+        let spec = match traffic {
+            Traffic::Fixture => spec,
             _ => plan_lanes(workspace, &lanes, Traffic::Fixture)
                 .await?
                 .remove(0),
         };
-        let lane = TargetSpec::Lane(blueprint, DEFAULT_TIMEOUT);
-        let (packs, options) = (
-            ScenarioRun::protocol_packs(revision)?,
-            GateOptions::default(),
-        );
+        let lane = TargetSpec::Lane(spec, DEFAULT_TIMEOUT);
+        let packs = ScenarioRun::protocol_packs(revision)?;
+        let options = GateOptions::default();
         packs
             .against(lane, &Gate::new(&options, workspace)?)
             .await?;
@@ -84,19 +80,15 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
 }
 
 async fn run_own_suites(
-    blueprint: &Arc<Blueprint>,
+    spec: &Arc<StackSpec>,
     groups: &[&(String, String)],
     revision: Option<&Revision>,
 ) {
-    let suites = blueprint
-        .plan
-        .live
-        .as_ref()
-        .expect("the groups come from there");
+    let suites = spec.plan.live.as_ref().expect("the groups come from there");
     with_targets(
-        vec![TargetSpec::Lane(blueprint.clone(), DEFAULT_TIMEOUT)],
+        vec![TargetSpec::Lane(spec.clone(), DEFAULT_TIMEOUT)],
         async |targets| {
-            let checkout = checkout::hold(&suites.checkout, &blueprint.workspace.settings).await?;
+            let checkout = checkout::hold(&suites.checkout, &spec.workspace.settings).await?;
             events::tested([(suites.checkout.name.clone(), checkout.commit.clone())]);
             let live = Live {
                 suites,

@@ -252,7 +252,7 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     let folder_of = |target: &Target| {
         let lane = target
             .stack()
-            .map_or(target.name(), |stack| stack.blueprint.name());
+            .map_or(target.name(), |stack| stack.spec.name());
         match &args.output_dir {
             Some(_) if is_comparison => root.join(lane),
             Some(_) => root.clone(),

@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::events;
 use crate::events::{Row, Verdict};
 use crate::files::{self};
@@ -11,9 +12,9 @@ use crate::lane::{Runtime, Traffic};
 use crate::lock::Lock;
 use crate::output::text::{print, printable};
 use crate::output::{Format, OutputArgs};
-use crate::plugin::project::{BUNDLED_SOURCE, LOCK_FILE, PROJECT_FILE};
+use crate::plugin::project::{BUNDLED_SOURCE, LOCK_FILE, PROJECT_FILE, Project};
 use crate::plugin::{Grants, Kind, Origin, Plugin, scaffold};
-use crate::stack::Blueprint;
+use crate::stack::StackSpec;
 use crate::workspace::{Workspace, WorkspaceArgs};
 
 #[derive(clap::Subcommand)]
@@ -71,62 +72,71 @@ pub async fn run(command: Command, args: &WorkspaceArgs) -> Result<()> {
     }
 }
 
-fn list(workspace: &Workspace, format: Format) -> Result<()> {
-    let plugins = &workspace.plugins;
-    let is_replaced = |name: &&str| {
-        plugins
-            .overrides()
-            .iter()
-            .any(|plugin| plugin.manifest.name == *name)
-    };
-    let others = plugins
-        .names()
-        .into_iter()
-        .filter(|name| !is_replaced(name))
-        .filter_map(|name| events::or_report(plugins.read(name, false)));
-    let describe = |plugin: Arc<Plugin>| {
+#[derive(Serialize)]
+struct Listed {
+    name: String,
+    version: String,
+    kind: &'static str,
+    source: String,
+    digest: String,
+    grants: Value,
+}
+
+impl Listed {
+    fn of(plugin: &Plugin, project: &Project) -> Self {
         let manifest = &plugin.manifest;
         let source = match &plugin.origin {
             Origin::Override(path) => format!("--plugin {}", path.display()),
             Origin::Project(source) => source.clone(),
             Origin::Bundled => BUNDLED_SOURCE.into(),
         };
-        let allowed = plugins
-            .project
-            .entries
-            .get(&manifest.name)
-            .map(|entry| entry.allow.clone())
-            .unwrap_or_default();
-        let grants = if plugin.is_trusted {
-            json!("its own")
-        } else {
-            json!(allowed)
+        let grants = match project.entries.get(&manifest.name) {
+            _ if plugin.is_trusted => json!("its own"),
+            Some(entry) => json!(entry.allow),
+            None => json!({}),
         };
-        let digest = format!("sha256:{}", plugin.digest());
-        json!({ "name": manifest.name, "version": manifest.version, "kind": manifest.kind.name(), "source": source, "digest": digest, "grants": grants })
-    };
-    let described: Vec<Value> = plugins
-        .overrides()
-        .iter()
-        .cloned()
-        .chain(others.map(Arc::new))
-        .map(describe)
-        .collect();
-    let line = |plugin: &Value| {
-        let text = |key: &str| {
-            plugin[key]
-                .as_str()
-                .map_or_else(|| plugin[key].to_string(), String::from)
-        };
-        let [name, version, kind, source, digest, grants] =
-            ["name", "version", "kind", "source", "digest", "grants"].map(text);
+        Self {
+            name: manifest.name.clone(),
+            version: manifest.version.to_string(),
+            kind: manifest.kind.name(),
+            source,
+            digest: format!("sha256:{}", plugin.digest()),
+            grants,
+        }
+    }
+
+    fn lines(&self) -> String {
+        let Self {
+            name,
+            version,
+            kind,
+            source,
+            digest,
+            grants,
+        } = self;
+        let grants = grants.as_str().map_or(grants.to_string(), String::from);
         format!("{name:<18} {version:<8} {kind:<11} {source}\n    {digest}\n    grants: {grants}\n")
+    }
+}
+
+fn list(workspace: &Workspace, format: Format) -> Result<()> {
+    let plugins = &workspace.plugins;
+    let overrides = plugins.overrides().iter();
+    let mut listed: Vec<_> = overrides
+        .map(|plugin| Listed::of(plugin, &plugins.project))
+        .collect();
+    for name in plugins.names() {
+        if !listed.iter().any(|plugin| plugin.name == name)
+            && let Some(plugin) = events::or_report(plugins.read(name, false))
+        {
+            listed.push(Listed::of(&plugin, &plugins.project));
+        }
+    }
+    let text = match format {
+        Format::Json => files::json(&listed),
+        Format::Human => listed.iter().map(Listed::lines).collect(),
     };
-    print(&printable(&if format == Format::Json {
-        files::json(&described)
-    } else {
-        described.iter().map(line).collect()
-    }))
+    print(&printable(&text))
 }
 
 async fn check(file: &Path, workspace: &Arc<Workspace>) -> Result<()> {
@@ -136,7 +146,8 @@ async fn check(file: &Path, workspace: &Arc<Workspace>) -> Result<()> {
             .read_file(file)
             .map_err(|error| error.within(file.display()))?,
     );
-    let (manifest, asked) = (&plugin.manifest, Grants::asked_by(&plugin.manifest));
+    let manifest = &plugin.manifest;
+    let asked = Grants::asked_by(&plugin.manifest);
     let show = |name: &str, outcome: Result<String>| {
         let (verdict, note) = outcome.map_or_else(
             |error| (Verdict::Fail, error.message),
@@ -166,49 +177,42 @@ async fn check(file: &Path, workspace: &Arc<Workspace>) -> Result<()> {
         return Ok(());
     }
     let plan =
-        async |runtime| Blueprint::new(workspace, plugin.clone(), runtime, Traffic::Fixture).await;
-    let summary = |blueprint: Blueprint| format!("{} services", blueprint.plan.services.len());
+        async |runtime| StackSpec::new(workspace, plugin.clone(), runtime, Traffic::Fixture).await;
+    let summary = |spec: StackSpec| format!("{} services", spec.plan.services.len());
     let as_processes = plan(Runtime::Process).await;
-    let has_images = as_processes.as_ref().is_ok_and(|blueprint| {
-        blueprint
-            .plan
+    let has_images = as_processes.as_ref().is_ok_and(|spec| {
+        spec.plan
             .services
             .iter()
             .all(|service| service.image.is_some())
     });
     show("plan::process", as_processes.map(summary));
-    match has_images {
-        true => show("plan::docker", plan(Runtime::Docker).await.map(summary)),
-        false => events::rows([Row::new(
+    if has_images {
+        show("plan::docker", plan(Runtime::Docker).await.map(summary))
+    } else {
+        events::rows([Row::new(
             &manifest.name,
             "plan::docker",
             Verdict::Skip,
             "a service has no image",
-        )]),
+        )])
     }
     Ok(())
 }
 
 async fn add(source: &str, allow: bool, workspace: &Workspace, args: &WorkspaceArgs) -> Result<()> {
-    let (plugins, root) = (&workspace.plugins, &workspace.settings.root);
+    let plugins = &workspace.plugins;
+    let root = &workspace.settings.root;
     let _lock = Lock::on(root.join(PROJECT_FILE)).await?;
-    // The argument starts at the current folder, and the file's paths at the workspace.
-    let absolute = std::path::absolute(source)
-        .ok()
-        .filter(|_| !source.contains("://"));
-    let source = absolute.map_or(source.into(), |path| {
-        path.strip_prefix(root)
-            .unwrap_or(&path)
-            .display()
-            .to_string()
-    });
+    let source = source_in_project(source, root)?;
     let plugin = plugins
         .parse(
             plugins.project.read_afresh(&source)?.into(),
             Origin::Project(source.clone()),
         )
         .map_err(|error| error.within(&source))?;
-    let (name, asked) = (&plugin.manifest.name, Grants::asked_by(&plugin.manifest));
+    let name = &plugin.manifest.name;
+    let asked = Grants::asked_by(&plugin.manifest);
     Workspace::open(args)?
         .plugins
         .project
@@ -228,6 +232,19 @@ async fn add(source: &str, allow: bool, workspace: &Workspace, args: &WorkspaceA
         events::note(format!("{name} {state}\n    {}", asked.line()));
     }
     Ok(())
+}
+
+/// The argument starts at the current folder, and the file's paths at the workspace.
+fn source_in_project(argument: &str, root: &Path) -> Result<String> {
+    if argument.contains("://") {
+        return Ok(argument.into());
+    }
+    let path = std::path::absolute(argument).context(argument)?;
+    Ok(path
+        .strip_prefix(root)
+        .unwrap_or(&path)
+        .display()
+        .to_string())
 }
 
 fn lock(workspace: &Workspace, may_change: impl Fn(&str) -> bool) -> Result<()> {

@@ -50,7 +50,8 @@ pub struct RunArgs {
     /// How many scenarios run at once [default: 1 for your own, 16 for the packs]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// The client for `client_mode: cli`. It gets the operation and the input as arguments, and MCP_URL
+    /// The client for `client_mode: cli`. It gets the operation and the input as arguments, and
+    /// MCP_URL
     #[arg(long, value_name = "CMD")]
     cli_command: Option<String>,
     /// The variable that holds the token of a further identity (can be repeated)

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::error::{Context, Error, Exit, Result, failure, usage};
+use crate::error::{Context, Error, Exit, Result, failure, first_error, usage};
 use crate::events;
 use crate::files;
 use crate::interrupt::{CleanUp, interruptible};
@@ -14,7 +14,7 @@ use crate::output::text::{print, printable};
 use crate::output::{Format, progress};
 use crate::plugin::{Kind, Plugin};
 use crate::process;
-use crate::stack::{Blueprint, Inspection, Stack, plan_lanes};
+use crate::stack::{Inspection, ServiceStatus, Stack, StackSpec, plan_lanes};
 use crate::target::DEFAULT_TIMEOUT;
 use crate::workspace::{RuntimeChoice, Workspace};
 use wire::http;
@@ -74,7 +74,7 @@ pub struct Topology {
 }
 
 impl Topology {
-    async fn to_start(&self, workspace: &Arc<Workspace>) -> Result<Arc<Blueprint>> {
+    async fn to_start(&self, workspace: &Arc<Workspace>) -> Result<Arc<StackSpec>> {
         Ok(plan_lanes(
             workspace,
             &[workspace.lane(self.topology.as_deref())?],
@@ -85,8 +85,8 @@ impl Topology {
     }
 
     /// For commands about a running stack: unless one is named, the one that is up.
-    pub async fn running(&self, workspace: &Arc<Workspace>) -> Result<Arc<Blueprint>> {
-        let usual = blueprint(workspace, workspace.lane(self.topology.as_deref())?).await?;
+    pub async fn running(&self, workspace: &Arc<Workspace>) -> Result<Arc<StackSpec>> {
+        let usual = spec(workspace, workspace.lane(self.topology.as_deref())?).await?;
         if workspace.chosen_lane(self.topology.as_deref())?.is_none()
             && !Inspection::of(&usual)?.is_up().await?
         {
@@ -95,7 +95,7 @@ impl Topology {
                 .iter()
                 .filter_map(|name| workspace.plugins.find(Kind::Lane, name).ok())
             {
-                let other = blueprint(workspace, lane).await?;
+                let other = spec(workspace, lane).await?;
                 if Inspection::of(&other)?.is_up().await? {
                     return Ok(other);
                 }
@@ -105,7 +105,7 @@ impl Topology {
     }
 }
 
-async fn blueprint(workspace: &Arc<Workspace>, lane: Arc<Plugin>) -> Result<Arc<Blueprint>> {
+async fn spec(workspace: &Arc<Workspace>, lane: Arc<Plugin>) -> Result<Arc<StackSpec>> {
     // For a stack that exists, the journal says where it runs, and no choice is to be made.
     let runtime = match workspace.runtime {
         RuntimeChoice::Attach => Runtime::Attach,
@@ -116,7 +116,7 @@ async fn blueprint(workspace: &Arc<Workspace>, lane: Arc<Plugin>) -> Result<Arc<
         }
         _ => Runtime::Process,
     };
-    Blueprint::new(workspace, lane, runtime, Traffic::Any)
+    StackSpec::new(workspace, lane, runtime, Traffic::Any)
         .await
         .map(Arc::new)
 }
@@ -145,8 +145,8 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
             follow,
             services,
         } => {
-            let blueprint = topology.running(workspace).await?;
-            logs(&blueprint, &services, follow).await
+            let spec = topology.running(workspace).await?;
+            logs(&spec, &services, follow).await
         }
         Command::Config(topology) => print(&printable(
             &topology.to_start(workspace).await?.config().await?,
@@ -154,25 +154,16 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
     }
 }
 
-async fn up(blueprint: &Arc<Blueprint>, fresh: bool) -> Result<()> {
+async fn up(spec: &Arc<StackSpec>, fresh: bool) -> Result<()> {
     process::stop_orphans().await?;
-    let stack = Stack::claim(blueprint, DEFAULT_TIMEOUT).await?;
+    let stack = Stack::claim(spec, DEFAULT_TIMEOUT).await?;
     let _clean_up = CleanUp::begin();
     let starting = async {
-        let restart = blueprint
-            .workspace
-            .settings
-            .flag("CF_FORCE_STACK_RESTART")?;
-        if fresh
-            || (stack.is_up().await?
-                && (restart || !stack.fits() || stack.check_services().await.is_err()))
-        {
-            stack
-                .tear_down()
-                .await
-                .into_iter()
-                .next()
-                .map_or(Ok(()), Err)?;
+        let restart = spec.workspace.settings.flag("CF_FORCE_STACK_RESTART")?;
+        let is_unfit = stack.is_up().await?
+            && (restart || !stack.fits() || stack.check_services().await.is_err());
+        if fresh || is_unfit {
+            first_error(stack.tear_down().await)?;
         }
         if fresh {
             stack.delete_data().await?;
@@ -182,10 +173,8 @@ async fn up(blueprint: &Arc<Blueprint>, fresh: bool) -> Result<()> {
         let (_, endpoint) =
             tokio::try_join!(stack.endpoint(0), stack.endpoint_for(Traffic::Any, 0))?;
         stack.keep()?;
-        let (base, fixture) = (
-            endpoint.url.origin().ascii_serialization(),
-            stack.fixture_url(None)?,
-        );
+        let base = endpoint.url.origin().ascii_serialization();
+        let fixture = stack.fixture_url(None)?;
         print(&format!(
             "gateway  {base}\nmcp      {}\nfixture  {}\n",
             endpoint.label(),
@@ -220,18 +209,18 @@ async fn down(workspace: &Arc<Workspace>, topology: &str, volumes: bool) -> Resu
 }
 
 async fn stop_lane(workspace: &Arc<Workspace>, lane: &str, volumes: bool) -> Result<()> {
-    let planning = async { blueprint(workspace, workspace.plugins.find(Kind::Lane, lane)?).await };
+    let planning = async { spec(workspace, workspace.plugins.find(Kind::Lane, lane)?).await };
     // A plugin that is gone, changed or refused must not keep its services alive.
-    let blueprint = match planning.await {
-        Ok(blueprint) => blueprint,
+    let spec = match planning.await {
+        Ok(spec) => spec,
         Err(error) => {
             events::note(format!(
                 "{lane} is stopped without its plugin's own clean-up: {error}"
             ));
-            Arc::new(Blueprint::stand_in(workspace, lane).await?)
+            Arc::new(StackSpec::stand_in(workspace, lane).await?)
         }
     };
-    let stacks = Stack::claim_existing(&blueprint, DEFAULT_TIMEOUT).await?;
+    let stacks = Stack::claim_existing(&spec, DEFAULT_TIMEOUT).await?;
     let stopping = async {
         let mut errors = Vec::new();
         for stack in &stacks {
@@ -245,56 +234,51 @@ async fn stop_lane(workspace: &Arc<Workspace>, lane: &str, volumes: bool) -> Res
         last.map_or(Ok(()), Err)
     };
     if stacks.iter().any(Stack::has_services) {
-        progress::step(&format!("Stop the {} lane", blueprint.name()), stopping).await
+        progress::step(&format!("Stop the {} lane", spec.name()), stopping).await
     } else {
         stopping.await
     }
 }
 
-async fn status(blueprint: &Blueprint, format: Format) -> Result<()> {
-    let stack = Inspection::of(blueprint)?;
-    let (lane, services) = (blueprint.name(), stack.services().await?);
-    if format == Format::Json {
-        print(&files::json(
-            &json!({ "lane": lane, "up": stack.is_up().await?, "services": services }),
-        ))?;
-    } else if services.is_empty() {
-        print(&format!("the {lane} stack is down\n"))?;
-    }
-    for service in services.iter().filter(|_| format == Format::Human) {
-        let state = if service.running { "running" } else { "down" };
-        let address = service
-            .port
-            .map(|port| format!("127.0.0.1:{port}"))
-            .unwrap_or_default();
-        print(&format!(
-            "{:<16} {state:<8} {address:<16} {}\n",
-            service.name, service.id
-        ))?;
-    }
-    match services
-        .iter()
-        .find(|service| !service.running)
-        .filter(|_| stack.is_kept())
+async fn status(spec: &StackSpec, format: Format) -> Result<()> {
+    let stack = Inspection::of(spec)?;
+    let lane = spec.name();
+    let services = stack.services().await?;
+    let text = match format {
+        Format::Json => {
+            let is_up = stack.is_up().await?;
+            files::json(&json!({ "lane": lane, "up": is_up, "services": services }))
+        }
+        Format::Human if services.is_empty() => format!("the {lane} stack is down\n"),
+        Format::Human => services.iter().map(status_line).collect(),
+    };
+    print(&text)?;
+    if stack.is_kept()
+        && let Some(service) = services.iter().find(|service| !service.running)
     {
-        Some(service) => Err(Error::new(
-            Exit::Failed,
-            format!("the service `{}` is down", service.name),
-        )),
-        None => Ok(()),
+        let message = format!("the service `{}` is down", service.name);
+        return Err(Error::new(Exit::Failed, message));
     }
+    Ok(())
 }
 
-async fn logs(blueprint: &Blueprint, services: &[String], follow: bool) -> Result<()> {
+fn status_line(service: &ServiceStatus) -> String {
+    let state = if service.running { "running" } else { "down" };
+    let address = service
+        .port
+        .map(|port| format!("127.0.0.1:{port}"))
+        .unwrap_or_default();
+    format!(
+        "{:<16} {state:<8} {address:<16} {}\n",
+        service.name, service.id
+    )
+}
+
+async fn logs(spec: &StackSpec, services: &[String], follow: bool) -> Result<()> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let all = Inspection::of(blueprint)?
-        .logs(scratch.path(), follow)
-        .await?;
+    let all = Inspection::of(spec)?.logs(scratch.path(), follow).await?;
     if all.is_empty() {
-        return Err(failure!(
-            "the {} stack has never been started",
-            blueprint.name()
-        ));
+        return Err(failure!("the {} stack has never been started", spec.name()));
     }
     let mut readers = Vec::new();
     let names = if services.is_empty() {
@@ -303,7 +287,7 @@ async fn logs(blueprint: &Blueprint, services: &[String], follow: bool) -> Resul
         Vec::from_iter(
             services
                 .iter()
-                .map(|name| blueprint.plugin.manifest.service_called(name)),
+                .map(|name| spec.plugin.manifest.service_called(name)),
         )
     };
     for name in names {

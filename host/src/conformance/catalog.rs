@@ -37,7 +37,8 @@ const STATELESS: &str =
 const AS_CLIENT: &str = "tools_call request-metadata http-standard-headers http-custom-headers";
 
 /// Those that the runner does not count as settled.
-const PENDING: &str = "json-schema-2020-12 server-sse-polling http-header-validation http-custom-header-server-validation";
+const PENDING: &str = "json-schema-2020-12 server-sse-polling http-header-validation \
+    http-custom-header-server-validation";
 
 /// Scenarios that the error for an unknown tool satisfies, and the tools that they mean to call.
 pub const PASSED_BY_AN_UNKNOWN_TOOL: [(&str, &str); 4] = [

@@ -106,7 +106,8 @@ impl Suite<'_> {
             let mut failed_call = None;
             for call in calls(scenario, &context) {
                 let exchange = session.request("tools/call", call).await?;
-                // The result is the scenario server's, so only whether it came is the gateway's doing.
+                // The result is the scenario server's, so only whether it came is the gateway's
+                // doing.
                 if exchange.reply.result().is_none() {
                     failed_call.get_or_insert(exchange.summary());
                 }
@@ -180,8 +181,8 @@ impl Suite<'_> {
         folder: &Path,
         client: impl AsyncFnOnce(Endpoint, Value) -> Result<T>,
     ) -> Result<T> {
-        let ((listener, address), key) =
-            (http::bind(Ipv4Addr::LOCALHOST, 0)?, files::random_hex(16));
+        let (listener, address) = http::bind(Ipv4Addr::LOCALHOST, 0)?;
+        let key = files::random_hex(16);
         let mut command = self.run.runner.command(self.cell, folder).await?;
         command.args([
             "--scenario",
@@ -205,7 +206,8 @@ impl Suite<'_> {
 
         let driving = async {
             let (stream, _) = listener.accept().await.context("the driver")?;
-            let (mut stream, mut line) = (BufReader::new(stream.take(MIB as u64)), String::new());
+            let mut stream = BufReader::new(stream.take(MIB as u64));
+            let mut line = String::new();
             stream.read_line(&mut line).await.context("the driver")?;
             let assignment = serde_json::from_str(&line)
                 .ok()
@@ -219,9 +221,12 @@ impl Suite<'_> {
             .await
         };
         let outcome = tokio::select! {
-            biased;
-            outcome = driving => outcome?,
-            ended = runner::finish(&process) => return Err(ended.err().unwrap_or_else(|| process.failure("ended before its client had"))),
+                    biased;
+                    outcome = driving => outcome?,
+                    ended = runner::finish(&process) => {
+                        ended?;
+                        return Err(process.failure("ended before its client had"));
+                    }
         };
         runner::finish(&process).await.map(|()| outcome)
     }

@@ -125,7 +125,8 @@ impl Scenario {
             .iter()
             .map(|saved| outcome(name, saved.as_ref()))
             .collect();
-        let (mut findings, mut links) = (Vec::new(), BTreeSet::new());
+        let mut findings = Vec::new();
+        let mut links = BTreeSet::new();
         for (lane, saved) in lanes
             .iter()
             .zip(saved)
@@ -143,7 +144,8 @@ impl Scenario {
                     .collect();
                 links.extend(own.clone());
                 if check.status.is_finding() {
-                    let (lane, status) = (lane.title.clone(), check.status.word());
+                    let lane = lane.title.clone();
+                    let status = check.status.word();
                     findings.push(Finding {
                         lane,
                         check: check.id.check.clone(),

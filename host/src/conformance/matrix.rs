@@ -93,7 +93,8 @@ impl fmt::Display for Cell {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Matrix (each option can be repeated)")]
 pub struct MatrixArgs {
-    /// The revisions that the client speaks [default for a run: modern; 2025-11-25 with --expected-failures]
+    /// The revisions that the client speaks [default for a run: modern; 2025-11-25 with
+    /// --expected-failures]
     #[arg(
         long,
         value_name = "ERA",

@@ -80,7 +80,8 @@ fn document(comparison: &Comparison) -> String {
         .into_iter()
         .map(|(class, count)| vec![markdown(class), count.to_string()]);
     format!(
-        "# MCP conformance comparison: {}\n\n{}\n## Target outcomes\n\n{}\n## Comparison summary\n\n{}\n## Scenarios\n\n{}",
+        "# MCP conformance comparison: {}\n\n{}\n## Target outcomes\n\n{}\n## Comparison \
+         summary\n\n{}\n## Scenarios\n\n{}",
         comparison.position,
         table(["Target", "Part", "Version"], versions),
         outcomes(comparison),

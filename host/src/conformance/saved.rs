@@ -34,7 +34,8 @@ pub struct Evidence {
     /// Why a scenario does not count, by its name, or a check, by `scenario:check`.
     #[serde(default)]
     pub undeclared: BTreeMap<String, String>,
-    /// Those of [`catalog::PASSED_BY_AN_UNKNOWN_TOOL`] that the target answers as it does an unknown tool.
+    /// Those of [`catalog::PASSED_BY_AN_UNKNOWN_TOOL`] that the target answers as it does an
+    /// unknown tool.
     #[serde(default)]
     pub absent_tools: BTreeSet<String>,
     /// How the server died and the end of its log, by the scenario that was running.

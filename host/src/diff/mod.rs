@@ -82,7 +82,8 @@ pub async fn run(
 
     let mut checks = plugin::diff(options.differ, &recorder.pairs, recorder.renamed).await?;
     if !recorder.has_real_call {
-        let reason = "no tool gave a result on the reference, so no real call was compared; name one with --tool";
+        let reason = "no tool gave a result on the reference, so no real call was compared; name \
+            one with --tool";
         checks.push(Check::new(
             CheckId::new(REAL_CALL, "made"),
             Status::Skipped,

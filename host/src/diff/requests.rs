@@ -123,7 +123,11 @@ pub fn after_lists(
     }
     let call = |(name, arguments)| Request::Other {
         method: TOOLS_CALL,
-        params: json!({ "name": name, "arguments": arguments, "_meta": { "progressToken": "diff" } }),
+        params: json!({
+            "name": name,
+            "arguments": arguments,
+            "_meta": { "progressToken": "diff" },
+        }),
     };
     Ok(calls.into_iter().map(call).chain(others).collect())
 }

@@ -169,7 +169,8 @@ impl<'a> Gate<'a> {
             .any(|entry| entry.faults.is_empty() && !entry.flaky)
         {
             events::note(
-                "a baseline has entries without a `fault`, which excuse any; --bless records theirs",
+                "a baseline has entries without a `fault`, which excuse any; --bless records \
+                 theirs",
             );
         }
         Ok(Some(baseline))

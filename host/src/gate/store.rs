@@ -150,9 +150,10 @@ fn move_into_place(from: &Path, to: &Path) -> Result<()> {
     }
     fs::create_dir_all(to).at(to)?;
     for (name, path) in files::entries(from)? {
-        match path.is_dir() {
-            true => move_into_place(&path, &to.join(name))?,
-            false => fs::rename(&path, to.join(name)).at(&path)?,
+        if path.is_dir() {
+            move_into_place(&path, &to.join(name))?
+        } else {
+            fs::rename(&path, to.join(name)).at(&path)?
         }
     }
     files::remove(from)

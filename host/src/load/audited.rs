@@ -94,7 +94,8 @@ impl Audited {
             remarks.push(format!("One reply that failed: {reply}"));
         }
         remarks.push(format!(
-            "The generator used {:.2} CPU-seconds, and was busy {:.0}% of the time. Set-up took {} requests.",
+            "The generator used {:.2} CPU-seconds, and was busy {:.0}% of the time. Set-up took \
+             {} requests.",
             run.generator_cpu_seconds,
             run.generator_busy * 100.0,
             run.setup_requests

@@ -98,7 +98,8 @@ fn cost(lane: &str, routed: &Statistics, direct: &Statistics) -> Option<Cost> {
         added_p99_ms: p99,
         lost_throughput_percent: lost,
         words: format!(
-            "Against the direct fixture it adds {p50:.3} ms at p50, {p95:.3} ms at p95 and {p99:.3} ms at p99, \
+            "Against the direct fixture it adds {p50:.3} ms at p50, {p95:.3} ms at p95 and \
+             {p99:.3} ms at p99, \
              and loses {lost:.1}% of the throughput."
         ),
     })

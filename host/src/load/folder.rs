@@ -32,7 +32,8 @@ const OWN_FILES: [&str; 9] = [
     LOCUST_PAGE,
     PAGE,
 ];
-/// Where a run writes until it ends. While this is there, the files beside it are not the last run's.
+/// Where a run writes until it ends. While this is there, the files beside it are not the last
+/// run's.
 const UNFINISHED: &str = ".unfinished";
 const FILE_LIMIT: usize = 64 * MIB;
 
@@ -99,7 +100,8 @@ impl RunFolder {
         writeln!(file, "1,the run was cut short,,").at(&path)
     }
 
-    /// Puts the files of a run that was made elsewhere in the place of its own. The record comes last.
+    /// Puts the files of a run that was made elsewhere in the place of its own. The record comes
+    /// last.
     pub fn take_from(&self, other: &Self) -> Result<()> {
         self.clear()?;
         for name in other.present_files().into_iter().rev() {

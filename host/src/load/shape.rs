@@ -37,16 +37,19 @@ pub struct ShapeArgs {
     /// One user for ten seconds
     #[arg(long)]
     smoke: bool,
-    /// How many users, each with one request in flight at most [setting: LOCUST_USERS] [default: 100]
+    /// How many users, each with one request in flight at most [setting: LOCUST_USERS] [default:
+    /// 100]
     #[arg(long, short, value_name = "N", value_parser = count(USER_LIMIT))]
     users: Option<usize>,
-    /// How many start each second [setting: LOCUST_SPAWN_RATE] [default: 10, or enough to start all in a fifth of the run]
+    /// How many start each second [setting: LOCUST_SPAWN_RATE] [default: 10, or enough to start all
+    /// in a fifth of the run]
     #[arg(long, short = 'r', value_name = "N", value_parser = per_second)]
     spawn_rate: Option<f64>,
     /// [setting: LOCUST_RUN_TIME] [default: 5m, or 5s for each step of --find-capacity]
     #[arg(long, short = 't', value_name = "DURATION", value_parser = settings::duration)]
     run_time: Option<Duration>,
-    /// Threads, or Locust processes, on this machine [default: one thread for each core; one process]
+    /// Threads, or Locust processes, on this machine [default: one thread for each core; one
+    /// process]
     #[arg(long, value_name = "N", value_parser = count(WORKER_LIMIT))]
     workers: Option<usize>,
     /// Send this many requests a second, and time each from when it was due

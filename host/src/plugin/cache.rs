@@ -42,10 +42,8 @@ pub fn load(engine: &Engine, digest: &str) -> Option<Component> {
     let file = File::open(&path).ok()?;
     let length = file.metadata().ok()?.len().checked_sub(CHECKSUM_LENGTH)?;
     // Read in pieces and then mapped, which spares two copies of it in fresh memory.
-    let (mut native, mut hasher) = (
-        BufReader::with_capacity(1 << 15, &file).take(length),
-        Sha256::new(),
-    );
+    let mut native = BufReader::with_capacity(1 << 15, &file).take(length);
+    let mut hasher = Sha256::new();
     while let piece @ [_, ..] = native.fill_buf().ok()? {
         hasher.update(piece);
         let length = piece.len();

@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::project::PROJECT_FILE;
 use super::{Manifest, Plugin};
 use crate::error::{Result, usage};
-use crate::lane::Runtime;
-use crate::lane::{Origin, Plan, Program};
+use crate::lane::{Checkout, Image, Origin, Plan, Program, PythonPackage, Runtime};
 
 /// The address of a stack that someone else runs.
 const ATTACHED: &str = "attached";
@@ -39,24 +38,11 @@ impl Grants {
         let is_own = |name: &&String| {
             name.starts_with(&own) && !name.ends_with('*') && !crate::redact::is_secret_name(name)
         };
-        let Manifest {
-            programs,
-            images,
-            secrets,
-            addresses,
-            ..
-        } = manifest;
-        let (programs, images, secrets, addresses) = (
-            programs.clone(),
-            images.clone(),
-            secrets.clone(),
-            addresses.clone(),
-        );
         Self {
-            programs,
-            images,
-            secrets,
-            addresses,
+            programs: manifest.programs.clone(),
+            images: manifest.images.clone(),
+            secrets: manifest.secrets.clone(),
+            addresses: manifest.addresses.clone(),
             settings: settings.filter(|name| !is_own(name)).cloned().collect(),
         }
     }
@@ -98,12 +84,14 @@ impl Grants {
 
     /// Fails, with the line to add, unless all that the manifest asks for is among these.
     pub(super) fn cover(&self, manifest: &Manifest) -> Result<()> {
-        let (asked, name) = (Self::asked_by(manifest), &manifest.name);
+        let asked = Self::asked_by(manifest);
+        let name = &manifest.name;
         let Some(lacking) = asked.first_not_in(self) else {
             return Ok(());
         };
         let hint = format!(
-            "a granted program is fully trusted. To grant it, put this under `plugins:` and `{name}:` in {PROJECT_FILE}\n    {}",
+            "a granted program is fully trusted. To grant it, put this under `plugins:` and \
+             `{name}:` in {PROJECT_FILE}\n    {}",
             asked.line()
         );
         Err(usage!("the plugin `{name}` asks for {lacking}, which has not been allowed").hint(hint))
@@ -114,75 +102,73 @@ impl Grants {
         for service in &plan.services {
             match (runtime, &service.program, &service.image) {
                 (Runtime::Process, Some(Program::Executable(program)), _) => {
-                    needed.programs.extend(
-                        [program.command.clone()]
-                            .into_iter()
-                            .chain(program.conda_package.clone()),
-                    );
+                    needed.programs.push(program.command.clone());
+                    needed.programs.extend(program.conda_package.clone());
                 }
                 (Runtime::Process, Some(Program::Python(package)), _) => {
-                    // Anything but a plain version, and any URL among the pins, is code from elsewhere.
-                    let is_version = package
-                        .source
-                        .starts_with(|first: char| first.is_ascii_digit())
-                        && package
-                            .source
-                            .bytes()
-                            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'.');
-                    let odd_pins = package.constraints.lines().filter(|line| {
-                        line.contains(['@', '/']) || line.trim_start().starts_with('-')
-                    });
-                    needed.programs.extend(
-                        [&package.name, &package.command]
-                            .into_iter()
-                            .chain((!is_version).then_some(&package.source))
-                            .cloned(),
-                    );
-                    needed.addresses.extend(odd_pins.map(String::from));
+                    needed.add_package(package)
                 }
-                (Runtime::Docker, _, Some(image)) => {
-                    let untagged = image.reference.split('@').next().unwrap_or_default();
-                    needed.images.push(
-                        untagged
-                            .rsplit_once(':')
-                            .filter(|(_, tag)| !tag.contains('/'))
-                            .map_or(untagged, |(name, _)| name)
-                            .into(),
-                    );
-                    needed.addresses.extend(match &image.origin {
-                        Origin::Pulled(_) => Vec::new(),
-                        Origin::LatestCommit(source, _) => vec![source.repository.clone()],
-                        Origin::Built(build) => [build.from.repository.clone()]
-                            .into_iter()
-                            .chain(build.from.folder.clone())
-                            .collect(),
-                    });
-                }
+                (Runtime::Docker, _, Some(image)) => needed.add_image(image),
                 _ => {}
             }
         }
         if let Some(live) = &plan.live {
             needed.programs.push("make".into());
-            needed.addresses.extend(
-                [live.checkout.repository.clone()]
-                    .into_iter()
-                    .chain(live.checkout.folder.clone()),
-            );
+            needed.add_checkout(&live.checkout);
+        }
+        if runtime == Runtime::Attach {
+            needed.addresses.push(ATTACHED.into());
         }
         needed
-            .addresses
-            .extend((runtime == Runtime::Attach).then(|| ATTACHED.into()));
-        needed
+    }
+
+    /// Anything but a plain version, and any URL among the pins, is code from elsewhere.
+    fn add_package(&mut self, package: &PythonPackage) {
+        self.programs.push(package.name.clone());
+        self.programs.push(package.command.clone());
+        let source = &package.source;
+        let is_version = source.starts_with(|first: char| first.is_ascii_digit())
+            && source
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'.');
+        if !is_version {
+            self.programs.push(source.clone());
+        }
+        for pin in package.constraints.lines() {
+            if pin.contains(['@', '/']) || pin.trim_start().starts_with('-') {
+                self.addresses.push(pin.into());
+            }
+        }
+    }
+
+    fn add_image(&mut self, image: &Image) {
+        let tagged = image.reference.split('@').next().unwrap_or_default();
+        let name = match tagged.rsplit_once(':') {
+            Some((name, tag)) if !tag.contains('/') => name,
+            _ => tagged,
+        };
+        self.images.push(name.into());
+        match &image.origin {
+            Origin::Pulled(_) => {}
+            Origin::LatestCommit(source, _) => self.addresses.push(source.repository.clone()),
+            Origin::Built(build) => self.add_checkout(&build.from),
+        }
+    }
+
+    fn add_checkout(&mut self, checkout: &Checkout) {
+        self.addresses.push(checkout.repository.clone());
+        self.addresses.extend(checkout.folder.clone());
     }
 }
 
 impl Plugin {
     /// Holds a plan to the manifest, which has been held to the user's grants.
     pub fn authorize(&self, plan: &Plan, runtime: Runtime) -> Result<()> {
-        match Grants::needed_for(plan, runtime)
-            .first_not_in(&Grants::asked_by(&self.manifest))
-            .filter(|_| !self.is_trusted)
-        {
+        if self.is_trusted {
+            return Ok(());
+        }
+        let asked = Grants::asked_by(&self.manifest);
+        match Grants::needed_for(plan, runtime).first_not_in(&asked) {
             Some(lacking) => Err(self.stopped(format!(
                 "is refused: its manifest does not ask for {lacking}"
             ))),

@@ -11,7 +11,8 @@ const SECTION: &str = "cf-integration-manifest";
 /// Components for any patch release of this version of the WIT work.
 const INTERFACE: &str = "0.2";
 
-const REBUILD: &str = "get a newer release of the plugin, or build it again with the `sdk` folder that \
+const REBUILD: &str = "get a newer release of the plugin, or build it again with the `sdk` \
+    folder that \
     `cf-integration plugin new` writes; then run `cf-integration plugin lock`";
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
@@ -95,7 +96,8 @@ impl Manifest {
         if !Parser::is_component(component) {
             return Err(usage!("it is not WebAssembly"));
         }
-        let (mut manifest, mut exports) = (None, Vec::new());
+        let mut manifest = None;
+        let mut exports = Vec::new();
         let damaged = |error| usage!("the component is damaged: {error}");
         for payload in Parser::new(0).parse_all(component) {
             match payload.map_err(damaged)? {
@@ -127,7 +129,8 @@ impl Manifest {
             Some(version) if version.starts_with(&format!("{INTERFACE}.")) => Ok(manifest),
             Some(version) => {
                 let error = usage!(
-                    "it was built for version {version} of the plugin interface, and this program has {INTERFACE}"
+                    "it was built for version {version} of the plugin interface, and this \
+                     program has {INTERFACE}"
                 );
                 Err(error.hint(REBUILD))
             }

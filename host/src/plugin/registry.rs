@@ -172,9 +172,11 @@ impl Plugins {
         })
     }
 
-    /// Holds a plugin to its grants, and only then gives it its settings. A variable beats the file.
+    /// Holds a plugin to its grants, and only then gives it its settings. A variable beats the
+    /// file.
     fn admit(&self, mut plugin: Plugin) -> Result<Arc<Plugin>> {
-        let (manifest, settings) = (&plugin.manifest, &self.settings);
+        let manifest = &plugin.manifest;
+        let settings = &self.settings;
         let entry = self
             .project
             .entries
@@ -257,44 +259,46 @@ impl Plugins {
 
     pub fn find(&self, kind: Kind, name: &str) -> Result<Arc<Plugin>> {
         let name = name.to_lowercase();
+        if let Some(plugin) = self.find_any(&name)?
+            && plugin.manifest.kind == kind
+        {
+            return Ok(plugin);
+        }
+        let overrides = self.overrides.iter().map(|plugin| &plugin.manifest);
+        let manifests = self.bundled_manifests.iter().chain(overrides);
+        let mut known: Vec<_> = manifests
+            .filter(|manifest| manifest.kind == kind)
+            .flat_map(Manifest::names)
+            .collect();
+        known.extend(self.names().split_off(BUNDLED.len()));
+        Err(usage!("no {} is called `{name}`", kind.name()).suggest(&name, known))
+    }
+
+    fn find_any(&self, name: &str) -> Result<Option<Arc<Plugin>>> {
         let goes_by = |manifest: &Manifest| manifest.names().any(|own| own == name);
-        let own_name = self
+        let bundled = self
             .bundled_manifests
             .iter()
-            .find(|manifest| goes_by(manifest))
-            .map_or(name.as_str(), |manifest| &manifest.name);
-        let found = match self
-            .overrides
-            .iter()
-            .rev()
-            .find(|plugin| plugin.manifest.name == own_name || goes_by(&plugin.manifest))
-        {
-            Some(plugin) => Some(plugin.clone()),
-            None if self.names().contains(&own_name) => Some(self.get(own_name)?),
-            // It may be another name of one of the project's plugins.
-            None => self
-                .names()
-                .into_iter()
-                .find(|other| {
-                    self.read(other, false)
-                        .is_ok_and(|plugin| goes_by(&plugin.manifest))
-                })
-                .map(|other| self.get(other))
-                .transpose()?,
-        };
-        found
-            .filter(|plugin| plugin.manifest.kind == kind)
-            .ok_or_else(|| {
-                let manifests = self
-                    .bundled_manifests
-                    .iter()
-                    .chain(self.overrides.iter().map(|plugin| &plugin.manifest));
-                let known = manifests
-                    .filter(|manifest| manifest.kind == kind)
-                    .flat_map(Manifest::names);
-                usage!("no {} is called `{name}`", kind.name())
-                    .suggest(&name, known.chain(self.names().split_off(BUNDLED.len())))
-            })
+            .find(|manifest| goes_by(manifest));
+        let own_name = bundled.map_or(name, |manifest| &manifest.name);
+        for plugin in self.overrides.iter().rev() {
+            if plugin.manifest.name == own_name || goes_by(&plugin.manifest) {
+                return Ok(Some(plugin.clone()));
+            }
+        }
+        if self.names().contains(&own_name) {
+            return self.get(own_name).map(Some);
+        }
+        // It may be another name of one of the project's plugins.
+        for other in self.names() {
+            if self
+                .read(other, false)
+                .is_ok_and(|plugin| goes_by(&plugin.manifest))
+            {
+                return self.get(other).map(Some);
+            }
+        }
+        Ok(None)
     }
 
     fn get(&self, name: &str) -> Result<Arc<Plugin>> {

@@ -30,7 +30,8 @@ pub fn write(name: &str, kind: Kind) -> Result<()> {
         }
     };
     let package = format!(
-        "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n[lib]\ncrate-type = [\"cdylib\"]\n\n\
+        "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \
+         \"2024\"\n\n[lib]\ncrate-type = [\"cdylib\"]\n\n\
          [dependencies]\ncf-integration-sdk = {{ path = \"sdk\" }}\n\n\
          [profile.release]\nopt-level = \"s\"\nlto = true\nstrip = true\n\n[workspace]\n"
     );

@@ -184,7 +184,8 @@ fn with_process<T>(
     wanted: ProcessRefreshKind,
     read: impl FnOnce(&sysinfo::Process) -> T,
 ) -> Option<T> {
-    let (pid, mut system) = (Pid::from_u32(pid), System::new().ok()?);
+    let pid = Pid::from_u32(pid);
+    let mut system = System::new().ok()?;
     system.refresh_processes_specifics(
         ProcessesToUpdate::Some(&[pid]),
         true,

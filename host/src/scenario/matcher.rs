@@ -44,7 +44,8 @@ pub struct Mismatch<'a> {
     actual: Option<&'a Value>,
 }
 
-/// Kept as it is until it is shown, since most mismatches are only tries of `$contains` and the like.
+/// Kept as it is until it is shown, since most mismatches are only tries of `$contains` and the
+/// like.
 #[derive(Debug, PartialEq)]
 enum Expected<'a> {
     Value(&'a Value),

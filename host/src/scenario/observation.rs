@@ -5,7 +5,8 @@ use wire::{Exchange, Outcome, Reply};
 
 pub struct Observation {
     pub exchange: Exchange,
-    /// `http_status`, `headers`, `body`, `events`, `notifications`, `requests`, and `result` or `error`.
+    /// `http_status`, `headers`, `body`, `events`, `notifications`, `requests`, and `result` or
+    /// `error`.
     pub parts: Value,
     /// The key and the joined items of a list that was read to its end.
     all_pages: Option<(String, Value)>,

@@ -142,7 +142,8 @@ impl<'a> Player<'a> {
         if !findings.is_empty() {
             return Ok(findings);
         }
-        // A capture fails if nothing is there, so it counts unless it prepared for a step that never ran.
+        // A capture fails if nothing is there, so it counts unless it prepared for a step that
+        // never ran.
         let rests_on_captures = self.has_captured && !self.has_left_out_step;
         if !self.has_evidence && !rests_on_captures {
             let reason = if scenario.is_cli() {
@@ -412,11 +413,14 @@ impl<'a> Player<'a> {
         let is_close = |tool: &&String| {
             strsim::osa_distance(&tool.to_lowercase(), &name.to_lowercase()) <= slips
         };
-        match listed.iter().find(is_close) {
-            Some(meant) => Err(usage!("the server has no tool `{name}`, so its refusal would prove nothing")
-                .hint(format!("did you mean `{meant}`? If not, expect the `error` or `result` that an unknown tool gets"))),
-            None => Ok(()),
-        }
+        let Some(meant) = listed.iter().find(is_close) else {
+            return Ok(());
+        };
+        let error = usage!("the server has no tool `{name}`, so its refusal would prove nothing");
+        Err(error.hint(format!(
+            "did you mean `{meant}`? If not, expect the `error` or `result` that an unknown tool \
+             gets"
+        )))
     }
 
     async fn classify(&self, fault: Fault) -> Stop {

@@ -56,7 +56,8 @@ impl<'a> Server<'a> {
         };
         let any =
             |test: fn(&Scenario) -> bool| scenarios.iter().any(|loaded| test(&loaded.scenario));
-        // Scenarios that shake hands by themselves may be for a server that takes no usual handshake.
+        // Scenarios that shake hands by themselves may be for a server that takes no usual
+        // handshake.
         if any(Scenario::needs_greeting) {
             server.greeting = Some(survey::greeting(endpoint, &options.revision).await?);
             if any(Scenario::uses_tools) {

@@ -134,7 +134,8 @@ pub fn fill(value: &Value, look_up: &impl Fn(&str) -> Result<Value>) -> Result<V
 }
 
 fn fill_text(text: &str, look_up: &impl Fn(&str) -> Result<Value>) -> Result<String> {
-    let (mut filled, mut rest) = (String::new(), text);
+    let mut filled = String::new();
+    let mut rest = text;
     while let Some((before, after)) = rest.split_once("${") {
         let variable = after
             .split_once('}')

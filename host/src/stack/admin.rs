@@ -12,8 +12,8 @@ use tokio::time::timeout;
 use wire::http::{self, HeaderMap, HeaderValue, header};
 use wire::{Credential, Endpoint, Exchange, Fault, Session, redact};
 
+use super::deployment::Deployment;
 use super::journal::Note;
-use super::site::Site;
 use crate::error::{Context, Result, failure};
 use crate::lane::{Address, Piece, Route, SetupReply, SetupRequest};
 use crate::plugin::LaneHost;
@@ -21,7 +21,7 @@ use crate::plugin::LaneHost;
 /// Set-up calls hash passwords and fill databases, so `--timeout` may be too short for them.
 const SHORTEST_DEADLINE: Duration = Duration::from_secs(30);
 
-pub struct Admin(pub Arc<Site>);
+pub struct Admin(pub Arc<Deployment>);
 
 fn holds_secret(template: &[Piece]) -> bool {
     template

@@ -2,12 +2,12 @@
 
 use serde_json::{Map, json};
 
-use super::{Blueprint, docker};
+use super::{StackSpec, docker};
 use crate::error::Result;
 use crate::lane::{Piece, Program};
 use crate::yaml;
 
-impl Blueprint {
+impl StackSpec {
     /// A Compose file, or for processes the plan with `${…}` for each hole.
     pub async fn config(&self) -> Result<String> {
         let (processes, containers) = self.services()?;
@@ -37,8 +37,15 @@ impl Blueprint {
                 .iter()
                 .map(|argument| describe(argument))
                 .collect();
-            let (environment, files) = (named(&service.env), named(&service.files));
-            let description = json!({ "program": program, "args": args, "environment": environment, "files": files, "after": service.after });
+            let environment = named(&service.env);
+            let files = named(&service.files);
+            let description = json!({
+                "program": program,
+                "args": args,
+                "environment": environment,
+                "files": files,
+                "after": service.after,
+            });
             services.insert(service.name, description);
         }
         yaml::render(&json!({ "lane": self.name(), "services": services }))

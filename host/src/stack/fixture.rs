@@ -2,8 +2,8 @@
 
 use url::Url;
 
+use super::deployment::{HOST_FROM_CONTAINER, fixture_address};
 use super::docker::fixture_image;
-use super::site::{HOST_FROM_CONTAINER, fixture_address};
 use super::{FIXTURE, MAIN_PORT};
 use crate::error::{Context, Result, usage};
 use crate::lane::Runtime;
@@ -153,16 +153,16 @@ fn container(name: &str, reference: String, command: Option<String>, port: u16) 
         health: Vec::new(),
         resources: None,
     };
-    let (args, env, files, after) = Default::default();
+
     Service {
         name: name.into(),
         program: None,
         image: Some(image),
-        args,
-        env,
-        files,
+        args: Vec::new(),
+        env: Vec::new(),
+        files: Vec::new(),
         ports: vec![MAIN_PORT.into()],
-        after,
+        after: Vec::new(),
         ready: Ready::Listens,
     }
 }

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::deployment::Deployment;
 use super::docker::engine::{self, State};
-use super::site::Site;
-use super::{Blueprint, MAIN_PORT};
+use super::{MAIN_PORT, StackSpec};
 use crate::error::{Context, Result, failure};
 use crate::files;
 
-pub struct Inspection(pub(super) Arc<Site>);
+pub struct Inspection(pub(super) Arc<Deployment>);
 
 #[derive(Serialize)]
 pub struct ServiceStatus {
@@ -27,9 +27,9 @@ pub struct ServiceStatus {
 
 impl Inspection {
     /// Also makes the stack's secrets known, so that its logs can be shown without them.
-    pub fn of(blueprint: &Blueprint) -> Result<Self> {
+    pub fn of(spec: &StackSpec) -> Result<Self> {
         Ok(Self(Arc::new(
-            blueprint.site(blueprint.folder(), Duration::ZERO)?,
+            spec.deployment(spec.folder(), Duration::ZERO)?,
         )))
     }
 
@@ -107,11 +107,12 @@ impl Inspection {
         }
         let error = failure!("the service `{name}` of the {lane} lane is down")
             .log(files::tail(&self.0.log(&name)));
-        Err(match self.is_kept() {
-            true => error.hint(format!("`stack up --topology {lane}` starts it again")),
-            false => error.hint(format!(
+        Err(if self.is_kept() {
+            error.hint(format!("`stack up --topology {lane}` starts it again"))
+        } else {
+            error.hint(format!(
                 "`stack logs --topology {lane} {name}` shows its whole log"
-            )),
+            ))
         })
     }
 
@@ -134,9 +135,9 @@ impl Inspection {
             std::fs::write(&path, "").at(&path)?;
             let copying = async move { engine::copy_log(&id, &path, follow).await };
             if follow {
-                drop(tokio::spawn(copying))
+                tokio::spawn(copying);
             } else {
-                copying.await?
+                copying.await?;
             }
         }
         Ok(logs)

@@ -39,6 +39,12 @@ pub struct Live {
     pub provisioned: Option<Provisioned>,
     pub versions: BTreeMap<String, String>,
     pub images: BTreeMap<String, String>,
+    /// Of the user's own programs and checkouts, by service.
+    #[serde(default)]
+    pub paths: BTreeMap<String, String>,
+    /// Tests have run that may have changed the gateway's settings.
+    #[serde(default)]
+    pub needs_reset: bool,
     pub seats: BTreeMap<String, Seat>,
     /// The tokens that the lane captured or signed.
     pub secrets: BTreeMap<String, String>,

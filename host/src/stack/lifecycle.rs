@@ -3,110 +3,105 @@
 use std::collections::BTreeMap;
 
 use super::docker::{self, engine};
-use super::journal::Live;
-use super::{FIXTURE, Stack, processes};
-use crate::error::{Error, Result};
-use crate::events;
+use super::journal::{Live, Note, Ports};
+use super::{FIXTURE, Stack, processes, provenance};
+use crate::error::{Error, Result, first_error};
 use crate::fixture::Era;
-use crate::lane::Runtime;
-use crate::lane::{Address, Origin, Pull, Service};
+use crate::lane::{Address, Origin, Pull, Runtime, Service, Traffic};
 use crate::output::progress;
 use crate::process::Port;
-use crate::{files, tools};
+use crate::{events, files};
 
 impl Stack {
     /// Makes the stack ready for traffic.
     pub async fn start(&self) -> Result<()> {
-        if self.is_up().await? {
-            self.check_services().await?;
-            // A run that was killed may have left another era.
-            return self.set_era(Era::Dual).await;
+        if !self.is_up().await? {
+            let description = format!("Start the {} lane", self.spec.name());
+            return progress::step(&description, self.boot()).await;
         }
-        progress::step(
-            &format!("Start the {} lane", self.blueprint.name()),
-            self.boot(),
-        )
-        .await
+        self.check_services().await?;
+        // The last run may have been killed.
+        self.reset().await?;
+        if self.spec.traffic != Traffic::Any {
+            self.deployment
+                .record(|journal| journal.live.needs_reset = true)?;
+        }
+        Ok(())
     }
 
     async fn boot(&self) -> Result<()> {
-        let (blueprint, site) = (&self.blueprint, &self.site);
-        let settings = &blueprint.workspace.settings;
-        let (as_processes, in_containers) = blueprint.services()?;
-        let mut versions = BTreeMap::from([(FIXTURE.into(), blueprint.fixture.version())]);
+        let spec = &self.spec;
+        let deployment = &self.deployment;
+        let root = &spec.workspace.settings.root;
+        let (as_processes, in_containers) = spec.services()?;
         // What cannot be installed is missed before anything is.
-        for (service, executable) in processes::supplied_programs(&as_processes) {
-            versions.insert(
-                service.into(),
-                processes::digest(&tools::executable(executable, &settings.root).await?)?,
-            );
-        }
+        let supplied = provenance::of(&as_processes, root).await?;
         // What a killed run left behind.
-        self.stop_services().await.pop().map_or(Ok(()), Err)?;
-        files::remove(&site.folder.join("logs"))?;
-        let mut vault = std::mem::take(&mut *site.vault());
-        let generated = vault
-            .generate(&blueprint.secrets_dir(), &blueprint.plan.secrets)
-            .await;
-        *site.vault() = vault;
-        generated?;
+        first_error(self.stop_services().await)?;
+        files::remove(&deployment.folder.join("logs"))?;
+        self.generate_secrets().await?;
 
         let _claims = self.choose_ports(as_processes.iter().chain(&in_containers))?;
         self.watched(
             self.processes
-                .start(site, &as_processes, &blueprint.fixture, &settings.root),
+                .start(deployment, &as_processes, &spec.fixture, root),
         )
         .await?;
         let mut images = BTreeMap::new();
         if !in_containers.is_empty() {
-            images = docker::start(blueprint, site, &in_containers).await?;
+            images = docker::start(spec, deployment, &in_containers).await?;
         }
-        // An image that is taken as it is found, such as Redis, is not what is under test.
-        let is_under_test = |service: &&Service| {
-            service
-                .image
-                .as_ref()
-                .is_some_and(|image| image.origin != Origin::Pulled(Pull::Missing))
-        };
-        versions.extend(
-            in_containers
-                .iter()
-                .filter(is_under_test)
-                .filter_map(|service| images.remove_entry(&service.name)),
-        );
-
-        self.undo().await.pop().map_or(Ok(()), |error| {
-            Err(error.within("cannot remove what an earlier run left"))
-        })?;
+        first_error(self.undo().await)
+            .map_err(|error| error.within("cannot remove what an earlier run left"))?;
         let provisioned = self
-            .watched(blueprint.lane(site, blueprint.traffic).provision())
+            .watched(spec.lane(deployment, spec.traffic).provision())
             .await?;
-        versions.extend(provisioned.versions.clone());
-        site.record(|journal| {
-            (
-                journal.live.provisioned,
-                journal.live.versions,
-                journal.live.images,
-            ) = (Some(provisioned), versions, images)
+
+        deployment.record(|journal| {
+            let live = &mut journal.live;
+            live.versions.insert(FIXTURE.into(), spec.fixture.version());
+            for own in supplied {
+                live.paths
+                    .insert(own.service.clone(), own.path.display().to_string());
+                live.versions.insert(own.service, own.version);
+            }
+            for service in in_containers
+                .iter()
+                .filter(|service| is_under_test(service))
+            {
+                live.versions.extend(images.remove_entry(&service.name));
+            }
+            live.versions.extend(provisioned.versions.clone());
+            live.images = images;
+            live.provisioned = Some(provisioned);
         })
     }
 
+    async fn generate_secrets(&self) -> Result<()> {
+        let mut vault = self.deployment.vault().clone();
+        vault
+            .generate(&self.spec.secrets_dir(), &self.spec.plan.secrets)
+            .await?;
+        *self.deployment.vault() = vault;
+        Ok(())
+    }
+
     fn choose_ports<'a>(&self, services: impl Iterator<Item = &'a Service>) -> Result<Vec<Port>> {
-        let (mut claims, mut ports) = (Vec::new(), BTreeMap::<_, BTreeMap<_, _>>::new());
+        let mut claims = Vec::new();
+        let mut ports = Ports::new();
         // The first stack has the fixed ports, so a second cannot.
-        let fixed_ports = Some(&self.blueprint.fixed_ports)
-            .filter(|_| self.site.folder == self.blueprint.folder());
+        let is_first = self.deployment.folder == self.spec.folder();
         for service in services {
             for name in &service.ports {
                 let address = Address {
                     service: service.name.clone(),
                     port: name.clone(),
                 };
-                let port = match fixed_ports.and_then(|fixed| fixed.get(&address)) {
-                    Some(&number) => {
+                let port = match self.spec.fixed_ports.get(&address) {
+                    Some(&number) if is_first => {
                         Port::fixed(number).map_err(|error| error.within(&service.name))?
                     }
-                    None => Port::free()?,
+                    _ => Port::free()?,
                 };
                 ports
                     .entry(address.service)
@@ -115,20 +110,19 @@ impl Stack {
                 claims.push(port);
             }
         }
-        let runtime = self.blueprint.runtime.name().into();
-        self.site
-            .record(|journal| (journal.live.runtime, journal.live.ports) = (runtime, ports))?;
+        self.deployment.record(|journal| {
+            journal.live.runtime = self.spec.runtime.name().into();
+            journal.live.ports = ports;
+        })?;
         Ok(claims)
     }
 
     /// Leaves the stack running for later commands.
     pub fn keep(&self) -> Result<()> {
-        let (fingerprint, overlays) = (
-            self.blueprint.fingerprint(&self.site),
-            self.blueprint.overlays_digest(),
-        );
-        self.site.record(|journal| {
-            (journal.live.kept_as, journal.live.overlays) = (Some(fingerprint), overlays)
+        let fingerprint = self.spec.fingerprint(&self.deployment);
+        self.deployment.record(|journal| {
+            journal.live.kept_as = Some(fingerprint);
+            journal.live.overlays = self.spec.overlays_digest();
         })?;
         self.processes.detach();
         Ok(())
@@ -139,101 +133,122 @@ impl Stack {
         if !self.inspect().is_kept() {
             return self.tear_down().await;
         }
-        match self.check_services().await {
-            Ok(()) => self.set_era(Era::Dual).await.err().into_iter().collect(),
-            Err(_) => Vec::new(),
+        if self.check_services().await.is_err() {
+            return Vec::new();
         }
+        Vec::from_iter(self.reset().await.err())
+    }
+
+    /// Undoes what tests change in a stack that outlives them.
+    async fn reset(&self) -> Result<()> {
+        self.set_era(Era::Dual).await?;
+        if !self.deployment.journal().live.needs_reset {
+            return Ok(());
+        }
+        let state = self.provisioned()?.state;
+        self.spec
+            .lane(&self.deployment, self.spec.traffic)
+            .reset(&state)
+            .await?;
+        self.deployment
+            .record(|journal| journal.live.needs_reset = false)
     }
 
     /// Tries every step of the clean-up, and gives each failure.
     pub async fn tear_down(&self) -> Vec<Error> {
-        // If the engine cannot be asked, stopping the services says so.
-        let services = self.inspect().services().await.unwrap_or_default();
-        let running = services.iter().filter(|service| service.running).count();
-        let attached = self.blueprint.runtime == Runtime::Attach;
-        let can_undo = self.blueprint.standing_in_for.is_none() && (attached || running > 0);
-        let mut errors = if can_undo {
-            self.undo().await
-        } else {
-            Vec::new()
-        };
-        // A service that is down cannot be asked. Its notes stay in the journal.
-        if !attached && running < services.len() && !std::mem::take(&mut errors).is_empty() {
-            events::note(
-                "what this stack was given is removed at its next start, as a service is down",
-            );
-        }
+        let mut errors = self.undo_while_up().await;
         errors.extend(self.stop_services().await);
+        let what = format!("cleaning up the {} lane", self.spec.name());
         errors
             .into_iter()
-            .map(|error| error.within(format!("cleaning up the {} lane", self.blueprint.name())))
+            .map(|error| error.within(&what))
             .collect()
+    }
+
+    /// A service that is down cannot be asked. The notes for it stay in the journal.
+    async fn undo_while_up(&self) -> Vec<Error> {
+        if self.spec.standing_in_for.is_some() {
+            return Vec::new();
+        }
+        if self.spec.runtime == Runtime::Attach {
+            return self.undo().await;
+        }
+        // If the engine cannot be asked, stopping the services says so.
+        let services = self.inspect().services().await.unwrap_or_default();
+        if !services.iter().any(|service| service.running) {
+            return Vec::new();
+        }
+        let errors = self.undo().await;
+        if errors.is_empty() || services.iter().all(|service| service.running) {
+            return errors;
+        }
+        events::note(
+            "what this stack was given is removed at its next start, as a service is down",
+        );
+        Vec::new()
     }
 
     /// Deletes the data of a stack that is down.
     pub async fn delete_data(&self) -> Result<()> {
-        if self.blueprint.runtime == Runtime::Attach {
+        if self.spec.runtime == Runtime::Attach {
             return Ok(());
         }
-        let projects = self.site.journal().projects.clone();
+        let projects = self.deployment.journal().projects.clone();
         for project in &projects {
             engine::remove_volumes(project).await?;
         }
-        files::remove(&self.site.data_dir())?;
-        self.site
-            .record(|journal| (journal.undo, journal.projects) = Default::default())
+        files::remove(&self.deployment.data_dir())?;
+        self.deployment.record(|journal| {
+            journal.undo.clear();
+            journal.projects.clear();
+        })
     }
 
     async fn undo(&self) -> Vec<Error> {
-        let (blueprint, site) = (&self.blueprint, &self.site);
-        let runtime = if site.attached_to.is_some() {
-            Runtime::Attach.name().into()
-        } else {
-            site.journal().live.runtime.clone()
+        let runtime = match self.deployment.attached_to {
+            Some(_) => Runtime::Attach.name().into(),
+            None => self.deployment.journal().live.runtime.clone(),
         };
-        let notes: Vec<_> = site
-            .journal()
-            .undo
-            .iter()
-            .filter(|note| note.runtime == runtime)
-            .cloned()
-            .collect();
+        let notes = self.deployment.journal().undo.clone();
         let mut errors = Vec::new();
-        for note in notes.iter().rev() {
-            let undone = blueprint
-                .lane(site, blueprint.traffic)
-                .undo(&note.text)
-                .await;
-            errors.extend(
-                undone
-                    .and_then(|()| {
-                        site.record(|journal| journal.undo.retain(|other| other != note))
-                    })
-                    .err(),
-            );
+        for note in notes.iter().rev().filter(|note| note.runtime == runtime) {
+            errors.extend(self.undo_note(note).await.err());
         }
         errors
     }
 
+    async fn undo_note(&self, note: &Note) -> Result<()> {
+        let lane = self.spec.lane(&self.deployment, self.spec.traffic);
+        lane.undo(&note.text).await?;
+        self.deployment
+            .record(|journal| journal.undo.retain(|other| other != note))
+    }
+
     async fn stop_services(&self) -> Vec<Error> {
-        let mut errors = processes::stop(&self.site).await;
-        let containers = self.site.journal().live.containers.clone();
+        let deployment = &self.deployment;
+        let mut errors = processes::stop(deployment).await;
+        let containers = deployment.journal().live.containers.clone();
         if let Some(containers) = containers {
-            errors.extend(
-                engine::remove_containers(&containers, &self.site.folder.join("logs"))
-                    .await
-                    .unwrap_or_else(|error| vec![error]),
-            );
+            match engine::remove_containers(&containers, &deployment.folder.join("logs")).await {
+                Ok(failed) => errors.extend(failed),
+                Err(error) => errors.push(error),
+            }
         }
         if errors.is_empty() {
             // The working folders hold keys.
-            errors.extend(files::remove(&self.site.work_dir()).err());
+            errors.extend(files::remove(&deployment.work_dir()).err());
             errors.extend(
-                self.site
+                deployment
                     .record(|journal| journal.live = Live::default())
                     .err(),
             );
         }
         errors
     }
+}
+
+/// An image that is taken as it is found, such as Redis, is not.
+fn is_under_test(service: &Service) -> bool {
+    let image = service.image.as_ref();
+    image.is_some_and(|image| image.origin != Origin::Pulled(Pull::Missing))
 }

@@ -1,8 +1,8 @@
 //! A lane's running services: started or found, provisioned, and cleared away.
 
 mod admin;
-mod blueprint;
 mod config;
+mod deployment;
 mod docker;
 mod fixture;
 mod inspect;
@@ -10,8 +10,9 @@ mod journal;
 mod lifecycle;
 mod plan;
 mod processes;
+mod provenance;
 mod runtime;
-mod site;
+mod spec;
 mod vault;
 
 use std::collections::BTreeMap;
@@ -19,14 +20,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-pub use blueprint::Blueprint;
+use deployment::{Deployment, fixture_address};
 pub use docker::find_compose;
 pub use fixture::UPSTREAM_VARIABLE;
-pub use inspect::Inspection;
+pub use inspect::{Inspection, ServiceStatus};
 use journal::Seat;
 use processes::Processes;
 pub use runtime::plan_lanes;
-use site::{Site, fixture_address};
+pub use spec::StackSpec;
 use url::Url;
 
 use crate::error::{Result, failure};
@@ -50,63 +51,56 @@ const SEAT_LIFE: Duration = Duration::from_secs(12 * 60 * 60);
 
 /// One command at a time holds a lane's stack, since traffic changes what is in it.
 pub struct Stack {
-    pub blueprint: Arc<Blueprint>,
-    site: Arc<Site>,
+    pub spec: Arc<StackSpec>,
+    deployment: Arc<Deployment>,
     processes: Processes,
     _lock: Lock,
 }
 
 impl Stack {
     /// The lane's own stack, whatever state it is in.
-    pub async fn claim(blueprint: &Arc<Blueprint>, timeout: Duration) -> Result<Self> {
-        Self::claim_folder(blueprint, blueprint.folder(), timeout).await
+    pub async fn claim(spec: &Arc<StackSpec>, timeout: Duration) -> Result<Self> {
+        Self::claim_folder(spec, spec.folder(), timeout).await
     }
 
     /// A stack that fits the settings. One that the user started with others is left alone.
-    pub async fn claim_fitting(blueprint: &Arc<Blueprint>, timeout: Duration) -> Result<Self> {
-        let stack = Self::claim(blueprint, timeout).await?;
+    pub async fn claim_fitting(spec: &Arc<StackSpec>, timeout: Duration) -> Result<Self> {
+        let stack = Self::claim(spec, timeout).await?;
         if !stack.is_up().await? || stack.fits() {
             return Ok(stack);
         }
         drop(stack);
         events::note(format!(
             "the {} stack that is up has other settings or older code, so this run starts its own",
-            blueprint.name()
+            spec.name()
         ));
-        Self::claim_folder(blueprint, blueprint.second_folder(), timeout).await
+        Self::claim_folder(spec, spec.second_folder(), timeout).await
     }
 
     /// Each of the lane's stacks that has ever been started.
-    pub async fn claim_existing(
-        blueprint: &Arc<Blueprint>,
-        timeout: Duration,
-    ) -> Result<Vec<Self>> {
+    pub async fn claim_existing(spec: &Arc<StackSpec>, timeout: Duration) -> Result<Vec<Self>> {
         let mut stacks = Vec::new();
-        for folder in [blueprint.folder(), blueprint.second_folder()]
+        for folder in [spec.folder(), spec.second_folder()]
             .into_iter()
             .filter(|folder| folder.exists())
         {
-            stacks.push(Self::claim_folder(blueprint, folder, timeout).await?);
+            stacks.push(Self::claim_folder(spec, folder, timeout).await?);
         }
         Ok(stacks)
     }
 
     async fn claim_folder(
-        blueprint: &Arc<Blueprint>,
+        spec: &Arc<StackSpec>,
         folder: PathBuf,
         timeout: Duration,
     ) -> Result<Self> {
         files::make_private_dir(&folder)?;
         files::keep_out_of_git(&folder, "*\n")?;
-        let _lock = Lock::take(
-            &folder.join("lock"),
-            &format!("the {} stack", blueprint.name()),
-        )
-        .await?;
-        let site = Arc::new(blueprint.site(folder, timeout)?);
+        let _lock = Lock::take(&folder.join("lock"), &format!("the {} stack", spec.name())).await?;
+        let deployment = Arc::new(spec.deployment(folder, timeout)?);
         Ok(Self {
-            blueprint: blueprint.clone(),
-            site,
+            spec: spec.clone(),
+            deployment,
             processes: Processes::default(),
             _lock,
         })
@@ -125,7 +119,7 @@ impl Stack {
     }
 
     fn inspect(&self) -> Inspection {
-        Inspection(self.site.clone())
+        Inspection(self.deployment.clone())
     }
 
     /// Whether `stack up` started it, and something of it still runs.
@@ -135,56 +129,58 @@ impl Stack {
 
     /// Whether anything was started for it, and has not been stopped.
     pub fn has_services(&self) -> bool {
-        let live = &self.site.journal().live;
+        let live = &self.deployment.journal().live;
         !live.services.is_empty() || live.containers.is_some()
     }
 
     /// Overlays and ports count only where this command names some.
     pub fn fits(&self) -> bool {
-        let (blueprint, fingerprint) = (&self.blueprint, self.blueprint.fingerprint(&self.site));
-        let same_ports = blueprint
+        let spec = &self.spec;
+        let fingerprint = self.spec.fingerprint(&self.deployment);
+        let same_ports = spec
             .fixed_ports
             .iter()
-            .all(|(address, port)| self.site.port(address).is_ok_and(|own| own == *port));
-        let live = &self.site.journal().live;
+            .all(|(address, port)| self.deployment.port(address).is_ok_and(|own| own == *port));
+        let live = &self.deployment.journal().live;
         live.kept_as == Some(fingerprint)
             && same_ports
-            && (blueprint.overlays.is_empty() || live.overlays == blueprint.overlays_digest())
+            && (spec.overlays.is_empty() || live.overlays == spec.overlays_digest())
     }
 
     pub fn provisioned(&self) -> Result<Provisioned> {
-        let provisioned = self.site.journal().live.provisioned.clone();
-        provisioned
-            .ok_or_else(|| failure!("the {} lane has not been started", self.blueprint.name()))
+        let provisioned = self.deployment.journal().live.provisioned.clone();
+        provisioned.ok_or_else(|| failure!("the {} lane has not been started", self.spec.name()))
     }
 
     /// The versions of the parts under test.
     pub fn versions(&self) -> BTreeMap<String, String> {
-        self.site.journal().live.versions.clone()
+        self.deployment.journal().live.versions.clone()
     }
 
-    /// The runtime, and the images that are not themselves under test.
+    /// The runtime, the paths of what is under test, and the images that are not.
     pub fn setting(&self) -> BTreeMap<String, String> {
-        let live = &self.site.journal().live;
+        let live = &self.deployment.journal().live;
         let images = live
             .images
             .iter()
             .map(|(service, digest)| (format!("image {service}"), digest.clone()));
-        images
-            .chain([("runtime".into(), live.runtime.clone())])
-            .collect()
+        let mut setting: BTreeMap<_, _> = images.collect();
+        for (service, path) in &live.paths {
+            setting.insert(format!("path of {service}"), path.clone());
+        }
+        setting.insert("runtime".into(), live.runtime.clone());
+        setting
     }
 
-    /// The URL and credential with which a client reaches this lane. Suites that run at the same time each ask for their own seat.
+    /// The URL and credential with which a client reaches this lane. Suites that run at the same
+    /// time each ask for their own seat.
     pub async fn endpoint(&self, seat: u32) -> Result<Endpoint> {
-        self.endpoint_for(self.blueprint.traffic, seat).await
+        self.endpoint_for(self.spec.traffic, seat).await
     }
 
     pub async fn endpoint_for(&self, traffic: Traffic, seat: u32) -> Result<Endpoint> {
-        let (lane, provisioned) = (
-            self.blueprint.lane(&self.site, traffic),
-            self.provisioned()?,
-        );
+        let lane = self.spec.lane(&self.deployment, traffic);
+        let provisioned = self.provisioned()?;
         let seat = if provisioned.seat_for_each { seat } else { 0 };
         let connecting = async { lane.connect(&provisioned.state, seat).await.map(Some) };
         Ok(self
@@ -195,11 +191,12 @@ impl Stack {
 
     /// The same with another kind of credential, if the lane has it.
     pub async fn endpoint_as(&self, identity: &str) -> Result<Option<Endpoint>> {
-        let (traffic, state) = (self.blueprint.traffic, self.provisioned()?.state);
+        let traffic = self.spec.traffic;
+        let state = self.provisioned()?.state;
         self.seat(
             &format!("{traffic:?} as {identity}"),
-            self.blueprint
-                .lane(&self.site, traffic)
+            self.spec
+                .lane(&self.deployment, traffic)
                 .connect_as(&state, identity),
         )
         .await
@@ -211,41 +208,32 @@ impl Stack {
         name: &str,
         connect: impl Future<Output = Result<Option<Route>>>,
     ) -> Result<Option<Endpoint>> {
-        let plugin = &self.blueprint.plugin;
-        let supplied = self
-            .blueprint
-            .workspace
-            .settings
-            .pick(&plugin.manifest.secrets);
+        let plugin = &self.spec.plugin;
+        let supplied = self.spec.workspace.settings.pick(&plugin.manifest.secrets);
         let key = files::short_digest(format!("{:?}", (name, &plugin.settings, supplied)));
-        let known = self.site.journal().live.seats.get(&key).cloned();
+        let known = self.deployment.journal().live.seats.get(&key).cloned();
         if let Some(seat) =
             known.filter(|seat| seat.taken.elapsed().is_ok_and(|age| age < SEAT_LIFE))
         {
-            return self.site.endpoint(&seat.target).map(Some);
+            return self.deployment.endpoint(&seat.target).map(Some);
         }
         let Some(target) = self.watched(connect).await? else {
             return Ok(None);
         };
-        let endpoint = self.site.endpoint(&target)?;
-        self.site.record(|journal| {
-            drop(journal.live.seats.insert(
-                key,
-                Seat {
-                    target,
-                    taken: SystemTime::now(),
-                },
-            ))
+        let endpoint = self.deployment.endpoint(&target)?;
+        self.deployment.record(|journal| {
+            let taken = SystemTime::now();
+            journal.live.seats.insert(key, Seat { target, taken });
         })?;
         Ok(Some(endpoint))
     }
 
     /// The same with another server behind the gateway.
     pub async fn route_to(&self, backend: Backend) -> Result<Endpoint> {
-        self.site.endpoint(
+        self.deployment.endpoint(
             &self
-                .blueprint
-                .lane(&self.site, self.blueprint.traffic)
+                .spec
+                .lane(&self.deployment, self.spec.traffic)
                 .route_to(backend)
                 .await?,
         )
@@ -253,31 +241,31 @@ impl Stack {
 
     /// A token for the user to keep. This writes nothing, so it need not wait for the stack.
     pub async fn issue_token(
-        blueprint: &Blueprint,
+        spec: &StackSpec,
         timeout: Duration,
         admin: bool,
         server_id: Option<&str>,
     ) -> Result<String> {
-        let site = Arc::new(Site {
+        let deployment = Arc::new(Deployment {
             read_only: true,
-            ..blueprint.site(blueprint.folder(), timeout)?
+            ..spec.deployment(spec.folder(), timeout)?
         });
-        let state = site
+        let state = deployment
             .journal()
             .live
             .provisioned
             .as_ref()
             .map_or("null".into(), |provisioned| provisioned.state.clone());
-        let name = blueprint
-            .lane(&site, blueprint.traffic)
+        let name = spec
+            .lane(&deployment, spec.traffic)
             .issue_token(&state, admin, server_id)
             .await?;
-        site.vault().get(&name).map(String::from)
+        deployment.vault().get(&name).map(String::from)
     }
 
     /// The fixture's own endpoint: for one era, or for whichever is set.
     pub fn fixture_url(&self, era: Option<Era>) -> Result<Url> {
-        self.site.url(
+        self.deployment.url(
             &fixture_address(),
             &era.map_or("/mcp".into(), |era| format!("/{era}/mcp")),
         )
@@ -285,15 +273,15 @@ impl Stack {
 
     /// Sets the era that the gateway finds its backend in.
     pub async fn set_era(&self, era: Era) -> Result<()> {
-        if self.site.remote_fixture.is_some() && era != Era::Dual {
+        if self.deployment.remote_fixture.is_some() && era != Era::Dual {
             return Err(
                 failure!("the era of a fixture on another machine cannot be set")
                     .hint("use --server-era dual"),
             );
         }
         let fixture = Endpoint::new(
-            self.site.url(&fixture_address(), ERA_PATH)?,
-            self.site.timeout,
+            self.deployment.url(&fixture_address(), ERA_PATH)?,
+            self.deployment.timeout,
         )?;
         let sending =
             fixture.send(fixture.request(Method::PUT, HeaderMap::new(), era.name().into()));
@@ -305,7 +293,7 @@ impl Stack {
 
     /// Fails with the end of the log of a service that is down.
     pub async fn check_services(&self) -> Result<()> {
-        self.inspect().check_services(self.blueprint.name()).await
+        self.inspect().check_services(self.spec.name()).await
     }
 
     /// Drops `work` if a service ends meanwhile. The others may go on answering, but so slowly that
@@ -326,12 +314,12 @@ impl Stack {
 
     /// Where something on this machine must listen for the gateway to reach it.
     pub async fn callback_address(&self) -> Result<ListenAddress> {
-        let Some(containers) = self.site.journal().live.containers.clone() else {
+        let Some(containers) = self.deployment.journal().live.containers.clone() else {
             return Ok(ListenAddress::loopback());
         };
         if !fixture::RUNS_IN_CONTAINERS {
             return Ok(ListenAddress {
-                name: site::HOST_FROM_CONTAINER.into(),
+                name: deployment::HOST_FROM_CONTAINER.into(),
                 ..ListenAddress::loopback()
             });
         }
@@ -349,6 +337,6 @@ impl Stack {
 
     /// The text of one of the plan's templates, secrets and all.
     pub fn render(&self, template: &[Piece]) -> Result<String> {
-        self.site.render(template, None)
+        self.deployment.render(template, None)
     }
 }

@@ -9,10 +9,10 @@ use futures_util::future::{join_all, try_join_all};
 use tokio::process::Command;
 
 use super::FIXTURE;
+use super::deployment::Deployment;
 use super::fixture::{COMMAND_SERVICE, ERA_VARIABLE, FixtureSource, UPSTREAM_VARIABLE};
 use super::journal::Journal;
-use super::site::Site;
-use crate::error::{Context, Error, Result, failure};
+use crate::error::{Error, Result, failure};
 use crate::lane::{Address, Executable, Program, Ready, Service};
 use crate::process::{self, Process, ServerCommand};
 use crate::{files, tools};
@@ -52,7 +52,7 @@ pub fn supplied_programs(services: &[Service]) -> impl Iterator<Item = (&str, &E
 impl Processes {
     pub async fn start(
         &self,
-        site: &Site,
+        deployment: &Deployment,
         services: &[Service],
         fixture: &FixtureSource,
         root: &Path,
@@ -61,27 +61,30 @@ impl Processes {
             return Ok(());
         }
         let programs = programs(services, root).await?;
-        let upstream = self.start_upstream(site, fixture, root).await?;
+        let upstream = self.start_upstream(deployment, fixture, root).await?;
         let mut started = BTreeMap::new();
         for (service, program) in services.iter().zip(&programs) {
             for earlier in &service.after {
                 let (earlier, process): &(&Service, Arc<Process>) = &started[earlier];
-                wait_ready(site, earlier, process).await?;
+                wait_ready(deployment, earlier, process).await?;
             }
-            let mut command = command(site, service, program)?;
-            if let Some(url) = upstream.as_ref().filter(|_| service.name == FIXTURE) {
+            let mut command = command(deployment, service, program)?;
+            if service.name == FIXTURE
+                && let Some(url) = &upstream
+            {
                 command.env(UPSTREAM_VARIABLE, url.as_str());
             }
-            let process = Process::spawn(&service.name, &mut command, &site.log(&service.name))?;
+            let process =
+                Process::spawn(&service.name, &mut command, &deployment.log(&service.name))?;
             started.insert(
                 &service.name,
-                (service, self.adopt(site, &service.name, process)?),
+                (service, self.adopt(deployment, &service.name, process)?),
             );
         }
         try_join_all(
             started
                 .values()
-                .map(|(service, process)| wait_ready(site, service, process)),
+                .map(|(service, process)| wait_ready(deployment, service, process)),
         )
         .await?;
         Ok(())
@@ -90,7 +93,7 @@ impl Processes {
     /// Starts the user's fixture command, if any, and gives its URL.
     async fn start_upstream(
         &self,
-        site: &Site,
+        deployment: &Deployment,
         fixture: &FixtureSource,
         root: &Path,
     ) -> Result<Option<url::Url>> {
@@ -106,21 +109,21 @@ impl Processes {
                 server.command.current_dir(root).envs([ERA_VARIABLE]);
                 process::withhold_secrets(&mut server.command);
                 let process = server
-                    .spawn("CF_FIXTURE_COMMAND", &site.log(COMMAND_SERVICE))
+                    .spawn("CF_FIXTURE_COMMAND", &deployment.log(COMMAND_SERVICE))
                     .await?;
                 server
-                    .ready(&*self.adopt(site, COMMAND_SERVICE, process)?)
+                    .ready(&*self.adopt(deployment, COMMAND_SERVICE, process)?)
                     .await?;
                 Ok(Some(server.url))
             }
         }
     }
 
-    fn adopt(&self, site: &Site, name: &str, process: Process) -> Result<Arc<Process>> {
-        site.record(|journal| journal.live.services.push((name.into(), process.group)))?;
+    fn adopt(&self, deployment: &Deployment, name: &str, process: Process) -> Result<Arc<Process>> {
+        deployment.record(|journal| journal.live.services.push((name.into(), process.group)))?;
         // `stack down` does not know the URL that would lead it to an attached stack's journal.
-        if site.attached_to.is_none() {
-            process.hand_to_journal(&Journal::path(&site.folder));
+        if deployment.attached_to.is_none() {
+            process.hand_to_journal(&Journal::path(&deployment.folder));
         }
         let process = Arc::new(process);
         self.0.lock().unwrap().push(process.clone());
@@ -133,11 +136,11 @@ impl Processes {
     }
 }
 
-fn command(site: &Site, service: &Service, program: &Path) -> Result<Command> {
-    let render = |template| site.render(template, Some(&service.name));
-    let work_dir = site.work_dir().join(&service.name);
+fn command(deployment: &Deployment, service: &Service, program: &Path) -> Result<Command> {
+    let render = |template| deployment.render(template, Some(&service.name));
+    let work_dir = deployment.work_dir().join(&service.name);
     files::make_private_dir(&work_dir)?;
-    files::make_private_dir(&site.data_dir().join(&service.name))?;
+    files::make_private_dir(&deployment.data_dir().join(&service.name))?;
     for (name, content) in &service.files {
         files::write_private(&work_dir.join(name), render(content)?)?;
     }
@@ -155,18 +158,18 @@ fn command(site: &Site, service: &Service, program: &Path) -> Result<Command> {
     Ok(command)
 }
 
-async fn wait_ready(site: &Site, service: &Service, process: &Process) -> Result<()> {
+async fn wait_ready(deployment: &Deployment, service: &Service, process: &Process) -> Result<()> {
     let address = Address {
         service: service.name.clone(),
         port: service.ports[0].clone(),
     };
     match &service.ready {
         Ready::Listens => {
-            let url = site.url(&address, "/")?;
+            let url = deployment.url(&address, "/")?;
             process.wait_until(|| http::listens(&url)).await
         }
         Ready::Answers(path) => {
-            let url = site.url(&address, path)?;
+            let url = deployment.url(&address, path)?;
             let client = http::Client::for_url(&url)?;
             process
                 .wait_until(|| async {
@@ -181,8 +184,8 @@ async fn wait_ready(site: &Site, service: &Service, process: &Process) -> Result
 }
 
 /// Stops all that the journal lists, whoever started it.
-pub async fn stop(site: &Site) -> Vec<Error> {
-    let groups: Vec<_> = site
+pub async fn stop(deployment: &Deployment) -> Vec<Error> {
+    let groups: Vec<_> = deployment
         .journal()
         .live
         .services
@@ -194,12 +197,4 @@ pub async fn stop(site: &Site) -> Vec<Error> {
         .into_iter()
         .filter_map(Result::err)
         .collect()
-}
-
-/// Identifies a program by its bytes, since not every one can tell its version.
-pub fn digest(program: &Path) -> Result<String> {
-    Ok(format!(
-        "sha256:{}",
-        files::sha256(std::fs::read(program).at(program)?)
-    ))
 }

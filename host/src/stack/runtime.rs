@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::journal::Journal;
-use super::{Blueprint, docker};
+use super::{StackSpec, docker};
 use crate::assets;
 use crate::error::{Result, usage};
 use crate::events;
@@ -17,7 +17,7 @@ pub async fn plan_lanes(
     workspace: &Arc<Workspace>,
     lanes: &[Arc<Plugin>],
     traffic: Traffic,
-) -> Result<Vec<Arc<Blueprint>>> {
+) -> Result<Vec<Arc<StackSpec>>> {
     let settings = &workspace.settings;
     let set = |names: Vec<String>| {
         settings
@@ -38,36 +38,37 @@ pub async fn plan_lanes(
     for_docker.extend(workspace.overlays.first().map(|_| "--overlay".into()));
 
     let plan_all = async |runtime| {
-        let mut blueprints = Vec::new();
+        let mut specs = Vec::new();
         for lane in lanes {
-            blueprints.push(Blueprint::new(workspace, lane.clone(), runtime, traffic).await?);
+            specs.push(StackSpec::new(workspace, lane.clone(), runtime, traffic).await?);
         }
-        Ok::<_, crate::error::Error>(blueprints)
+        Ok::<_, crate::error::Error>(specs)
     };
-    let mut blueprints = match workspace.runtime {
+    let mut specs = match workspace.runtime {
         RuntimeChoice::Process => plan_all(Runtime::Process).await?,
         RuntimeChoice::Attach => plan_all(Runtime::Attach).await?,
         RuntimeChoice::Auto if for_docker.is_empty() => {
             let as_processes = plan_all(Runtime::Process).await?;
-            let is_up_in_docker = |blueprint: &Blueprint| {
-                Journal::load(&blueprint.folder()).is_ok_and(|journal| {
+            let is_up_in_docker = |spec: &StackSpec| {
+                Journal::load(&spec.folder()).is_ok_and(|journal| {
                     journal.live.kept_as.is_some() && journal.live.containers.is_some()
                 })
             };
             // A program that the user named, and that is not there, is a mistake to report.
             let lacks_program =
-                for_processes.is_empty() && as_processes.iter().any(Blueprint::lacks_program);
-            match as_processes.iter().any(is_up_in_docker)
+                for_processes.is_empty() && as_processes.iter().any(StackSpec::lacks_program);
+            if as_processes.iter().any(is_up_in_docker)
                 || (lacks_program && docker::find_compose().await.is_some())
             {
-                true => plan_all(Runtime::Docker).await?,
-                false => as_processes,
+                plan_all(Runtime::Docker).await?
+            } else {
+                as_processes
             }
         }
         RuntimeChoice::Auto | RuntimeChoice::Docker => plan_all(Runtime::Docker).await?,
     };
 
-    let Some(runtime) = blueprints.first().map(|blueprint| blueprint.runtime) else {
+    let Some(runtime) = specs.first().map(|spec| spec.runtime) else {
         return Ok(Vec::new());
     };
     let mut idle = [
@@ -90,16 +91,16 @@ pub async fn plan_lanes(
     if runtime == Runtime::Docker {
         assets::checkout(settings)?;
     }
-    blueprints
+    specs
         .iter()
-        .try_for_each(Blueprint::refuse_unasked_release)?;
-    share_out(workspace, &mut blueprints)?;
-    Ok(blueprints.into_iter().map(Arc::new).collect())
+        .try_for_each(StackSpec::refuse_unasked_release)?;
+    assign_overlays_and_ports(workspace, &mut specs)?;
+    Ok(specs.into_iter().map(Arc::new).collect())
 }
 
 /// Overlays and fixed ports go to the gateways, or to the direct lane when it runs alone. A port
 /// can go to only one of them.
-fn share_out(workspace: &Workspace, blueprints: &mut [Blueprint]) -> Result<()> {
+fn assign_overlays_and_ports(workspace: &Workspace, specs: &mut [StackSpec]) -> Result<()> {
     let settings = &workspace.settings;
     let port = |name| {
         settings.parse(name, |text| {
@@ -111,12 +112,10 @@ fn share_out(workspace: &Workspace, blueprints: &mut [Blueprint]) -> Result<()> 
         .get("MCP_CLI_BASE_URL")
         .map(|url| http::parse_url(url).map_err(|fault| fault.within("MCP_CLI_BASE_URL")))
         .transpose()?;
-    let attached = blueprints
+    let attached = specs.iter().any(|spec| spec.runtime == Runtime::Attach);
+    let neighbours: Vec<_> = specs
         .iter()
-        .any(|blueprint| blueprint.runtime == Runtime::Attach);
-    let neighbours: Vec<_> = blueprints
-        .iter()
-        .flat_map(|blueprint| &blueprint.plan.services)
+        .flat_map(|spec| &spec.plan.services)
         .map(|service| service.name.clone())
         .collect();
     if !attached
@@ -135,22 +134,25 @@ fn share_out(workspace: &Workspace, blueprints: &mut [Blueprint]) -> Result<()> 
         .or(port("NGINX_PORT")?)
         .filter(|_| !attached);
     let mut fixture_port = port("CF_CONFORMANCE_PORT")?;
-    for blueprint in blueprints
+    for spec in specs
         .iter_mut()
         .rev()
-        .filter(|blueprint| neighbours.is_empty() || !blueprint.plan.services.is_empty())
+        .filter(|spec| neighbours.is_empty() || !spec.plan.services.is_empty())
     {
-        blueprint.neighbours = neighbours.clone();
-        blueprint.overlays = if blueprint.runtime == Runtime::Docker {
+        spec.neighbours = neighbours.clone();
+        spec.overlays = if spec.runtime == Runtime::Docker {
             workspace.overlays.clone()
         } else {
             Vec::new()
         };
         let fixed = [
-            (blueprint.plan.entry.clone(), entry_port.take()),
-            (Some(super::site::fixture_address()), fixture_port.take()),
+            (spec.plan.entry.clone(), entry_port.take()),
+            (
+                Some(super::deployment::fixture_address()),
+                fixture_port.take(),
+            ),
         ];
-        blueprint.fixed_ports = fixed
+        spec.fixed_ports = fixed
             .into_iter()
             .filter_map(|(address, port)| address.zip(port.filter(|port| *port != 0)))
             .collect();

@@ -18,7 +18,7 @@ use crate::{dotenv, redact};
 
 const SECRETS_FILE: &str = "secrets.env";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Vault(BTreeMap<String, String>);
 
 impl Vault {
@@ -47,7 +47,9 @@ impl Vault {
                 SecretKind::RsaKey if key_file.exists() => Some(files::read_text(&key_file, MIB)?),
                 _ => stored.get(name).filter(|value| !value.is_empty()).cloned(),
             };
-            if let Some(value) = value.filter(|_| !self.0.contains_key(name)) {
+            if let Some(value) = value
+                && !self.0.contains_key(name)
+            {
                 self.insert(name, &value);
             }
         }
@@ -120,15 +122,16 @@ impl Vault {
 
     pub fn sign(&self, name: &str, claims: &Value) -> Result<String> {
         let secret = self.get(name)?.as_bytes();
-        let (mut header, key) = match secret.starts_with(b"-----BEGIN") {
-            true => (
+        let (mut header, key) = if secret.starts_with(b"-----BEGIN") {
+            (
                 Header::new(Algorithm::RS256),
                 EncodingKey::from_rsa_pem(secret),
-            ),
-            false => (
+            )
+        } else {
+            (
                 Header::new(Algorithm::HS256),
                 EncodingKey::from_secret(secret),
-            ),
+            )
         };
         header.kid = Some(name.into());
         key.and_then(|key| jsonwebtoken::encode(&header, claims, &key))

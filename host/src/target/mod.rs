@@ -22,7 +22,7 @@ use crate::lane::URL_LANE;
 use crate::output::progress;
 use crate::plugin::Plugin;
 use crate::process;
-use crate::stack::{Blueprint, Stack};
+use crate::stack::{Stack, StackSpec};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// A dying service closes its connections a moment before it is seen to be gone.
@@ -31,7 +31,7 @@ const DYING_TIME: Duration = Duration::from_millis(100);
 /// A target whose arguments are known to be good. Nothing has been written or started for it.
 pub enum TargetSpec {
     Url(Box<UrlTarget>),
-    Lane(Arc<Blueprint>, Duration),
+    Lane(Arc<StackSpec>, Duration),
 }
 
 pub struct UrlTarget {
@@ -61,7 +61,7 @@ impl TargetSpec {
     pub fn plugin(&self) -> Option<&Arc<Plugin>> {
         match self {
             Self::Url(_) => None,
-            Self::Lane(blueprint, _) => Some(&blueprint.plugin),
+            Self::Lane(spec, _) => Some(&spec.plugin),
         }
     }
 }
@@ -101,8 +101,8 @@ async fn claim(specs: Vec<TargetSpec>) -> Result<Vec<Target>> {
     for (position, spec) in by_name {
         let kind = match spec {
             TargetSpec::Url(target) => TargetKind::Url(target),
-            TargetSpec::Lane(blueprint, timeout) => {
-                TargetKind::Lane(Stack::claim_fitting(&blueprint, timeout).await?)
+            TargetSpec::Lane(spec, timeout) => {
+                TargetKind::Lane(Stack::claim_fitting(&spec, timeout).await?)
             }
         };
         targets.insert(
@@ -133,9 +133,8 @@ impl Target {
 
     /// The name in files and result rows.
     pub fn name(&self) -> &str {
-        self.stack().map_or(URL_LANE, |stack| {
-            stack.blueprint.plugin.manifest.long_name()
-        })
+        self.stack()
+            .map_or(URL_LANE, |stack| stack.spec.plugin.manifest.long_name())
     }
 
     pub async fn start(&self) -> Result<()> {
@@ -199,10 +198,10 @@ impl Target {
             }
             TargetKind::Lane(stack) => {
                 facts.extend(stack.setting());
-                facts.extend([stack.blueprint.plugin.fact()]);
-                if self.name() != stack.blueprint.name() {
+                facts.extend([stack.spec.plugin.fact()]);
+                if self.name() != stack.spec.name() {
                     facts.insert(
-                        format!("lane {}", stack.blueprint.name()),
+                        format!("lane {}", stack.spec.name()),
                         format!("as {}", self.name()),
                     );
                 }

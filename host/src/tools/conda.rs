@@ -24,7 +24,11 @@ pub fn is_conda_installed(package: &str) -> bool {
 pub(super) async fn install(package: &str, command: &str, hint: &str) -> Result<PathBuf> {
     let installation = installation(package)?;
     let installer = find_installer().ok_or_else(|| {
-        failure!("no fitting `{command}` is on PATH, and no micromamba, mamba or conda is there to install it").hint(hint)
+        failure!(
+            "no fitting `{command}` is on PATH, and no micromamba, mamba or conda is there \
+            to install it"
+        )
+        .hint(hint)
     });
     if !installation.is_complete() {
         installer.clone()?;

@@ -67,7 +67,13 @@ impl Installation {
         find: impl Fn(&Path) -> Option<PathBuf>,
         install: impl AsyncFnOnce() -> Result<()>,
     ) -> Result<PathBuf> {
-        let installed = || find(&self.folder).filter(|_| self.is_complete());
+        let installed = || {
+            if self.is_complete() {
+                find(&self.folder)
+            } else {
+                None
+            }
+        };
         if let Some(path) = installed() {
             return Ok(path);
         }

@@ -47,7 +47,8 @@ fn recipe(
         }]
     } else {
         return Err(usage!(
-            "`{source}` is neither a version of {name}, a requirement for it, nor a path that exists"
+            "`{source}` is neither a version of {name}, a requirement for it, nor a path that \
+             exists"
         ));
     };
     arguments.extend(others.iter().map(|name| name.to_string()));

@@ -49,14 +49,9 @@ pub fn edits_digest(source: &Path) -> String {
         .flatten();
     let stamp = |entry: DirEntry| {
         format!(
-            "{:?}",
-            (
-                entry.path(),
-                entry
-                    .metadata()
-                    .map(|file| (file.len(), file.modified().ok()))
-                    .ok()
-            )
+            "{} {}\n",
+            entry.path().display(),
+            files::stamp(entry.path())
         )
     };
     files::sha256(entries.filter(is_code).map(stamp).collect::<String>())

@@ -15,7 +15,8 @@ pub fn carry_comments(old: &str, new: &str, identity: &[&str], keep_all: bool) -
         .into_iter()
         .map(|(line, place)| (place, line))
         .collect();
-    let (mut above, mut beside) = (BTreeMap::<usize, Vec<String>>::new(), BTreeMap::new());
+    let mut above = BTreeMap::<usize, Vec<String>>::new();
+    let mut beside = BTreeMap::new();
     let end = new.lines().count() + 1;
 
     for (line, comment) in comments {
@@ -27,7 +28,7 @@ pub fn carry_comments(old: &str, new: &str, identity: &[&str], keep_all: bool) -
         match new_lines.get(place) {
             _ if next == 0 && *at > line => above.entry(1).or_default().push(comment),
             Some(&target) if *at == line && !beside.contains_key(&target) => {
-                drop(beside.insert(target, comment))
+                beside.insert(target, comment);
             }
             Some(&target) => above.entry(target).or_default().push(comment),
             None if keep_all => {
@@ -68,7 +69,8 @@ type WithLines<T> = Vec<(usize, T)>;
 
 /// Each place and each comment, with its line, in order.
 fn outline(text: &str, identity: &[&str]) -> (WithLines<Place>, WithLines<String>) {
-    let (mut nodes, mut comments) = (Vec::new(), Vec::new());
+    let mut nodes = Vec::new();
+    let mut comments = Vec::new();
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
         let node = match event {
             Event::Comment { value, .. } => {
@@ -108,7 +110,8 @@ fn walk(
         Some((_, Node::Sequence)) => false,
         Some((_, Node::End)) | None => return Default::default(),
     };
-    let (mut own, mut places) = (BTreeMap::new(), Vec::new());
+    let mut own = BTreeMap::new();
+    let mut places = Vec::new();
     while nodes
         .next_if(|(_, node)| matches!(node, Node::End))
         .is_none()
@@ -118,11 +121,9 @@ fn walk(
         if is_mapping {
             let value;
             (value, inside) = walk(nodes, identity);
-            own.extend(
-                identity
-                    .contains(&step.as_str())
-                    .then(|| (step.clone(), value)),
-            );
+            if identity.contains(&step.as_str()) {
+                own.insert(step.clone(), value);
+            }
         }
         places.push((line, vec![step.clone()]));
         places.extend(

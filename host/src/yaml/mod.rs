@@ -50,7 +50,8 @@ fn explain(error: &serde_saphyr::Error, text: &str, source: &str) -> Error {
     // The scanner has a limit of its own on brackets, which it may meet first.
     if error.budget_breach().is_some() || message.contains(": recursion limit exceeded") {
         return usage!(
-            "{source}:{line}: with its aliases expanded, it goes past the limit of {DEPTH_LIMIT} levels, \
+            "{source}:{line}: with its aliases expanded, it goes past the limit of {DEPTH_LIMIT} \
+             levels, \
              {NODE_LIMIT} nodes or {} MiB of text",
             TEXT_LIMIT / MIB
         );

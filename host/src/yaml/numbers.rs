@@ -78,7 +78,8 @@ mod tests {
     fn numbers_are_read_with_all_their_digits() {
         let huge = "9".repeat(50);
         let text = format!(
-            "é: [{huge}, 0.1000000000000000000001, 1e400]\nb: &n -{huge} # why\nc: *n\nd: [01234, '{huge}', 1.5]"
+            "é: [{huge}, 0.1000000000000000000001, 1e400]\nb: &n -{huge} # why\nc: *n\nd: \
+             [01234, '{huge}', 1.5]"
         );
         let expected = format!(
             r#"{{"é":[{huge},0.1000000000000000000001,1e400],"b":-{huge},"c":-{huge},"d":["01234","{huge}",1.5]}}"#

@@ -16,7 +16,8 @@ const FINDING: &str =
 /// A workspace with blessed results, in which `prompts-list` fails.
 fn blessed() -> Workspace {
     static FILES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
-        let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
+        let fixture = Fixture::start("dual");
+        let workspace = Workspace::new();
         let mock = Mock::start(&fixture.url, |request| {
             if request.is("prompts/list") {
                 Act::Json(200, request.error(-1))
@@ -256,7 +257,8 @@ fn a_bad_baseline_stops_the_run_before_it_starts_and_a_missing_one_fails_it() {
 #[test]
 fn a_bless_keeps_reasons_flaky_entries_and_comments() {
     let workspace = blessed();
-    let flaky = "- scenario: tools-list\n  check: tools-list\n  name: ToolsList\n  status: FAILURE\n  flaky: true\n";
+    let flaky = "- scenario: tools-list\n  check: tools-list\n  name: ToolsList\n  status: \
+        FAILURE\n  flaky: true\n";
     let kept = format!(
         "# Ours.\nfindings:\n# See the tracker.\n{FINDING}  reason: not built yet # soon\n{flaky}"
     );
@@ -277,7 +279,8 @@ fn a_bless_keeps_reasons_flaky_entries_and_comments() {
 
 #[test]
 fn a_narrowed_bless_keeps_what_did_not_run() {
-    let (workspace, fixture) = (blessed(), Fixture::start("dual"));
+    let workspace = blessed();
+    let fixture = Fixture::start("dual");
     let before = workspace.read(BASELINE);
     let command = format!(
         "conformance run --url {} --client-version 2025-06-18 --bless",
@@ -300,7 +303,8 @@ fn a_narrowed_bless_keeps_what_did_not_run() {
 #[test]
 fn a_killed_bless_is_finished_if_it_was_committed_and_dropped_if_not() {
     let workspace = blessed();
-    let (before, old) = (workspace.files("tests"), workspace.read(BASELINE));
+    let before = workspace.files("tests");
+    let old = workspace.read(BASELINE);
     workspace.write(
         "tests/conformance/baselines/.bless-staged/2025-06-18/dual/url.yml",
         "findings: [",

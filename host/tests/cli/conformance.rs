@@ -5,7 +5,8 @@ use crate::support::BINARY;
 use crate::support::mock::{Act, Mock};
 use crate::support::{Fixture, Workspace};
 
-const MATRIX: &str = "conformance run --lane fixture-direct --client-era dual --server-era legacy,modern,dual --format json";
+const MATRIX: &str = "conformance run --lane fixture-direct --client-era dual --server-era \
+    legacy,modern,dual --format json";
 
 #[test]
 fn the_fixture_has_no_finding_and_jobs_change_nothing() {
@@ -63,14 +64,17 @@ fn the_fixture_has_no_finding_and_jobs_change_nothing() {
 #[test]
 fn a_token_reaches_the_server_and_no_file_and_the_oldest_revision_is_negotiated() {
     let fixture = Fixture::start("dual");
-    let mock = Mock::start(&fixture.url, |request| match request.is("prompts/list") {
-        true => Act::Json(
-            200,
-            request
-                .error(-32000)
-                .replace("no", request.header("authorization").unwrap()),
-        ),
-        false => Act::Pass,
+    let mock = Mock::start(&fixture.url, |request| {
+        if request.is("prompts/list") {
+            Act::Json(
+                200,
+                request
+                    .error(-32000)
+                    .replace("no", request.header("authorization").unwrap()),
+            )
+        } else {
+            Act::Pass
+        }
     });
     let mut workspace = Workspace::new();
     workspace
@@ -114,14 +118,17 @@ fn a_token_reaches_the_server_and_no_file_and_the_oldest_revision_is_negotiated(
 #[test]
 fn a_servers_text_stays_text_in_the_reports() {
     let fixture = Fixture::start("dual");
-    let mock = Mock::start(&fixture.url, |request| match request.is("prompts/list") {
-        true => Act::Json(
-            200,
-            request
-                .error(-32000)
-                .replace("no", "<script>alert(1)</script>\\u0000]]>"),
-        ),
-        false => Act::Pass,
+    let mock = Mock::start(&fixture.url, |request| {
+        if request.is("prompts/list") {
+            Act::Json(
+                200,
+                request
+                    .error(-32000)
+                    .replace("no", "<script>alert(1)</script>\\u0000]]>"),
+            )
+        } else {
+            Act::Pass
+        }
     });
     let workspace = Workspace::new();
     workspace
@@ -141,7 +148,8 @@ fn a_servers_text_stays_text_in_the_reports() {
 
 #[test]
 fn a_refused_revision_is_one_row_that_fails_until_it_is_blessed() {
-    let (fixture, workspace) = (Fixture::start("legacy"), Workspace::new());
+    let fixture = Fixture::start("legacy");
+    let workspace = Workspace::new();
     let command = format!("conformance run --url {} --format json", fixture.url);
     assert_eq!(
         workspace.run(&command).exits(1).rows(),

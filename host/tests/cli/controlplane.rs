@@ -176,7 +176,13 @@ fn a_stack_that_is_up_is_used_and_left_running() {
         .run("conformance run --lane controlplane")
         .exits(0)
         .never_says("Start the controlplane");
-    workspace.run("debug inspect --lane controlplane --method tools/call --tool-name echo --tool-arg message=hello").exits(0).says("hello");
+    workspace
+        .run(
+            "debug inspect --lane controlplane --method tools/call --tool-name echo \
+        --tool-arg message=hello",
+        )
+        .exits(0)
+        .says("hello");
     for engine in ["native", "locust"] {
         let lanes = "--lane controlplane --lane fixture-direct --protocol-version legacy";
         workspace
@@ -323,7 +329,8 @@ fn an_attached_stack_loses_only_what_we_put_in_it() {
 #[test]
 fn in_its_checkout_the_release_is_not_tested_unasked_and_edits_are_not_missed() {
     let mut workspace = Workspace::new();
-    let project = "[project]\nname = 'mcp-contextforge-gateway'\nversion = '9'\nscripts = { mcpgateway = 'mine:main' }\n";
+    let project = "[project]\nname = 'mcp-contextforge-gateway'\nversion = '9'\nscripts = { \
+        mcpgateway = 'mine:main' }\n";
     workspace.write("pyproject.toml", project);
     workspace
         .run(PROBE)

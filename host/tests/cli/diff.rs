@@ -26,7 +26,8 @@ fn a_faithful_proxy_changes_nothing() {
 
 #[test]
 fn each_change_is_listed_and_fails_until_it_is_baselined() {
-    let (fixture, mut workspace) = (Fixture::start("dual"), Workspace::new());
+    let fixture = Fixture::start("dual");
+    let mut workspace = Workspace::new();
     let reference = Mock::start(&fixture.url, |_| Act::Pass);
     let lossy = Mock::start(
         &fixture.url,
@@ -74,10 +75,18 @@ fn on_another_server_only_safe_and_named_tools_are_called() {
         Mock::start("", move |request| {
             let tools = ["echo", "test_simple_text", "delete_all", "mine"]
                 .map(|name| json!({ "name": format!("{prefix}{name}") }));
-            Act::Json(200, request.result(json!({ "supportedVersions": ["2026-07-28"], "capabilities": {}, "tools": if request.is("tools/list") { &tools[..] } else { &[] } })))
+            Act::Json(
+                200,
+                request.result(json!({
+                    "supportedVersions": ["2026-07-28"],
+                    "capabilities": {},
+                    "tools": if request.is("tools/list") { &tools[..] } else { &[] },
+                })),
+            )
         })
     };
-    let (direct, routed) = (server(""), server("gw-"));
+    let direct = server("");
+    let routed = server("gw-");
     let command = format!(
         "diff --url {} --reference-url {} --tool mine",
         routed.url, direct.url

@@ -17,7 +17,8 @@ fn failing_prompts(fixture: &Fixture) -> Mock {
 
 #[test]
 fn verdicts_agree_with_the_official_runners() {
-    let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
+    let fixture = Fixture::start("dual");
+    let workspace = Workspace::new();
     let mock = failing_prompts(&fixture);
     for (entries, code) in [
         ("[prompts-list]", 0),
@@ -60,7 +61,8 @@ fn verdicts_agree_with_the_official_runners() {
 
 #[test]
 fn each_suite_is_the_runners_own() {
-    let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
+    let fixture = Fixture::start("dual");
+    let workspace = Workspace::new();
     for (suite, scenarios) in [("active", 20), ("draft", 19), ("pending", 3)] {
         let run = workspace.run(&format!(
             "conformance run --url {} --spec-version 2026-07-28 --suite {suite} --format json",
@@ -99,8 +101,13 @@ fn malformed_files_are_refused_before_anything_runs_and_an_outage_is_not_expecte
 
 #[test]
 fn a_bless_keeps_comments_other_entries_and_the_client_list() {
-    let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
-    workspace.write("known.yml", "\u{feff}# Ours.\r\nserver:\r\n  # Not yet.\r\n  - ping\r\n  - tasks-lifecycle # later\r\nclient:\r\n  - auth/dpop # theirs\r\n");
+    let fixture = Fixture::start("dual");
+    let workspace = Workspace::new();
+    workspace.write(
+        "known.yml",
+        "\u{feff}# Ours.\r\nserver:\r\n  # Not yet.\r\n  - ping\r\n  - \
+        tasks-lifecycle # later\r\nclient:\r\n  - auth/dpop # theirs\r\n",
+    );
     workspace
         .run(&format!(
             "conformance run --url {} --expected-failures known.yml --bless",
@@ -109,7 +116,8 @@ fn a_bless_keeps_comments_other_entries_and_the_client_list() {
         .exits(0);
     assert_eq!(
         workspace.read("known.yml"),
-        "# Ours.\nserver:\n# Not yet.\n- tasks-lifecycle # later\n- prompts-list:prompts-list\nclient:\n- auth/dpop # theirs\n"
+        "# Ours.\nserver:\n# Not yet.\n- tasks-lifecycle # later\n- \
+         prompts-list:prompts-list\nclient:\n- auth/dpop # theirs\n"
     );
 }
 
@@ -126,10 +134,16 @@ fn an_undeclared_capability_is_a_skip_and_a_declared_one_a_failure() {
     ] {
         let mock = Mock::start(&fixture.url, move |request| {
             match request.json["method"].as_str() {
-            Some("server/discover") => Act::Json(200, request.result(json!({ "supportedVersions": ["2026-07-28"], "capabilities": capabilities }))),
-            Some("prompts/list") => Act::Json(404, request.error(-32601)),
-            _ => Act::Pass,
-        }
+                Some("server/discover") => Act::Json(
+                    200,
+                    request.result(json!({
+                        "supportedVersions": ["2026-07-28"],
+                        "capabilities": capabilities,
+                    })),
+                ),
+                Some("prompts/list") => Act::Json(404, request.error(-32601)),
+                _ => Act::Pass,
+            }
         });
         Workspace::new()
             .run(&format!(
@@ -157,7 +171,10 @@ fn caching_is_not_demanded_of_what_the_server_lacks() {
     let mock = Mock::start(&fixture.url, |request| {
         match request.json["method"].as_str() {
             Some("server/discover") => {
-                let greeting = json!({ "supportedVersions": ["2026-07-28"], "capabilities": { "tools": {}, "resources": {} } });
+                let greeting = json!({
+                    "supportedVersions": ["2026-07-28"],
+                    "capabilities": { "tools": {}, "resources": {} },
+                });
                 Act::Json(200, request.result(greeting))
             }
             Some("prompts/list") => Act::Json(404, request.error(-32601)),

@@ -12,9 +12,11 @@ const BASELINES: &str = "tests/conformance/baselines";
 
 #[test]
 fn a_kill_at_any_point_leaves_the_baselines_whole_and_nothing_running() {
-    let (workspace, bless) = (Workspace::new(), format!("{RUN} --bless"));
+    let workspace = Workspace::new();
+    let bless = format!("{RUN} --bless");
     workspace.run(&bless).exits(0);
-    let (before, began) = (workspace.files(BASELINES), Instant::now());
+    let before = workspace.files(BASELINES);
+    let began = Instant::now();
     workspace.run(&bless).exits(0);
     // The points are spread over a run, however fast this machine is.
     let length = began.elapsed().min(Duration::from_secs(4));

@@ -23,11 +23,13 @@ fn capped() -> Workspace {
 /// Every command that lists tools, on a server that answers the list with `act`.
 #[track_caller]
 fn assert_list_is_refused(act: impl Fn(&Request) -> Act + Send + Sync + 'static, limit: &str) {
-    let (workspace, fixture) = (capped(), Fixture::start("dual"));
+    let workspace = capped();
+    let fixture = Fixture::start("dual");
     let mock = Mock::start(&fixture.url, move |request| {
-        match request.is("tools/list") {
-            true => act(request),
-            false => Act::Pass,
+        if request.is("tools/list") {
+            act(request)
+        } else {
+            Act::Pass
         }
     });
     let target = format!("--url {} --protocol-version legacy", mock.url);
@@ -84,7 +86,8 @@ fn a_reply_that_nests_too_deeply() {
 fn large_pages_without_end() {
     let pages = AtomicUsize::new(0);
     let page = move |request: &Request| {
-        let (cursor, padding) = (pages.fetch_add(1, Ordering::Relaxed), "x".repeat(1 << 20));
+        let cursor = pages.fetch_add(1, Ordering::Relaxed);
+        let padding = "x".repeat(1 << 20);
         let tools = [json!({ "name": format!("tool-{cursor}"), "description": padding })];
         Act::Json(
             200,
@@ -97,15 +100,16 @@ fn large_pages_without_end() {
 #[test]
 fn empty_pages_without_end() {
     let fixture = Fixture::start("dual");
-    let mock = Mock::start(&fixture.url, |request| match request.is("tools/list") {
-        true => {
+    let mock = Mock::start(&fixture.url, |request| {
+        if request.is("tools/list") {
             let cursor = request.json["id"].to_string();
             Act::Json(
                 200,
                 request.result(json!({ "tools": [], "nextCursor": cursor })),
             )
+        } else {
+            Act::Pass
         }
-        false => Act::Pass,
     });
     capped()
         .run(&format!("probe --url {}", mock.url))
@@ -123,9 +127,12 @@ fn empty_pages_without_end() {
 #[test]
 fn a_reply_without_end_does_not_reach_the_runner() {
     let fixture = Fixture::start("dual");
-    let mock = Mock::start(&fixture.url, |request| match request.is("prompts/list") {
-        true => Act::Flood(format!("{JSON}\""), "x"),
-        false => Act::Pass,
+    let mock = Mock::start(&fixture.url, |request| {
+        if request.is("prompts/list") {
+            Act::Flood(format!("{JSON}\""), "x")
+        } else {
+            Act::Pass
+        }
     });
     let line = format!(
         "conformance run --url {} --scenario prompts-list --bless",

@@ -8,7 +8,8 @@ fn makefile(cases: &str, exit: u8) -> String {
     );
     let healthy = r#"test -n "$$JWT_SECRET_KEY" && test -n "$$MCP_CLI_BASE_URL""#;
     format!(
-        "test-mcp-protocol-e2e:\n\t{healthy}\n\teval file=$${{PYTEST_ADDOPTS#*=}}; echo '{xml}' > $$file; exit {exit}\n"
+        "test-mcp-protocol-e2e:\n\t{healthy}\n\teval file=$${{PYTEST_ADDOPTS#*=}}; echo '{xml}' \
+         > $$file; exit {exit}\n"
     )
 }
 

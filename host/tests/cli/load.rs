@@ -12,7 +12,8 @@ const BRIEF: &str = "--users 2 --spawn-rate 100 --run-time 1s --output-dir out -
 
 /// The real fixture, behind a mock that decides what each numbered tool call gets.
 fn target(act: impl Fn(usize, &Request) -> Act + Send + Sync + 'static) -> (Fixture, Mock) {
-    let (fixture, calls) = (Fixture::start("dual"), AtomicUsize::new(0));
+    let fixture = Fixture::start("dual");
+    let calls = AtomicUsize::new(0);
     let mock = Mock::start(&fixture.url, move |request| {
         if request.is("tools/call") {
             act(calls.fetch_add(1, SeqCst), request)
@@ -66,9 +67,11 @@ fn the_count_is_the_targets_own_and_set_up_is_counted_apart() {
         .into_iter()
         .flat_map(|engine| [(engine, "modern"), (engine, "legacy")])
     {
-        let ((_fixture, mock), mut workspace) = (target(|_, _| Act::Pass), Workspace::new());
+        let (_fixture, mock) = target(|_, _| Act::Pass);
+        let mut workspace = Workspace::new();
         let command = format!(
-            "load --url {} --bearer-env TOKEN --engine {engine} --protocol-version {revision} --workers 2 {BRIEF}",
+            "load --url {} --bearer-env TOKEN --engine {engine} --protocol-version {revision} \
+             --workers 2 {BRIEF}",
             mock.url
         );
         let run = workspace.set("TOKEN", "dummy-123").run(&command).exits(0);
@@ -106,18 +109,27 @@ fn the_count_is_the_targets_own_and_set_up_is_counted_apart() {
 #[test]
 fn errors_inside_http_200_are_counted_by_cause_and_have_no_latency() {
     for engine in ENGINES {
-        let (_fixture, mock) = target(|number, request| {
-            match number % 6 {
+        let (_fixture, mock) = target(|number, request| match number % 6 {
             0 => {
                 std::thread::sleep(Duration::from_millis(30));
                 Act::Pass
             }
             1 => Act::Json(200, request.error(-32603)),
-            2 => Act::Json(200, request.result(json!({ "content": [{ "type": "text", "text": "cf-integration" }], "isError": true }))),
-            3 => Act::Json(200, request.result(text("cf-integration")).replace("\"id\":", "\"id\":99999")),
+            2 => Act::Json(
+                200,
+                request.result(json!({
+                    "content": [{ "type": "text", "text": "cf-integration" }],
+                    "isError": true,
+                })),
+            ),
+            3 => Act::Json(
+                200,
+                request
+                    .result(text("cf-integration"))
+                    .replace("\"id\":", "\"id\":99999"),
+            ),
             4 => Act::Json(200, request.result(text("something else"))),
             _ => Act::Json(200, request.result(json!({ "content": [] }))),
-        }
         });
         let run = Workspace::new()
             .run(&format!(
@@ -295,7 +307,8 @@ fn the_search_stays_below_what_the_target_can_hold() {
 
 #[test]
 fn a_workload_mixes_calls_and_every_format_has_the_same_totals() {
-    let workload = "\u{feff}think_time: 1ms..5ms\r\ncalls:\r\n- {name: 'a,\"b\"', tool: test_tool_with_logging, expect: {contains: done}}\r\n\
+    let workload = "\u{feff}think_time: 1ms..5ms\r\ncalls:\r\n- {name: 'a,\"b\"', tool: \
+        test_tool_with_logging, expect: {contains: done}}\r\n\
         - {tool: test_error_handling, expect: {is_error: true}}\r\n- {tool: absent, expect: {error: -32602}}\r\n- {method: tools/list, weight: 2}\r\n";
     let fixture = Fixture::start("dual");
     for engine in ENGINES {
@@ -344,7 +357,8 @@ fn a_workload_mixes_calls_and_every_format_has_the_same_totals() {
 #[test]
 fn an_interrupted_run_leaves_its_reports_marked_as_cut_short() {
     for engine in ENGINES {
-        let ((_fixture, mock), workspace) = (target(|_, _| Act::Pass), Workspace::new());
+        let (_fixture, mock) = target(|_, _| Act::Pass);
+        let workspace = Workspace::new();
         let running = workspace.start(&format!(
             "load --url {} --engine {engine} --users 2 --output-dir out",
             mock.url
@@ -404,10 +418,8 @@ fn saved_runs_are_audited_and_compared() {
         .says("would be replaced");
     workspace.run("load audit absent").exits(2);
 
-    let (before, stats) = (
-        workspace.files("out"),
-        workspace.read("out/locust_stats.csv"),
-    );
+    let before = workspace.files("out");
+    let stats = workspace.read("out/locust_stats.csv");
     workspace.run("load audit out").exits(0);
     assert_eq!(workspace.files("out"), before);
     workspace.write(
@@ -503,7 +515,8 @@ fn both_engines_read_a_reply_alike() {
 #[test]
 fn a_request_from_the_server_is_answered_in_a_session() {
     for engine in ENGINES {
-        let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
+        let fixture = Fixture::start("dual");
+        let workspace = Workspace::new();
         let mock = Mock::start(&fixture.url, |request| match request.json["id"] == "s" {
             true => Act::Json(202, String::new()),
             false if request.is("tools/call") => {
@@ -555,7 +568,8 @@ fn slow_calls_are_neither_rounded_down_nor_lost_at_the_end() {
 
 #[test]
 fn throughput_counts_the_silence_at_the_end() {
-    let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
+    let fixture = Fixture::start("dual");
+    let workspace = Workspace::new();
     workspace.write("once.yml", "think_time: 1s\ncalls: [{tool: echo}]\n");
     for engine in ENGINES {
         let line = format!(
@@ -597,7 +611,8 @@ fn a_percentile_that_locust_has_rounded_is_judged_by_its_worst_case() {
 
 #[test]
 fn every_user_starts_or_the_run_is_refused() {
-    let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
+    let fixture = Fixture::start("dual");
+    let workspace = Workspace::new();
     let line = format!(
         "load --url {} --users 40 --run-time 1s --protocol-version legacy --format json",
         fixture.url

@@ -6,7 +6,8 @@ use crate::support::{Workspace, pages};
 
 #[test]
 fn even_a_command_that_is_not_run_has_options_that_exist() {
-    let (workspace, mut commands) = (Workspace::new(), 0);
+    let workspace = Workspace::new();
+    let mut commands = 0;
     for (_, text) in pages() {
         for line in text.replace("\\\n", " ").lines() {
             let Some(command) = line

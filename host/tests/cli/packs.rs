@@ -18,11 +18,26 @@ const IDENTITIES: [&str; 5] = [
 
 /// Puts sound authorization in front of the fixture, which has none.
 fn guard(request: &Request) -> Act {
-    match request.header("authorization").unwrap_or_default().trim_start_matches("Bearer token-") {
-        _ if request.head.contains("/.well-known/") => Act::Json(200, json!({ "resource": "x", "authorization_servers": ["y"] }).to_string()),
+    match request
+        .header("authorization")
+        .unwrap_or_default()
+        .trim_start_matches("Bearer token-")
+    {
+        _ if request.head.contains("/.well-known/") => Act::Json(
+            200,
+            json!({
+                "resource": "x",
+                "authorization_servers": ["y"],
+            })
+            .to_string(),
+        ),
         "own" => Act::Pass,
         "other-server" | "no-execute" | "other-user" => Act::Json(403, String::new()),
-        _ => Act::Raw("HTTP/1.1 401 X\r\nwww-authenticate: Bearer resource_metadata=\"http://x/.well-known/it\"\r\ncontent-length: 0\r\n\r\n".into()),
+        _ => Act::Raw(
+            "HTTP/1.1 401 X\r\nwww-authenticate: Bearer \
+            resource_metadata=\"http://x/.well-known/it\"\r\ncontent-length: 0\r\n\r\n"
+                .into(),
+        ),
     }
 }
 
@@ -31,12 +46,10 @@ fn run(
     options: &str,
     fault: impl Fn(&Request) -> Option<Act> + Send + Sync + 'static,
 ) -> Run {
-    let (mock, mut workspace) = (
-        Mock::start(&fixture.url, move |request| {
-            fault(request).unwrap_or_else(|| guard(request))
-        }),
-        Workspace::new(),
-    );
+    let mock = Mock::start(&fixture.url, move |request| {
+        fault(request).unwrap_or_else(|| guard(request))
+    });
+    let mut workspace = Workspace::new();
     let mut command = format!(
         "scenario run --url {} --bearer-env OWN --format json {options}",
         mock.url
@@ -379,7 +392,8 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
 
 #[test]
 fn every_scenario_passes_on_a_sound_server_and_has_a_fault_here() {
-    let (fixture, mut passed) = (Fixture::start("dual"), BTreeSet::new());
+    let fixture = Fixture::start("dual");
+    let mut passed = BTreeSet::new();
     for revision in ["2025-06-18", "2025-11-25", "2026-07-28"] {
         passed.extend(names(
             &run(&fixture, &format!("--protocol-version {revision}"), |_| {
@@ -410,14 +424,16 @@ fn every_scenario_passes_on_a_sound_server_and_has_a_fault_here() {
 fn every_scenario_fails_on_a_server_with_its_fault() {
     let fixture = Fixture::start("dual");
     for (name, revision, trigger, result) in faults() {
-        // A null result stands for one that is preceded by progress. Every faulty reply also allows any origin.
+        // A null result stands for one that is preceded by progress. Every faulty reply also allows
+        // any origin.
         let fault = move |request: &Request| {
             let progress = if result.is_null() {
                 "data: {\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\"}\n\n"
             } else {
                 ""
             };
-            let head = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\naccess-control-allow-origin: *\r\n\r\n";
+            let head = "HTTP/1.1 200 OK\r\ncontent-type: \
+                text/event-stream\r\naccess-control-allow-origin: *\r\n\r\n";
             let result = if result.is_null() {
                 json!({})
             } else {

@@ -15,7 +15,8 @@ fn bytes(path: &str) -> Vec<u8> {
 
 #[test]
 fn a_changed_byte_is_refused_until_it_is_locked_and_never_falls_through() {
-    let (workspace, original) = (Workspace::new(), bytes("plugins/dist/mcp-probe.wasm"));
+    let workspace = Workspace::new();
+    let original = bytes("plugins/dist/mcp-probe.wasm");
     workspace.write(
         "cf-integration.yml",
         "# Ours.\nplugins:\n  dataplane:\n    version: 0.1 # stays\n",
@@ -79,11 +80,10 @@ fn a_bundled_plugin_is_pinned_too_and_versions_are_required() {
 
 #[test]
 fn a_download_is_cached_and_then_needs_no_network() {
-    let (mut workspace, listener) = (Workspace::new(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let (cache, url) = (
-        workspace.path("cache"),
-        format!("http://{}/probe.wasm", listener.local_addr().unwrap()),
-    );
+    let mut workspace = Workspace::new();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let cache = workspace.path("cache");
+    let url = format!("http://{}/probe.wasm", listener.local_addr().unwrap());
     workspace.set("CF_CACHE_DIR", cache.display());
     let server = std::thread::spawn(move || {
         let component = bytes("plugins/dist/mcp-probe.wasm");

@@ -128,7 +128,8 @@ fn a_service_that_fails_shows_its_log_without_secrets_and_gets_no_other_variable
 
 #[test]
 fn a_damaged_cache_is_repaired_and_a_replaced_file_runs_its_new_code() {
-    let (fixture, mut workspace) = (Fixture::start("dual"), Workspace::new());
+    let fixture = Fixture::start("dual");
+    let mut workspace = Workspace::new();
     let cache = workspace.path("cache");
     workspace.set("CF_CACHE_DIR", cache.display());
     let probe = format!("probe --url {}", fixture.url);

@@ -35,7 +35,8 @@ fn echoed(request: &Request) -> String {
 fn the_fixture_passes_in_every_revision_and_sessions_are_ended() {
     let fixture = Fixture::start("dual");
     for revision in ["2025-06-18", "2025-11-25", "2026-07-28"] {
-        let (mock, workspace) = (Mock::start(&fixture.url, |_| Act::Pass), Workspace::new());
+        let mock = Mock::start(&fixture.url, |_| Act::Pass);
+        let workspace = Workspace::new();
         let run = workspace
             .run(&format!(
                 "probe --url {} --protocol-version {revision} --format json",
@@ -66,7 +67,8 @@ fn the_fixture_passes_in_every_revision_and_sessions_are_ended() {
 
 #[test]
 fn a_missing_revision_fails_with_those_that_are_spoken() {
-    let (legacy, modern) = (Fixture::start("legacy"), Fixture::start("modern"));
+    let legacy = Fixture::start("legacy");
+    let modern = Fixture::start("modern");
     Workspace::new()
         .run(&format!("probe --url {}", legacy.url))
         .exits(1)
@@ -78,7 +80,11 @@ fn a_missing_revision_fails_with_those_that_are_spoken() {
         ))
         .exits(1)
         .says("It speaks 2026-07-28");
-    let other = json!({ "protocolVersion": "2025-03-26", "capabilities": {}, "serverInfo": { "name": "old" } });
+    let other = json!({
+        "protocolVersion": "2025-03-26",
+        "capabilities": {},
+        "serverInfo": { "name": "old" },
+    });
     let older = Mock::start(
         &legacy.url,
         on("initialize", move |request| {
@@ -164,7 +170,10 @@ fn errors_inside_http_200_fail() {
     let faults: [fn(&Request) -> String; 6] = [
         |request| request.error(-32603),
         |request| {
-            request.result(json!({ "content": [{ "type": "text", "text": "cf-integration" }], "isError": true }))
+            request.result(json!({
+                "content": [{ "type": "text", "text": "cf-integration" }],
+                "isError": true,
+            }))
         },
         |request| request.result(json!({ "content": [] })),
         |request| request.result(json!({})),
@@ -373,7 +382,13 @@ fn what_the_revision_forbids_fails_though_a_result_comes() {
         .exits(1)
         .says("a complete result");
 
-    let greeting = json!({ "supportedVersions": ["2026-07-28"], "capabilities": {}, "resultType": "complete", "cacheScope": "public", "ttlMs": 0 });
+    let greeting = json!({
+        "supportedVersions": ["2026-07-28"],
+        "capabilities": {},
+        "resultType": "complete",
+        "cacheScope": "public",
+        "ttlMs": 0,
+    });
     probe_with(
         "",
         on("server/discover", move |request| {

@@ -21,7 +21,8 @@ fn start(
     real: &str,
     act: impl Fn(&Request) -> Act + Send + Sync + 'static,
 ) -> (Run, Mock) {
-    let (program, address) = (workspace.path("data-plane"), workspace.path("address"));
+    let program = workspace.path("data-plane");
+    let address = workspace.path("address");
     workspace.write(
         "data-plane",
         format!(
@@ -66,7 +67,8 @@ fn token_part(request: &Request, index: usize) -> Value {
 
 #[test]
 fn routes_tokens_and_publishing_work_and_fail_closed() {
-    let (fixture, mut workspace) = (Fixture::start("dual"), Workspace::new());
+    let fixture = Fixture::start("dual");
+    let mut workspace = Workspace::new();
     let broken = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false));
     let is_broken = broken.clone();
     let act = move |_: &Request| {
@@ -78,7 +80,8 @@ fn routes_tokens_and_publishing_work_and_fail_closed() {
     };
     let (up, data_plane) = start(&mut workspace, "stack up", &fixture.url, act);
     let up = up.exits(0).stdout;
-    let (gateway, route) = (url_in(&up, "gateway"), url_in(&up, "mcp"));
+    let gateway = url_in(&up, "gateway");
+    let route = url_in(&up, "mcp");
 
     let call = data_plane.seen().remove(0);
     assert!(
@@ -172,8 +175,10 @@ fn a_data_plane_that_does_not_fit_is_diagnosed() {
 
 #[test]
 fn a_gateway_that_never_calls_the_scenario_server_does_not_pass_as_a_client() {
-    let (fixture, mut workspace) = (Fixture::start("dual"), Workspace::new());
-    let command = "conformance run --lane dataplane --standalone --server-era dual --scenario http-standard-headers --bless";
+    let fixture = Fixture::start("dual");
+    let mut workspace = Workspace::new();
+    let command = "conformance run --lane dataplane --standalone --server-era dual --scenario \
+        http-standard-headers --bless";
     start(&mut workspace, command, &fixture.url, |_| Act::Pass)
         .0
         .exits(3)
@@ -184,7 +189,8 @@ fn a_gateway_that_never_calls_the_scenario_server_does_not_pass_as_a_client() {
 #[test]
 fn the_served_key_set_verifies_the_token() {
     use jsonwebtoken::{Algorithm, DecodingKey, Validation, jwk::JwkSet};
-    let (fixture, mut workspace) = (Fixture::start("dual"), Workspace::new());
+    let fixture = Fixture::start("dual");
+    let mut workspace = Workspace::new();
     let (up, data_plane) = start(
         workspace.set("CF_TOKEN_SIGNING", "jwks"),
         "stack up --standalone",

@@ -20,7 +20,8 @@ fn run_text(
     options: &str,
     fault: impl Fn(&Request) -> Act + Send + Sync + 'static,
 ) -> Run {
-    let (fixture, workspace) = (Fixture::start("dual"), Workspace::new());
+    let fixture = Fixture::start("dual");
+    let workspace = Workspace::new();
     workspace.write("mine.yml", text);
     workspace.run(&format!(
         "scenario run mine.yml --url {} --timeout 2s {options}",
@@ -153,7 +154,8 @@ fn captures_sessions_and_identities_work() {
         "op: ToolsCall, input: {name: '${first}'}",
     ])
     .exits(0);
-    let hello = "op: Initialize, input: {protocolVersion: 2025-06-18, capabilities: {}, clientInfo: {name: a, version: '1'}}";
+    let hello = "op: Initialize, input: {protocolVersion: 2025-06-18, capabilities: {}, \
+        clientInfo: {name: a, version: '1'}}";
     run(&[
         hello,
         "op: notifications/initialized, notification: true",
@@ -178,7 +180,8 @@ fn captures_sessions_and_identities_work() {
 
 #[test]
 fn files_as_people_save_them_give_the_same_result() {
-    let clean = "scenarios:\n- name: one\n  steps:\n  - &step\n    op: ToolsCall\n    input: {name: echo, arguments: {message: WORD}}\n    \
+    let clean = "scenarios:\n- name: one\n  steps:\n  - &step\n    op: ToolsCall\n    input: \
+        {name: echo, arguments: {message: WORD}}\n    \
         expect: {status: Success, result: {content: [{text: 'WORD'}]}} # why\n\n  - *step\n";
     for word in ["no", "2025-11-25", "on"] {
         run_text(
@@ -269,7 +272,8 @@ fn a_file_that_would_check_less_than_it_seems_to_is_refused() {
 #[cfg(unix)]
 #[test]
 fn cli_mode_runs_the_users_client_or_is_skipped() {
-    let text = "scenarios:\n- name: cli\n  defaults: {client_mode: CLI}\n  steps:\n  - {op: Good, input: {a: '$(exit 9)'}, expect: {result: {a: '$(exit 9)'}}}\n  \
+    let text = "scenarios:\n- name: cli\n  defaults: {client_mode: CLI}\n  steps:\n  - {op: \
+        Good, input: {a: '$(exit 9)'}, expect: {result: {a: '$(exit 9)'}}}\n  \
         - {op: Bad, expect_retry: {prompt_contains: Redo, contains: [Bad]}}\n- {name: http, steps: [{op: ToolsList}]}\n";
     let client = r#"--cli-command 'f() { if [ $1 = Good ]; then echo "$2"; else echo WORD $1 >&2; exit 1; fi; }; f'"#;
     run_text(text, "", |_| Act::Pass)
@@ -284,7 +288,8 @@ fn cli_mode_runs_the_users_client_or_is_skipped() {
         .says("expected stderr to hold `Redo`");
     run_text(text, "--cli-command no-such-program", |_| Act::Pass).exits(3);
 
-    let refused = "scenarios:\n- {name: cli, defaults: {client_mode: cli}, steps: [{op: Bad, expect: {status: refused}}]}\n";
+    let refused = "scenarios:\n- {name: cli, defaults: {client_mode: cli}, steps: [{op: Bad, \
+        expect: {status: refused}}]}\n";
     run_text(refused, "--cli-command false", |_| Act::Pass)
         .exits(1)
         .says("to call MCP_URL");
@@ -383,9 +388,10 @@ fn every_page_must_be_a_page() {
 fn in_a_session_only_the_notification_cancels() {
     let fixture = Fixture::start("dual");
     let mock = Mock::start(&fixture.url, |request| {
-        match request.is("notifications/cancelled") {
-            true => Act::Json(202, String::new()),
-            false => Act::Pass,
+        if request.is("notifications/cancelled") {
+            Act::Json(202, String::new())
+        } else {
+            Act::Pass
         }
     });
     let line = format!(

@@ -2,7 +2,8 @@
 
 use crate::support::{REPOSITORY, Workspace, installed};
 
-const ECHO: &str = "scenarios:\n- name: echoes\n  steps:\n  - op: ToolsCall\n    input: {name: echo, arguments: {message: hi}}\n    expect: {result: {content: [{text: hi}]}}\n";
+const ECHO: &str = "scenarios:\n- name: echoes\n  steps:\n  - op: ToolsCall\n    input: {name: \
+    echo, arguments: {message: hi}}\n    expect: {result: {content: [{text: hi}]}}\n";
 
 fn follow_the_recipe(workspace: &Workspace, server: &str) {
     let target =

@@ -29,7 +29,8 @@ pub fn workspace() -> Workspace {
         build(
             "cf-test/server",
             BINARY,
-            "fixture serve --host 0.0.0.0 --port ${PORT:-9080} --allow-host fast-time-server --allow-host fast-test-server",
+            "fixture serve --host 0.0.0.0 --port ${PORT:-9080} --allow-host fast-time-server \
+             --allow-host fast-test-server",
         )
     });
     let mut workspace = Workspace::new();
@@ -82,7 +83,8 @@ pub fn a_stack_comes_up_serves_every_command_and_goes_down() {
         .run("stack up --topology controlplane --overlay overlay.yml")
         .exits(0);
     let ours = format!(
-        "docker ps --filter label=com.docker.compose.project={project} --format '{{{{.Ports}}}} {{{{.Labels}}}}'"
+        "docker ps --filter label=com.docker.compose.project={project} --format '{{{{.Ports}}}} \
+         {{{{.Labels}}}}'"
     );
     let containers = workspace.shell(&ours);
     assert!(
@@ -119,7 +121,12 @@ pub fn a_stack_comes_up_serves_every_command_and_goes_down() {
         .exits(0)
         .says("fast_time_echo");
     for engine in ["native", "locust"] {
-        workspace.run(&format!("load --lane controlplane --protocol-version legacy --smoke --run-time 1s --engine {engine}")).exits(0);
+        workspace
+            .run(&format!(
+                "load --lane controlplane --protocol-version legacy --smoke \
+            --run-time 1s --engine {engine}"
+            ))
+            .exits(0);
     }
     let token = workspace.run("debug token --kind scoped").exits(0).stdout;
 
@@ -190,11 +197,10 @@ pub fn an_overlay_builds_its_own_services_and_no_others() {
 }
 
 pub fn a_stack_is_not_forgotten_when_the_engine_changes() {
-    let (mut workspace, own) = (workspace(), std::env::var("DOCKER_HOST").unwrap());
-    let (project, other) = (
-        project(&workspace, "fixture-direct"),
-        format!("unix://{}", workspace.path("absent").display()),
-    );
+    let mut workspace = workspace();
+    let own = std::env::var("DOCKER_HOST").unwrap();
+    let project = project(&workspace, "fixture-direct");
+    let other = format!("unix://{}", workspace.path("absent").display());
     workspace.write(
         ".env",
         format!("DOCKER_HOST={other}\nDOCKER_CONFIG=/absent\n"),
@@ -219,10 +225,17 @@ pub fn the_live_suites_find_both_sample_servers() {
     );
     let database = gateway.replace("gateway-1", "postgres-1");
     let checks = format!(
-        "{gateway} getent hosts fast_time_server && {database} sh -c 'PGPASSWORD=$$POSTGRES_PASSWORD psql -h 127.0.0.1 -U postgres mcp -c \"select name from tools\"' | grep fast-test-echo"
+        "{gateway} getent hosts fast_time_server && {database} sh -c \
+         'PGPASSWORD=$$POSTGRES_PASSWORD psql -h 127.0.0.1 -U postgres mcp -c \"select name from tools\"' | grep fast-test-echo"
     );
     let xml = r#"<testsuites><testsuite name="a" tests="1" errors="0" failures="0"><testcase name="b"/></testsuite></testsuites>"#;
-    workspace.commit("Makefile", &format!("test-mcp-rbac:\n\t{checks}\n\teval file=$${{PYTEST_ADDOPTS#*=}}; echo '{xml}' > $$file\n"));
+    workspace.commit(
+        "Makefile",
+        &format!(
+            "test-mcp-rbac:\n\t{checks}\n\teval \
+        file=$${{PYTEST_ADDOPTS#*=}}; echo '{xml}' > $$file\n"
+        ),
+    );
     workspace
         .set("CF_CONTROLPLANE_REPO", "upstream")
         .run("live --lane controlplane --group rbac")
@@ -231,7 +244,8 @@ pub fn the_live_suites_find_both_sample_servers() {
 
 pub fn faults_give_their_cause_and_the_log() {
     let mut workspace = workspace();
-    let sick = "    command: [sh, -c, 'echo feeling ill; sleep 600']\n    healthcheck: {test: [CMD, 'false'], interval: 200ms, retries: 1}\n";
+    let sick = "    command: [sh, -c, 'echo feeling ill; sleep 600']\n    healthcheck: {test: \
+        [CMD, 'false'], interval: 200ms, retries: 1}\n";
     for service in ["postgres", "gateway"] {
         workspace.write("sick.yml", format!("services:\n  {service}:\n{sick}"));
         workspace
@@ -287,7 +301,10 @@ pub fn the_image_is_that_of_the_latest_commit_and_never_an_older_one() {
         "FROM scratch\nCOPY . /\nCMD [\"/bin/echo\", \"the published one\"]\n",
     );
     workspace.shell("cp --parents -L /bin/echo $(ldd /bin/echo | grep -o '/[^ ]*') tiny");
-    workspace.shell(&format!("DOCKER_BUILDKIT=0 docker build --quiet --tag {image} tiny && docker push {image} && docker rmi {image}"));
+    workspace.shell(&format!(
+        "DOCKER_BUILDKIT=0 docker build --quiet --tag {image} tiny && \
+        docker push {image} && docker rmi {image}"
+    ));
 
     workspace
         .run(PROBE)
@@ -325,7 +342,8 @@ pub fn a_source_build_happens_once_for_each_commit() {
             &format!("FROM cf-test/base\nCMD echo {words}\n"),
         )
     };
-    let (probe, built) = ("probe --standalone", format!("Build {tag}"));
+    let probe = "probe --standalone";
+    let built = format!("Build {tag}");
 
     commit(&workspace, "first");
     workspace

@@ -63,7 +63,8 @@ pub fn a_bless_names_the_cause_and_changes_all_or_nothing() {
 }
 
 pub fn a_load_run_names_the_cause_and_leaves_nothing_that_passes() {
-    let (mut workspace, fixture) = (Workspace::new(), Fixture::start("dual"));
+    let mut workspace = Workspace::new();
+    let fixture = Fixture::start("dual");
     workspace.write("seed/notes.txt", "mine");
     let line = format!(
         "load --url {} --smoke --run-time 200ms --output-dir run",

@@ -16,18 +16,18 @@ pub fn has_wasm_target() -> bool {
 
 /// Runs shell lines as a user would. Cargo's intermediate files are shared, to save their rebuild.
 fn follow(workspace: &Workspace, lines: &str) -> String {
-    let (folder, shared) = (
-        Path::new(BINARY).parent().unwrap().display(),
-        env!("CARGO_TARGET_TMPDIR"),
-    );
-    workspace.shell(&format!("set -e; unset CARGO_TARGET_DIR; export PATH='{folder}':$PATH CARGO_BUILD_BUILD_DIR='{shared}/guide'\n{lines}"))
+    let folder = Path::new(BINARY).parent().unwrap().display();
+    let shared = env!("CARGO_TARGET_TMPDIR");
+    workspace.shell(&format!(
+        "set -e; unset CARGO_TARGET_DIR; export PATH='{folder}':$PATH \
+        CARGO_BUILD_BUILD_DIR='{shared}/guide'\n{lines}"
+    ))
 }
 
 pub fn the_guide_ends_with_results_for_a_new_lane() {
-    let (workspace, guide) = (
-        Workspace::new(),
-        std::fs::read_to_string(format!("{REPOSITORY}/docs/jobs/plugin-author.md")).unwrap(),
-    );
+    let workspace = Workspace::new();
+    let guide =
+        std::fs::read_to_string(format!("{REPOSITORY}/docs/jobs/plugin-author.md")).unwrap();
     let lines = guide
         .split("```sh\n")
         .nth(1)
@@ -57,15 +57,11 @@ pub fn the_guide_ends_with_results_for_a_new_lane() {
             .exits(0)
             .says("PASS");
     }
-    let (source, plan) = (
-        workspace.read("my-gateway/src/lib.rs"),
-        guide.split("```rust\n").nth(1).unwrap(),
-    );
+    let source = workspace.read("my-gateway/src/lib.rs");
+    let plan = guide.split("```rust\n").nth(1).unwrap();
     let (before, rest) = source.split_once("-> Result<Plan> {").unwrap();
-    let (plan, after) = (
-        plan.split("```").next().unwrap(),
-        rest.split_once("\n    }\n").unwrap().1,
-    );
+    let plan = plan.split("```").next().unwrap();
+    let after = rest.split_once("\n    }\n").unwrap().1;
     workspace.write(
         "my-gateway/src/lib.rs",
         format!("{before}-> Result<Plan> {{{plan}}}\n{after}"),
@@ -102,7 +98,10 @@ pub fn a_new_probe_and_a_new_comparator_build_and_run() {
             .says("handshake");
     }
     let run = |era| {
-        workspace.run(&format!("conformance run --lane fixture-direct --scenario tools-list --server-era {era} --comparator strict"))
+        workspace.run(&format!(
+            "conformance run --lane fixture-direct --scenario tools-list \
+            --server-era {era} --comparator strict"
+        ))
     };
     run("dual").exits(0).says("plugin strict");
     run("legacy").exits(1);

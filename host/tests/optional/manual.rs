@@ -17,7 +17,8 @@ cf-integration() { echo "+ $*" >&2; command cf-integration "$@" || [[ $? == 1 &&
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for (path, text) in pages() {
-        let (mut scripts, mut files) = (BTreeMap::<String, String>::new(), Vec::new());
+        let mut scripts = BTreeMap::<String, String>::new();
+        let mut files = Vec::new();
         let parts: Vec<_> = text.split("```").collect();
         for [before, block] in parts.as_chunks().0 {
             let comment = before.trim_end().lines().last().unwrap_or_default().trim();
@@ -47,10 +48,8 @@ pub fn trials() -> Vec<Trial> {
                 "docker" => (docker::registry().is_some(), docker::workspace),
                 other => panic!("{} needs `{other}`", path.display()),
             };
-            let (name, files) = (
-                format!("manual::{}::{need}", path.file_stem().unwrap().display()),
-                files.clone(),
-            );
+            let name = format!("manual::{}::{need}", path.file_stem().unwrap().display());
+            let files = files.clone();
             let run = move || {
                 follow(workspace(), &script, &files);
                 Ok(())

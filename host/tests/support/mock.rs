@@ -29,7 +29,12 @@ impl Request {
     }
 
     pub fn error(&self, code: i32) -> String {
-        json!({ "jsonrpc": "2.0", "id": self.json["id"], "error": { "code": code, "message": "no" } }).to_string()
+        json!({
+            "jsonrpc": "2.0",
+            "id": self.json["id"],
+            "error": { "code": code, "message": "no" },
+        })
+        .to_string()
     }
 }
 
@@ -102,7 +107,8 @@ fn serve(
     real: &str,
     log: &Mutex<Vec<Request>>,
 ) -> std::io::Result<()> {
-    let (mut reader, mut head) = (BufReader::new(stream.try_clone()?), String::new());
+    let mut reader = BufReader::new(stream.try_clone()?);
+    let mut head = String::new();
     while !head.ends_with("\r\n\r\n") {
         if reader.read_line(&mut head)? == 0 {
             return Ok(());
@@ -139,7 +145,8 @@ fn serve(
         Act::Json(status, body) => {
             let length = body.len();
             let head = format!(
-                "HTTP/1.1 {status} X\r\ncontent-type: application/json\r\nconnection: close\r\ncontent-length: {length}"
+                "HTTP/1.1 {status} X\r\ncontent-type: application/json\r\nconnection: \
+                 close\r\ncontent-length: {length}"
             );
             stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes())
         }
@@ -172,7 +179,8 @@ pub fn fetch(method: &str, url: &str, token: &str, body: &str) -> (u16, String, 
     let mut stream = TcpStream::connect(authority).unwrap();
     let headers = "content-type: application/json\r\naccept: application/json, text/event-stream";
     let head = format!(
-        "{method} /{path} HTTP/1.0\r\nhost: {authority}\r\nauthorization: Bearer {token}\r\n{headers}"
+        "{method} /{path} HTTP/1.0\r\nhost: {authority}\r\nauthorization: Bearer \
+         {token}\r\n{headers}"
     );
     stream
         .write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())

@@ -160,10 +160,8 @@ impl Workspace {
 
     /// Processes that work in this workspace.
     pub fn processes(&self) -> Vec<(u32, String)> {
-        let (mut system, root) = (
-            System::new().unwrap(),
-            self.folder.path().canonicalize().unwrap(),
-        );
+        let mut system = System::new().unwrap();
+        let root = self.folder.path().canonicalize().unwrap();
         system.refresh_processes_specifics(
             ProcessesToUpdate::All,
             true,

@@ -111,7 +111,13 @@ fn a_pass_that_is_skipped_gone_or_a_warning_fails() {
     input.baseline.passing = ["a", "b", "c", "d"].map(id).into();
     let (verdict, notes) = row(&input);
     assert_eq!(verdict, Fail);
-    assert!(notes.ends_with("a used to pass, and is now skipped\nb used to pass, and is now absent\nd used to pass, and is now a warning"), "{notes}");
+    assert!(
+        notes.ends_with(
+            "a used to pass, and is now skipped\nb used to pass, and is now \
+        absent\nd used to pass, and is now a warning"
+        ),
+        "{notes}"
+    );
 }
 
 #[test]

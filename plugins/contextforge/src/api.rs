@@ -7,11 +7,15 @@ use cf_integration_sdk::lane::{
 };
 use cf_integration_sdk::{Problem, Result, Value, json, text};
 
-use crate::service::{ADMIN_PASSWORD, USER_PASSWORD, admin_email};
+use crate::service::{ADMIN_PASSWORD, LOG_LEVEL, USER_PASSWORD, admin_email};
 use crate::{GATEWAY, unique_name};
 
 const ADMIN_TOKEN: &str = "admin-token";
 const TOKEN_PAGE: usize = 100;
+const WRONG_LOGIN: &str = "check PLATFORM_ADMIN_EMAIL and PLATFORM_ADMIN_PASSWORD";
+const CHANGED_LOGIN: &str = "the database keeps the administrator that it was created with; \
+    restore PLATFORM_ADMIN_EMAIL and PLATFORM_ADMIN_PASSWORD, or delete it with \
+    `stack down --volumes`";
 
 /// Who answers for revoking a token.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,20 +49,26 @@ impl<'a> ControlPlane<'a> {
             .inject("/password", text![Piece::secret(ADMIN_PASSWORD)])
             .capture("/access_token", ADMIN_TOKEN);
         let reply = login.send()?;
-        login.accept(&reply).map_err(|problem| match (reply.status, self.context.runtime == Runtime::Attach) {
-            (401 | 403, true) => problem.hint("check PLATFORM_ADMIN_EMAIL and PLATFORM_ADMIN_PASSWORD"),
-            (401 | 403, false) => problem.hint(
-                "the database keeps the administrator that it was created with; restore \
-                 PLATFORM_ADMIN_EMAIL and PLATFORM_ADMIN_PASSWORD, or delete it with `stack down --volumes`",
-            ),
-            _ => problem,
-        })?;
+        if let Err(problem) = login.accept(&reply) {
+            return Err(match (reply.status, self.context.runtime) {
+                (401 | 403, Runtime::Attach) => problem.hint(WRONG_LOGIN),
+                (401 | 403, _) => problem.hint(CHANGED_LOGIN),
+                _ => problem,
+            });
+        }
         self.logged_in.set(true);
         Ok(ADMIN_TOKEN.into())
     }
 
     pub(crate) fn version(&self) -> Result<String> {
         text_at(&self.call(request("GET", "/v1/version"))?, "/app/version")
+    }
+
+    /// `logging/setLevel` from any client sets the level of the whole gateway, and slows it.
+    pub fn restore_log_level(&self) -> Result<()> {
+        let level = json!({ "level": LOG_LEVEL.to_lowercase() });
+        self.call(request("POST", "/v1/logging/setLevel").json(&level))?;
+        Ok(())
     }
 
     pub(crate) fn has_server(&self, id: &str) -> Result<bool> {
@@ -75,12 +85,15 @@ impl<'a> ControlPlane<'a> {
         let url = render(url)?;
         let backend =
             json!({ "name": name, "description": mark, "url": url, "transport": "STREAMABLEHTTP" });
-        let backend = self.call(request("POST", "/v1/gateways").json(&backend)).map_err(|problem| {
-            problem.hint(
-                "the backend must accept `initialize`, the control plane must be allowed to reach it \
+        let backend = self
+            .call(request("POST", "/v1/gateways").json(&backend))
+            .map_err(|problem| {
+                problem.hint(
+                    "the backend must accept `initialize`, the control plane must be allowed to \
+                 reach it \
                  (SSRF_ALLOW_LOCALHOST), and no other backend may have its name",
-            )
-        })?;
+                )
+            })?;
         let backend = text_at(&backend, "/id")?;
 
         let catalog = |kind| self.list(&format!("/v1/{kind}?limit=0&gateway_id={backend}"));
@@ -88,7 +101,9 @@ impl<'a> ControlPlane<'a> {
         let renamed = tools
             .iter()
             .find(|tool| tool["name"] != tool["originalName"]);
-        if let Some(tool) = renamed.filter(|_| self.context.traffic == Traffic::Fixture) {
+        if self.context.traffic == Traffic::Fixture
+            && let Some(tool) = renamed
+        {
             let message = format!(
                 "the control plane renames {} to {}",
                 tool["originalName"], tool["name"]

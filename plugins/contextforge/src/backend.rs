@@ -80,7 +80,8 @@ pub fn prepare_server(context: &Context, api: &ControlPlane) -> Result<()> {
 }
 
 pub(crate) fn register(context: &Context, api: &ControlPlane) -> Result<()> {
-    let (behind, id) = (Behind::of(context), server_id(context));
+    let behind = Behind::of(context);
+    let id = server_id(context);
     if matches!(behind, Behind::OwnServer(_)) {
         return Ok(());
     }
@@ -106,6 +107,9 @@ pub(crate) fn sample_servers(context: &Context) -> Vec<Service> {
             .image(Image::new(image, 9080))
             .env("BIND_ADDRESS", address)
     };
-    let second = (context.traffic == Traffic::LiveSuites).then_some(FAST_TEST);
-    [FAST_TIME].into_iter().chain(second).map(service).collect()
+    let mut services = vec![service(FAST_TIME)];
+    if context.traffic == Traffic::LiveSuites {
+        services.push(service(FAST_TEST));
+    }
+    services
 }

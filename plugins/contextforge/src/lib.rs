@@ -60,10 +60,8 @@ pub const AUDIENCE: &str = "mcpgateway-api";
 
 /// Signs a catalog token for `subject`, and returns the name of the secret that holds it.
 pub fn sign_token(key: &str, subject: &str, audience: &str) -> Result<String> {
-    let (name, now) = (
-        unique_name(),
-        UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
-    );
+    let name = unique_name();
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let email = if subject.contains('@') {
         subject.into()
     } else {

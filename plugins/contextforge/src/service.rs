@@ -11,6 +11,8 @@ use crate::{GATEWAY, backend, settings};
 const PINNED_VERSION: &str = "1.0.7.post20260921";
 const PUBLISHED_IMAGE: &str = "ghcr.io/ibm/mcp-context-forge";
 const REPOSITORY: &str = "https://github.com/IBM/mcp-context-forge";
+/// The control plane's own default.
+pub(crate) const LOG_LEVEL: &str = "ERROR";
 const DATABASE: &str = "postgres";
 
 const DATABASE_PASSWORD: &str = "POSTGRES_PASSWORD";
@@ -83,10 +85,11 @@ pub fn companions(context: &Context, with_database: bool) -> Vec<Service> {
         .image(image)
         .env("POSTGRES_DB", text!["mcp"])
         .env("POSTGRES_PASSWORD", text![Piece::secret(DATABASE_PASSWORD)]);
-    backend::sample_servers(context)
-        .into_iter()
-        .chain(with_database.then_some(database))
-        .collect()
+    let mut services = backend::sample_servers(context);
+    if with_database {
+        services.push(database);
+    }
+    services
 }
 
 fn image(context: &Context) -> Result<Image> {
@@ -155,6 +158,7 @@ pub fn control_plane(context: &Context) -> Result<Service> {
         .envs(password_rules.map(|name| (name, context.setting(name).unwrap_or("false"))))
         .envs([
             ("PLATFORM_ADMIN_EMAIL", admin_email(context)),
+            ("LOG_LEVEL", LOG_LEVEL),
             ("USE_STATEFUL_SESSIONS", "true"),
             ("JSON_RESPONSE_ENABLED", "false"),
             ("MCPGATEWAY_UI_ENABLED", "true"),
@@ -193,7 +197,8 @@ pub fn control_plane(context: &Context) -> Result<Service> {
             text!["sqlite:///", Piece::DataDir, "/mcp.db"],
         ));
     }
-    let (database, password) = (Address::of(DATABASE), Piece::secret(DATABASE_PASSWORD));
+    let database = Address::of(DATABASE);
+    let password = Piece::secret(DATABASE_PASSWORD);
     let url = text![
         "postgresql+psycopg://postgres:",
         password,

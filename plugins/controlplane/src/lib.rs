@@ -56,6 +56,10 @@ impl Lane for BuiltIn {
         contextforge::issue_token(context, &ControlPlane::new(context), admin, server)
     }
 
+    fn reset(context: &Context, _: &Value) -> Result<()> {
+        ControlPlane::new(context).restore_log_level()
+    }
+
     fn undo(context: &Context, note: &Value) -> Result<()> {
         ControlPlane::new(context).undo(note)
     }
@@ -79,11 +83,12 @@ fn refuse_external(target: &Target) -> Result<()> {
     let is_external = |(name, value): &(String, String)| {
         name == "x-cf-integration-backend" && value == "dataplane"
     };
-    match reply.headers.iter().any(is_external) {
-        true => Err(Problem::new(
-            "on this stack, the external data plane serves that virtual server",
+    if reply.headers.iter().any(is_external) {
+        Err(
+            Problem::new("on this stack, the external data plane serves that virtual server")
+                .hint("use `--lane dataplane`, or unset MCP_SERVER_ID"),
         )
-        .hint("use `--lane dataplane`, or unset MCP_SERVER_ID")),
-        false => Ok(()),
+    } else {
+        Ok(())
     }
 }

@@ -19,10 +19,8 @@ pub fn data_plane(context: &Context) -> Result<Image> {
         Some("false" | "0") => Rebuild::Never,
         Some(other) => return Err(invalid("CF_COMPOSE_BUILD", other, "auto, true or false")),
     };
-    let (from, pull) = (
-        checkout(context, "DATAPLANE", REPOSITORY),
-        pull_policy(context, "DATAPLANE")?,
-    );
+    let from = checkout(context, "DATAPLANE", REPOSITORY);
+    let pull = pull_policy(context, "DATAPLANE")?;
     let (reference, origin, usual_platform) = if from.reference.is_some() {
         let build = Build {
             from,

@@ -65,7 +65,8 @@ fn diagnose(reply: &Exchange) -> Problem {
         ),
         (500, false) => (
             "schema mismatch: the data plane cannot decode the configuration in Redis",
-            "use a control plane and a data plane of the same age; `stack logs dataplane` names the field",
+            "use a control plane and a data plane of the same age; `stack logs dataplane` names \
+             the field",
         ),
         (400 | 404, false) => (
             "no route for this user and server reached the data plane",

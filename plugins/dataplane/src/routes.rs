@@ -25,7 +25,8 @@ pub fn publish(user: &str, server: &str, backend: &Backend, life_seconds: u64) -
     }}}}});
 
     let pack = |value| rmp_serde::to_vec(&value).map_err(|error| Problem::new(error.to_string()));
-    let (key, life) = (pack(json!(["UserConfig", user]))?, life_seconds.to_string());
+    let key = pack(json!(["UserConfig", user]))?;
+    let life = life_seconds.to_string();
     let set = command(&[b"SET", &key, &pack(config)?, b"EX", life.as_bytes()]);
     let answer = converse(&Address::of(REDIS), &[set, command(&[b"QUIT"])].concat())?;
     if answer.starts_with(b"+OK") {

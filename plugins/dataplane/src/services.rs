@@ -22,7 +22,9 @@ pub fn plan(context: &Context, options: &Options) -> Result<Plan> {
     }
     services.push(nginx(context, options));
     let mut plan = contextforge::plan(context, services, NGINX)?;
-    plan.live.take_if(|_| options.standalone);
+    if options.standalone {
+        plan.live = None;
+    }
     if options.signing != Signing::Hs256 {
         if context.traffic == Traffic::LiveSuites && plan.live.is_some() {
             let problem =
@@ -94,11 +96,9 @@ fn data_plane(context: &Context, options: &Options) -> Result<Service> {
             "set CF_DATAPLANE_BIN to a data plane program, or use its image with `--runtime docker`"
                 .into(),
     });
-    let (own, redis, nginx) = (
-        Address::of(DATA_PLANE),
-        Address::of(REDIS),
-        Address::of(NGINX),
-    );
+    let own = Address::of(DATA_PLANE);
+    let redis = Address::of(REDIS);
+    let nginx = Address::of(NGINX);
     let allowed = |setting, scheme: &str| match context.setting(setting) {
         Some(list) => text![list],
         None => text![
@@ -167,10 +167,12 @@ fn data_plane(context: &Context, options: &Options) -> Result<Service> {
 }
 
 fn nginx(context: &Context, options: &Options) -> Service {
-    let (data_plane, gateway) = (Address::of(DATA_PLANE), Address::of(GATEWAY));
-    let control_plane = match options.standalone {
-        true => text!["return 404 'a standalone stack has no control plane'"],
-        false => [text!["proxy_pass "], gateway.url()].concat(),
+    let data_plane = Address::of(DATA_PLANE);
+    let gateway = Address::of(GATEWAY);
+    let control_plane = if options.standalone {
+        text!["return 404 'a standalone stack has no control plane'"]
+    } else {
+        [text!["proxy_pass "], gateway.url()].concat()
     };
     let key_set = match options.signing {
         Signing::Hs256 => text![r#"{"keys":[]}"#],

@@ -53,7 +53,8 @@ pub fn stall(contents: &Contents, input: &Input) -> Option<Check> {
     let thresholds = &input.thresholds;
     let is_over = breaks(thresholds.max_p95_ms, 0.05) || breaks(thresholds.max_p99_ms, 0.01);
     let detail = format!(
-        "nothing was answered for {silence} of {seconds} seconds, and a request waited {longest_wait:.0} ms\n\
+        "nothing was answered for {silence} of {seconds} seconds, and a request waited \
+         {longest_wait:.0} ms\n\
          the percentiles leave most of that out, as waiting users send nothing; --rate counts it"
     );
     Some(Check::new(

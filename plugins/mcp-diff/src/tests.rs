@@ -133,8 +133,15 @@ fn two_failures_are_no_agreement() {
 
 #[test]
 fn order_and_declared_names_are_no_differences_but_cache_hints_are() {
-    let direct = json!({ "tools": [{ "name": "a" }, { "name": "b" }, { "name": "c" }], "cacheScope": "private" });
-    let routed = json!({ "tools": [{ "name": "b" }, { "name": "x-a" }], "cacheScope": "public", "nextCursor": "x" });
+    let direct = json!({
+        "tools": [{ "name": "a" }, { "name": "b" }, { "name": "c" }],
+        "cacheScope": "private",
+    });
+    let routed = json!({
+        "tools": [{ "name": "b" }, { "name": "x-a" }],
+        "cacheScope": "public",
+        "nextCursor": "x",
+    });
     let lists = pair(
         RequestKind::Listing("tools".into()),
         result(direct),
@@ -145,7 +152,11 @@ fn order_and_declared_names_are_no_differences_but_cache_hints_are() {
 
 #[test]
 fn a_handshake_is_its_capabilities_and_instructions() {
-    let direct = json!({ "capabilities": { "logging": {} }, "instructions": "x", "serverInfo": { "name": "a" } });
+    let direct = json!({
+        "capabilities": { "logging": {} },
+        "instructions": "x",
+        "serverInfo": { "name": "a" },
+    });
     let routed = json!({ "capabilities": {}, "serverInfo": { "name": "b" } });
     let handshakes = pair(RequestKind::Handshake, result(direct), result(routed));
     assert_eq!(
@@ -157,9 +168,10 @@ fn a_handshake_is_its_capabilities_and_instructions() {
 #[test]
 fn a_time_is_ignored_only_where_the_reference_varies() {
     let at = |now: &str, due: &str| {
-        result(
-            json!({ "now": format!("it is 2027-01-01T10:00:{now}Z"), "due": format!("{due}-03-01T00:00:00Z") }),
-        )
+        result(json!({
+            "now": format!("it is 2027-01-01T10:00:{now}Z"),
+            "due": format!("{due}-03-01T00:00:00Z"),
+        }))
     };
     let mut calls = pair(RequestKind::Other, at("00.1", "2027"), at("01", "1970"));
     calls.direct_again = Some(at("02.25", "2027"));

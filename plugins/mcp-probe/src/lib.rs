@@ -82,7 +82,8 @@ fn why_not_agreed(context: &Context, reply: &Exchange) -> Result<String> {
         ));
     }
     Ok(format!(
-        "the server does not speak {revision}. It speaks {}: choose one with --protocol-version\n{}",
+        "the server does not speak {revision}. It speaks {}: choose one with \
+         --protocol-version\n{}",
         spoken.join(", "),
         reply.summary
     ))
@@ -140,7 +141,8 @@ fn refuses_strangers(context: &Context) -> Result<()> {
         (403, _) if !context.stateless => rule.pass(""),
         (300..500, _) => rule.advise(expected, &reply),
         (200..300, Credential::Other) => {
-            let detail = "a request without your headers and query is served. If they hold a credential, the server does not ask for it";
+            let detail = "a request without your headers and query is served. If they hold a \
+                credential, the server does not ask for it";
             rule.report(Status::Warning, detail, &reply.label);
         }
         _ => rule.expect(false, expected, &reply),

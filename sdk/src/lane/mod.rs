@@ -29,7 +29,8 @@ pub trait Lane {
         Ok(Provisioned::new(&Value::Null))
     }
 
-    /// The URL and credential with which a client reaches the gateway. `state` is what [`Lane::provision`] gave.
+    /// The URL and credential with which a client reaches the gateway. `state` is what
+    /// [`Lane::provision`] gave.
     fn connect(context: &Context, state: &Value, seat: u32) -> Result<Target>;
 
     /// The same with another kind of credential, for scenarios that name it.
@@ -54,6 +55,11 @@ pub trait Lane {
         _server_id: Option<&str>,
     ) -> Result<String> {
         Err(Problem::new("this lane has no tokens"))
+    }
+
+    /// Restores settings that tests may have changed, in a stack that stays up.
+    fn reset(_context: &Context, _state: &Value) -> Result<()> {
+        Ok(())
     }
 
     /// Removes what a note given to [`remember`] names. It may be gone, or never have been made.
@@ -117,6 +123,10 @@ impl<T: Lane> Guest for Exported<T> {
         server_id: Option<String>,
     ) -> Result<String> {
         T::issue_token(&context, &state.parse()?, admin, server_id.as_deref())
+    }
+
+    fn reset(context: Context, state: String) -> Result<()> {
+        T::reset(&context, &state.parse()?)
     }
 
     fn undo(context: Context, note: String) -> Result<()> {

@@ -59,15 +59,18 @@ impl Request {
             "" => Some(Value::Null),
             body => body.parse().ok(),
         };
-        value.filter(|_| reply.status / 100 == 2).ok_or_else(|| {
-            let start: String = reply.body.chars().take(400).collect();
-            let Self {
-                to, method, path, ..
-            } = self;
-            let (service, status) = (&to.service, reply.status);
-            Problem::new(format!(
-                "{service} answered {method} {path} with HTTP {status}: {start}"
-            ))
-        })
+        if let Some(value) = value
+            && (200..300).contains(&reply.status)
+        {
+            return Ok(value);
+        }
+        let start: String = reply.body.chars().take(400).collect();
+        let Self {
+            to, method, path, ..
+        } = self;
+        Err(Problem::new(format!(
+            "{} answered {method} {path} with HTTP {}: {start}",
+            to.service, reply.status
+        )))
     }
 }

@@ -29,7 +29,8 @@ pub fn answer_requests(answer: impl FnMut(&Request) -> (u16, Value) + 'static) {
     HOST.with_borrow_mut(|host| host.http = Some(Box::new(answer)));
 }
 
-/// Has each MCP request, given as its method and parameters, answered with a result or an error code.
+/// Has each MCP request, given as its method and parameters, answered with a result or an error
+/// code.
 pub fn answer_mcp(answer: impl FnMut(&str, &Value) -> Result<Value, i64> + 'static) {
     HOST.with_borrow_mut(|host| host.mcp = Some(Box::new(answer)));
 }

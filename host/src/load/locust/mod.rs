@@ -128,7 +128,8 @@ impl<'a> Locust<'a> {
             .to_uppercase();
         if !["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"].contains(&log_level.as_str()) {
             return Err(usage!(
-                "LOCUST_LOG_LEVEL is `{log_level}`: expected DEBUG, INFO, WARNING, ERROR or CRITICAL"
+                "LOCUST_LOG_LEVEL is `{log_level}`: expected DEBUG, INFO, WARNING, ERROR or \
+                 CRITICAL"
             ));
         }
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;

@@ -39,7 +39,8 @@ pub(super) async fn run(job: &Job<'_>, record: &mut RunRecord, show: impl Fn(&st
     let _stop = plan.abandon.clone().drop_guard();
     let workers = workers.context("cannot start the workers")?;
 
-    let (mut seconds_reported, mut cut_short_at) = (0, None);
+    let mut seconds_reported = 0;
+    let mut cut_short_at = None;
     while !workers.iter().all(Worker::is_finished) {
         tokio::time::sleep(POLL).await;
         if wind_down.is_asked() && cut_short_at.is_none() {

@@ -65,7 +65,8 @@ impl Tally {
     pub fn fail(&mut self, row: usize, cause: Cow<'static, str>) {
         // A target that makes up a new error code each time must not fill the memory.
         const CAUSE_LIMIT: usize = 100;
-        let (now, row) = (SystemTime::now(), &mut self.rows[row]);
+        let now = SystemTime::now();
+        let row = &mut self.rows[row];
         let cause = if row.failures.len() < CAUSE_LIMIT {
             cause
         } else {
@@ -123,9 +124,10 @@ impl Row {
     }
 
     fn millis(&self, percentile: f64) -> String {
-        match self.latencies.is_empty() {
-            true => "N/A".into(),
-            false => (self.latencies.value_at_percentile(percentile) as f64 / 1e3).to_string(),
+        if self.latencies.is_empty() {
+            "N/A".into()
+        } else {
+            (self.latencies.value_at_percentile(percentile) as f64 / 1e3).to_string()
         }
     }
 
@@ -198,7 +200,8 @@ impl Statistics {
                 .unwrap_or_default()
                 .as_secs(),
         };
-        let totals = "Total Request Count,Total Failure Count,Total Median Response Time,Total Average Response Time,\
+        let totals = "Total Request Count,Total Failure Count,Total Median Response Time,Total \
+            Average Response Time,\
             Total Min Response Time,Total Max Response Time,Total Average Content Size";
         statistics
             .history
@@ -218,7 +221,8 @@ impl Statistics {
                 row.add(fresh);
                 gathered.add(fresh);
                 fresh.latencies.reset();
-                (fresh.bytes, fresh.failures) = Default::default();
+                fresh.bytes = 0;
+                fresh.failures.clear();
             }
         }
         self.total.add(&gathered);
@@ -227,13 +231,11 @@ impl Statistics {
 
     /// Adds a line to the history, and describes that second.
     pub fn close_second(&mut self, workers: &[Worker], second: u64) -> Result<String> {
-        let (gathered, users) = (
-            self.gather(workers),
-            workers
-                .iter()
-                .map(|worker| worker.tally().users)
-                .sum::<usize>(),
-        );
+        let gathered = self.gather(workers);
+        let users = workers
+            .iter()
+            .map(|worker| worker.tally().users)
+            .sum::<usize>();
         let start = vec![
             (self.first_timestamp + second).to_string(),
             users.to_string(),
@@ -267,7 +269,8 @@ impl Statistics {
         record.abandoned = workers.iter().map(|worker| worker.tally().abandoned).sum();
         self.rows.retain(|(_, row)| row.requests() > 0);
 
-        let before = "Type,Name,Request Count,Failure Count,Median Response Time,Average Response Time,\
+        let before = "Type,Name,Request Count,Failure Count,Median Response Time,Average \
+            Response Time,\
             Min Response Time,Max Response Time,Average Content Size,Requests/s,Failures/s";
         let line = |kind: &str, name: &str, row: &Row| {
             [

@@ -30,18 +30,18 @@ pub struct Outcome {
 
 impl Worker {
     pub fn spawn(number: usize, plan: &Arc<Plan>) -> std::io::Result<Self> {
-        let (tally, idle) = (
-            Arc::new(Mutex::new(Tally::new(plan.row_names.len()))),
-            Arc::new(IdleClock::default()),
-        );
-        let (parks, wakes) = (idle.clone(), idle.clone());
+        let tally = Arc::new(Mutex::new(Tally::new(plan.row_names.len())));
+        let idle = Arc::new(IdleClock::default());
+        let parks = idle.clone();
+        let wakes = idle.clone();
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         let runtime = runtime
             .enable_all()
             .on_thread_park(move || parks.park())
             .on_thread_unpark(move || wakes.wake())
             .build()?;
-        let (plan, own_tally) = (plan.clone(), tally.clone());
+        let plan = plan.clone();
+        let own_tally = tally.clone();
         let thread = thread::Builder::new().spawn(move || {
             LocalSet::new().block_on(&runtime, work(number, plan, own_tally, &idle))
         })?;

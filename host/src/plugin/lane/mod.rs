@@ -105,6 +105,10 @@ impl<Host: LaneHost> Lane<'_, Host> {
         call!(self.call_issue_token(state, admin, server_id))
     }
 
+    pub async fn reset(self, state: &String) -> Result<()> {
+        call!(self.call_reset(state))
+    }
+
     pub async fn undo(self, note: &String) -> Result<()> {
         call!(self.call_undo(note))
     }

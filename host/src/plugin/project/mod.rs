@@ -109,17 +109,17 @@ impl Project {
     }
 
     pub fn read_afresh(&self, source: &str) -> Result<Vec<u8>> {
-        match source.contains("://") {
-            true => download::fetch(source),
-            false => {
-                files::read(&self.root.join(source), SIZE_LIMIT).map_err(|error| error.into_usage())
-            }
+        if source.contains("://") {
+            download::fetch(source)
+        } else {
+            files::read(&self.root.join(source), SIZE_LIMIT).map_err(|error| error.into_usage())
         }
     }
 
     /// Holds a plugin to the name and the version that its entry asks for.
     pub fn check_entry(&self, name: &str, plugin: &Plugin) -> Result<()> {
-        let (own, version) = (&plugin.manifest.name, &plugin.manifest.version);
+        let own = &plugin.manifest.name;
+        let version = &plugin.manifest.version;
         if own != name {
             return Err(usage!(
                 "{PROJECT_FILE} names `{name}`, but that plugin calls itself `{own}`"
@@ -159,7 +159,12 @@ impl Project {
             );
         }
         if pin.digest != found || (strict && pin.source != source) {
-            return Err(usage!("the plugin `{name}` has changed\n  locked {} from {}\n   found {found} from {source}", pin.digest, pin.source).hint(ACCEPT));
+            let error = usage!(
+                "the plugin `{name}` has changed\n  locked {} from {}\n   found {found} from {source}",
+                pin.digest,
+                pin.source
+            );
+            return Err(error.hint(ACCEPT));
         }
         Ok(())
     }
@@ -193,7 +198,8 @@ impl Project {
 
     /// Names a plugin in the project file. All else there stays, comments too.
     pub fn add(&self, plugin: &Plugin, source: &str, grants: Option<Grants>) -> Result<()> {
-        let (path, name) = (self.root.join(PROJECT_FILE), &plugin.manifest.name);
+        let path = self.root.join(PROJECT_FILE);
+        let name = &plugin.manifest.name;
         let old = text_of(&path)?;
         let mut file: Value = yaml::parse::<Option<Map<_, _>>>(&old, PROJECT_FILE)?
             .unwrap_or_default()
@@ -201,24 +207,21 @@ impl Project {
         // Read without types, a requirement such as 1.10 would come back as 1.1.
         for (other, entry) in &self.entries {
             let written = &mut file["plugins"][other];
-            entry
-                .version
-                .iter()
-                .for_each(|wanted| written["version"] = wanted.to_string().into());
-            entry
-                .settings
-                .iter()
-                .for_each(|(key, value)| written["settings"][key] = value.as_str().into());
+            if let Some(wanted) = &entry.version {
+                written["version"] = wanted.to_string().into();
+            }
+            for (key, value) in &entry.settings {
+                written["settings"][key] = value.as_str().into();
+            }
         }
         let entry = &mut file["plugins"][name];
-        (entry["source"], entry["version"]) = (
-            source.into(),
-            format!("^{}", plugin.manifest.version).into(),
-        );
-        grants
-            .filter(|grants| !grants.is_empty())
-            .into_iter()
-            .for_each(|grants| entry["allow"] = json!(grants));
+        entry["source"] = source.into();
+        entry["version"] = format!("^{}", plugin.manifest.version).into();
+        if let Some(grants) = grants
+            && !grants.is_empty()
+        {
+            entry["allow"] = json!(grants);
+        }
         files::write(
             &path,
             yaml::carry_comments(&old, &yaml::render(&yaml::Plain(&file))?, &[], true),

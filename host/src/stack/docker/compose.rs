@@ -10,7 +10,7 @@ use super::engine;
 use crate::error::Result;
 use crate::lane::Executable;
 use crate::process::{self, Process};
-use crate::stack::Blueprint;
+use crate::stack::StackSpec;
 use crate::{files, tools};
 
 /// A data plane takes its time to build.
@@ -48,8 +48,8 @@ pub struct Compose {
 }
 
 impl Compose {
-    pub async fn new(blueprint: &Blueprint, text: &str, folder: &Path) -> Result<Self> {
-        let settings = &blueprint.workspace.settings;
+    pub async fn new(spec: &StackSpec, text: &str, folder: &Path) -> Result<Self> {
+        let settings = &spec.workspace.settings;
         let words = match find_compose().await {
             Some(words) => words,
             None => {
@@ -67,13 +67,11 @@ impl Compose {
                 ]
             }
         };
-        let (own, no_variables) = (folder.join("compose.yml"), folder.join("empty.env"));
+        let own = folder.join("compose.yml");
+        let no_variables = folder.join("empty.env");
         files::write(&own, text)?;
         files::write(&no_variables, "")?;
-        let files = [own]
-            .into_iter()
-            .chain(blueprint.overlays.clone())
-            .collect();
+        let files = [own].into_iter().chain(spec.overlays.clone()).collect();
         // Overlays may use any setting, but which files and project are meant is for us to say.
         let mut variables = settings.all().clone();
         variables.retain(|name, _| {

@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 use super::fixture_image;
 use crate::error::{Context, Result};
 use crate::lane::{Address, Image, Origin, Piece, Pull, Service};
-use crate::stack::site::Site;
-use crate::stack::{Blueprint, FIXTURE, fixture};
+use crate::stack::deployment::Deployment;
+use crate::stack::{FIXTURE, StackSpec, fixture};
 use crate::{checkout, yaml};
 
 /// On a built image: the commit that it was built from.
@@ -47,8 +47,8 @@ pub fn image_of(service: &Service) -> &Image {
 }
 
 struct Writer<'a> {
-    blueprint: &'a Blueprint,
-    site: &'a Site,
+    spec: &'a StackSpec,
+    deployment: &'a Deployment,
     services: &'a [Service],
     variables: BTreeMap<String, Piece>,
     configs: Map<String, Value>,
@@ -56,31 +56,32 @@ struct Writer<'a> {
 }
 
 impl ComposeFile {
-    pub fn of(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Result<Self> {
-        let (variables, configs, volumes) = Default::default();
+    pub fn of(spec: &StackSpec, deployment: &Deployment, services: &[Service]) -> Result<Self> {
         let mut writer = Writer {
-            blueprint,
-            site,
+            spec,
+            deployment,
             services,
-            variables,
-            configs,
-            volumes,
+            variables: BTreeMap::new(),
+            configs: Map::new(),
+            volumes: Map::new(),
         };
         let mut described = Map::new();
         for service in services {
             described.insert(service.name.clone(), writer.service(service)?);
         }
         // An overlay may name the services of another lane in the run. Here they stay off.
-        for name in blueprint
-            .neighbours
-            .iter()
-            .filter(|_| !blueprint.overlays.is_empty())
-        {
-            described
-                .entry(name)
-                .or_insert(json!({ "image": "scratch", "profiles": ["other-lanes"] }));
+        if !spec.overlays.is_empty() {
+            for name in &spec.neighbours {
+                let switched_off = json!({ "image": "scratch", "profiles": ["other-lanes"] });
+                described.entry(name).or_insert(switched_off);
+            }
         }
-        let document = json!({ "name": blueprint.project(&site.folder), "services": described, "configs": writer.configs, "volumes": writer.volumes });
+        let document = json!({
+            "name": spec.project(&deployment.folder),
+            "services": described,
+            "configs": writer.configs,
+            "volumes": writer.volumes,
+        });
         Ok(Self {
             text: yaml::render(&yaml::Plain(&without_blanks(document)))?,
             variables: writer.variables,
@@ -90,13 +91,16 @@ impl ComposeFile {
 
 impl Writer<'_> {
     fn service(&mut self, service: &Service) -> Result<Value> {
-        let (name, image) = (&service.name, image_of(service));
+        let name = &service.name;
+        let image = image_of(service);
         let mut described = self.image(service);
-        let mut command = Vec::from_iter(image.command.as_deref().map(literal));
-        for argument in service.args.iter().filter(|_| image.command.is_some()) {
-            command.push(self.text(argument, service)?);
+        if let Some(program) = &image.command {
+            let mut command = vec![literal(program)];
+            for argument in &service.args {
+                command.push(self.text(argument, service)?);
+            }
+            described["command"] = command.into();
         }
-        described["command"] = command.into();
         for (variable, value) in &service.env {
             described["environment"][variable] = self.text(value, service)?.into();
         }
@@ -104,11 +108,12 @@ impl Writer<'_> {
         let mut configs = Vec::new();
         for (file, content) in &service.files {
             // Compose takes empty content for none.
-            let (source, content) = (
-                format!("{name}-{file}"),
-                self.text(content, service)? + "\n",
-            );
-            configs.push(json!({ "source": source, "target": self.text(&[Piece::File(file.clone())], service)? }));
+            let source = format!("{name}-{file}");
+            let content = self.text(content, service)? + "\n";
+            configs.push(json!({
+                "source": source,
+                "target": self.text(&[Piece::File(file.clone())], service)?,
+            }));
             self.configs.insert(source, json!({ "content": content }));
         }
         described["configs"] = configs.into();
@@ -169,27 +174,45 @@ impl Writer<'_> {
     }
 
     fn image(&self, service: &Service) -> Value {
-        let (image, commit) = (image_of(service), commit_variable(&service.name));
-        let policy = |pull| ["always", "missing", "never"][pull as usize];
+        let image = image_of(service);
+        let commit = commit_variable(&service.name);
+
         let reference = literal(&image.reference);
         let mut described = match &image.origin {
             _ if service.name == FIXTURE => {
-                let context = literal(&fixture_image::context(self.site).display().to_string());
-                json!({ "image": reference, "pull_policy": "never", "build": { "context": context } })
+                let context = literal(
+                    &fixture_image::context(self.deployment)
+                        .display()
+                        .to_string(),
+                );
+                json!({
+                    "image": reference,
+                    "pull_policy": "never",
+                    "build": { "context": context },
+                })
             }
-            Origin::Pulled(pull) => json!({ "image": reference, "pull_policy": policy(*pull) }),
+            Origin::Pulled(pull) => {
+                json!({ "image": reference, "pull_policy": pull_policy(*pull) })
+            }
             Origin::LatestCommit(_, pull) => {
-                json!({ "image": format!("{reference}:${{{commit}:-main}}"), "pull_policy": policy(*pull) })
+                json!({
+                    "image": format!("{reference}:${{{commit}:-main}}"),
+                    "pull_policy": pull_policy(*pull),
+                })
             }
             Origin::Built(build) => {
                 let context = literal(
-                    &checkout::folder(&build.from, &self.blueprint.workspace.settings)
+                    &checkout::folder(&build.from, &self.spec.workspace.settings)
                         .display()
                         .to_string(),
                 );
                 let labels = json!({ COMMIT_LABEL: format!("${{{commit}:-}}") });
-                let build = json!({ "context": context, "dockerfile": literal(&build.dockerfile), "labels": labels });
-                json!({ "image": reference, "pull_policy": policy(Pull::Never), "build": build })
+                let build = json!({
+                    "context": context,
+                    "dockerfile": literal(&build.dockerfile),
+                    "labels": labels,
+                });
+                json!({ "image": reference, "pull_policy": "never", "build": build })
             }
         };
         described["platform"] = image.platform.as_deref().map(literal).into();
@@ -209,7 +232,7 @@ impl Writer<'_> {
                 ),
                 Piece::PublicPort(to) => (
                     variable(&format!("port {} {}", to.service, to.port)),
-                    self.site.render(&[Piece::Port(to.clone())], None)?,
+                    self.deployment.render(&[Piece::Port(to.clone())], None)?,
                 ),
                 Piece::DataDir => {
                     text += &literal(image_of(service).data_path.as_deref().unwrap_or("/tmp"));
@@ -218,7 +241,7 @@ impl Writer<'_> {
                 fixed => {
                     text += &literal(
                         &self
-                            .site
+                            .deployment
                             .render(std::slice::from_ref(fixed), Some(&service.name))?,
                     );
                     continue;
@@ -228,6 +251,14 @@ impl Writer<'_> {
             self.variables.insert(name, piece.clone());
         }
         Ok(text)
+    }
+}
+
+fn pull_policy(pull: Pull) -> &'static str {
+    match pull {
+        Pull::Always => "always",
+        Pull::Missing => "missing",
+        Pull::Never => "never",
     }
 }
 

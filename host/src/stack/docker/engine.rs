@@ -109,17 +109,27 @@ pub enum State {
     Ended,
 }
 
+impl State {
+    /// Engines before 1.52 give health and exit code in this text alone.
+    fn of(status: &str) -> Self {
+        if status.starts_with("Exited (0)") {
+            Self::Done
+        } else if !status.starts_with("Up") || status.contains("(Paused)") {
+            Self::Ended
+        } else if status.contains("(unhealthy)") {
+            Self::Unhealthy
+        } else if status.contains("(health: starting)") {
+            Self::Starting
+        } else {
+            Self::Running
+        }
+    }
+}
+
 impl From<ContainerSummary> for Container {
     fn from(summary: ContainerSummary) -> Self {
-        // Engines before 1.52 give health and exit code in this text alone.
         let status = summary.status.unwrap_or_default();
-        let state = match () {
-            () if status.starts_with("Exited (0)") => State::Done,
-            () if !status.starts_with("Up") || status.contains("(Paused)") => State::Ended,
-            () if status.contains("(unhealthy)") => State::Unhealthy,
-            () if status.contains("(health: starting)") => State::Starting,
-            () => State::Running,
-        };
+        let state = State::of(&status);
         let networks = summary
             .network_settings
             .and_then(|settings| settings.networks)
@@ -214,7 +224,8 @@ pub async fn copy_log(container: &str, to: &Path, follow: bool) -> Result<()> {
 /// Removes the project's containers and networks, and keeps their logs in `logs`.
 pub async fn remove_containers(own: &Containers, logs: &Path) -> Result<Vec<Error>> {
     check_is_home_of(own).await?;
-    let (engine, project) = (connect().await?, &own.project);
+    let engine = connect().await?;
+    let project = &own.project;
     let remove = async |container: Container| {
         // Some log drivers cannot be read, which is no reason to leave the container.
         let _ = copy_log(

@@ -5,29 +5,28 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
 use crate::settings::Settings;
-use crate::stack::site::Site;
+use crate::stack::deployment::Deployment;
 use crate::{assets, files};
 
 /// The fixture's program, inside the image.
 pub const PROGRAM: &str = "/cf-integration";
 
 pub fn reference() -> Result<String> {
-    let program = std::env::current_exe()
-        .and_then(fs::metadata)
-        .context("cannot find this program")?;
-    let build = files::short_digest(format!("{:?}", (program.len(), program.modified().ok())));
+    let program = std::env::current_exe().context("cannot find this program")?;
+    let build = files::short_digest(files::stamp(&program));
     Ok(format!(
         "cf-integration-fixture:{}-{build}",
         env!("CARGO_PKG_VERSION")
     ))
 }
 
-pub fn context(site: &Site) -> PathBuf {
-    site.work_dir().join("fixture-image")
+pub fn context(deployment: &Deployment) -> PathBuf {
+    deployment.work_dir().join("fixture-image")
 }
 
-pub fn write_context(site: &Site, settings: &Settings) -> Result<()> {
-    let (context, root) = (context(site), context(site).join("root"));
+pub fn write_context(deployment: &Deployment, settings: &Settings) -> Result<()> {
+    let context = context(deployment);
+    let root = context.join("root");
     let copy = |from: &Path, to: PathBuf| {
         files::make_parent(&to).and_then(|_| fs::copy(from, &to).at(from))
     };

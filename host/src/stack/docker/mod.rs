@@ -16,9 +16,9 @@ use serde_json::Value;
 use tokio::io::AsyncReadExt;
 use tokio::time::{sleep, timeout};
 
+use super::deployment::Deployment;
 use super::journal::Containers;
-use super::site::Site;
-use super::{Blueprint, FIXTURE, fixture};
+use super::{FIXTURE, StackSpec, fixture};
 use crate::error::{Context, Error, Result, failure, usage};
 use crate::lane::{Address, Origin, Pull, Ready, Rebuild, Service};
 use crate::output::progress;
@@ -27,7 +27,7 @@ use crate::{checkout, files, yaml};
 use wire::http;
 
 /// Where each service listens inside its container.
-fn layout(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Containers {
+fn layout(spec: &StackSpec, deployment: &Deployment, services: &[Service]) -> Containers {
     let ports = |service: &Service| {
         service
             .ports
@@ -37,7 +37,7 @@ fn layout(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Container
             .collect()
     };
     Containers {
-        project: blueprint.project(&site.folder),
+        project: spec.project(&deployment.folder),
         engine: None,
         ports: services
             .iter()
@@ -47,20 +47,20 @@ fn layout(blueprint: &Blueprint, site: &Site, services: &[Service]) -> Container
 }
 
 /// The Compose file, merged with any overlays. It needs no engine, image or network.
-pub async fn config(blueprint: &Blueprint, services: &[Service]) -> Result<String> {
-    let site = Site {
-        folder: blueprint.folder(),
-        ..Site::default()
+pub async fn config(spec: &StackSpec, services: &[Service]) -> Result<String> {
+    let deployment = Deployment {
+        folder: spec.folder(),
+        ..Deployment::default()
     };
-    site.journal().live.containers = Some(layout(blueprint, &site, services));
-    let text = ComposeFile::of(blueprint, &site, services)?.text;
-    if blueprint.overlays.is_empty() {
+    deployment.journal().live.containers = Some(layout(spec, &deployment, services));
+    let text = ComposeFile::of(spec, &deployment, services)?.text;
+    if spec.overlays.is_empty() {
         return Ok(text);
     }
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    Compose::new(blueprint, &text, scratch.path())
+    Compose::new(spec, &text, scratch.path())
         .await?
-        .merged(&blueprint.project(&site.folder))
+        .merged(&spec.project(&deployment.folder))
         .await
 }
 
@@ -87,7 +87,10 @@ async fn build_overlays(compose: &Compose, project: &str, planned: &[Service]) -
             // The published image would be pulled and tested in its place.
             Some(_) => {
                 let error = usage!("an overlay cannot give `{name}` a `build`");
-                return Err(error.hint("build the image first, and give the overlay that `image` and `pull_policy: never`"));
+                return Err(error.hint(
+                    "build the image first, and give the overlay that `image` \
+                    and `pull_policy: never`",
+                ));
             }
         }
     }
@@ -96,31 +99,32 @@ async fn build_overlays(compose: &Compose, project: &str, planned: &[Service]) -
 
 /// Starts the containers, and gives each service's image digest.
 pub async fn start(
-    blueprint: &Blueprint,
-    site: &Site,
+    spec: &StackSpec,
+    deployment: &Deployment,
     services: &[Service],
 ) -> Result<BTreeMap<String, String>> {
-    let (settings, project) = (
-        &blueprint.workspace.settings,
-        blueprint.project(&site.folder),
-    );
+    let settings = &spec.workspace.settings;
+    let project = spec.project(&deployment.folder);
     engine::connect().await?;
     let engine = engine::address().await.map(String::from);
-    site.record(|journal| {
+    deployment.record(|journal| {
         journal.projects.insert(project.clone());
         journal.live.containers = Some(Containers {
             engine,
-            ..layout(blueprint, site, services)
+            ..layout(spec, deployment, services)
         });
     })?;
-    let file = ComposeFile::of(blueprint, site, services)?;
-    let mut compose = Compose::new(blueprint, &file.text, &site.work_dir()).await?;
+    let file = ComposeFile::of(spec, deployment, services)?;
+    let mut compose = Compose::new(spec, &file.text, &deployment.work_dir()).await?;
     for (name, piece) in file.variables {
-        compose.variables.insert(name, site.render(&[piece], None)?);
+        compose
+            .variables
+            .insert(name, deployment.render(&[piece], None)?);
     }
 
     for service in services {
-        let (name, image) = (&service.name, image_of(service));
+        let name = &service.name;
+        let image = image_of(service);
         let mut reference = image.reference.clone();
         let mut held = None;
         let (must_build, may_pull) = match &image.origin {
@@ -154,7 +158,7 @@ pub async fn start(
             let _lock = crate::lock::Lock::on(&reference).await?;
             if name != FIXTURE || engine::image(&reference).await?.is_none() {
                 (name == FIXTURE)
-                    .then(|| fixture_image::write_context(site, settings))
+                    .then(|| fixture_image::write_context(deployment, settings))
                     .transpose()?;
                 progress::step(
                     &format!("Build {reference}"),
@@ -163,7 +167,7 @@ pub async fn start(
                 .await?;
             }
         } else if !may_pull
-            && blueprint.overlays.is_empty()
+            && spec.overlays.is_empty()
             && engine::image(&reference).await?.is_none()
         {
             let error = failure!(
@@ -173,18 +177,18 @@ pub async fn start(
         }
     }
 
-    if !blueprint.overlays.is_empty() {
+    if !spec.overlays.is_empty() {
         build_overlays(&compose, &project, services).await?;
     }
     if let Err(error) = compose
         .run(&project, &["up", "--detach", "--no-build", "--quiet-pull"])
         .await
     {
-        return Err(broken_container(site, &project, services, false)
+        return Err(broken_container(deployment, &project, services, false)
             .await?
             .map_or(error.clone(), |broken| broken.within(error)));
     }
-    wait_ready(site, &project, services).await?;
+    wait_ready(deployment, &project, services).await?;
     let mut digests = BTreeMap::new();
     for container in engine::containers(&project).await? {
         digests.insert(
@@ -197,7 +201,7 @@ pub async fn start(
 
 /// A container that has ended or is unhealthy, with the end of its log.
 async fn broken_container(
-    site: &Site,
+    deployment: &Deployment,
     project: &str,
     services: &[Service],
     all_started: bool,
@@ -215,7 +219,7 @@ async fn broken_container(
         if is_broken {
             return Ok(Some(
                 log_of(
-                    site,
+                    deployment,
                     &container,
                     &format!("is not up ({})", container.status),
                 )
@@ -226,24 +230,24 @@ async fn broken_container(
     Ok(None)
 }
 
-async fn log_of(site: &Site, container: &engine::Container, what: &str) -> Error {
-    let log = site.log(&container.service);
+async fn log_of(deployment: &Deployment, container: &engine::Container, what: &str) -> Error {
+    let log = deployment.log(&container.service);
     let _ = engine::copy_log(&container.id, &log, false).await;
     failure!("the container of `{}` {what}", container.service).log(files::tail(&log))
 }
 
-async fn wait_ready(site: &Site, project: &str, services: &[Service]) -> Result<()> {
+async fn wait_ready(deployment: &Deployment, project: &str, services: &[Service]) -> Result<()> {
     let deadline = Instant::now() + START_LIMIT;
     let mut waiting: Vec<_> = services
         .iter()
         .filter(|service| service.name != fixture::IMAGE_SERVICE)
         .collect();
     loop {
-        if let Some(broken) = broken_container(site, project, services, true).await? {
+        if let Some(broken) = broken_container(deployment, project, services, true).await? {
             return Err(broken);
         }
         while let Some(service) = waiting.last()
-            && is_ready(site, service).await?
+            && is_ready(deployment, service).await?
         {
             waiting.pop();
         }
@@ -266,20 +270,20 @@ async fn wait_ready(site: &Site, project: &str, services: &[Service]) -> Result<
                 ));
             }
             Some(late) if Instant::now() > deadline => {
-                return Err(log_of(site, late, "was not ready in time").await);
+                return Err(log_of(deployment, late, "was not ready in time").await);
             }
             Some(_) => sleep(Duration::from_millis(100)).await,
         }
     }
 }
 
-async fn is_ready(site: &Site, service: &Service) -> Result<bool> {
+async fn is_ready(deployment: &Deployment, service: &Service) -> Result<bool> {
     let address = Address {
         service: service.name.clone(),
         port: service.ports[0].clone(),
     };
     let status = async |path| {
-        let url = site.url(&address, path)?;
+        let url = deployment.url(&address, path)?;
         Ok::<_, Error>(
             http::Client::for_url(&url)?
                 .status(&url, Duration::from_secs(5))
@@ -292,7 +296,7 @@ async fn is_ready(site: &Site, service: &Service) -> Result<bool> {
         Ready::Answers(path) => matches!(status(path).await?, Some(200..300)),
         // The engine's proxy takes every connection, and hangs up at once if nothing is behind it.
         Ready::Listens => {
-            match tokio::net::TcpStream::connect(("127.0.0.1", site.port(&address)?)).await {
+            match tokio::net::TcpStream::connect(("127.0.0.1", deployment.port(&address)?)).await {
                 Ok(mut stream) => !matches!(
                     timeout(Duration::from_millis(30), stream.read_u8()).await,
                     Ok(Err(_))

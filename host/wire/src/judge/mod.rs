@@ -210,7 +210,10 @@ impl<'a> Judge<'a> {
             "complete": results::complete(method, self.revision),
             "input_required": results::INPUT_REQUIRED,
             "error": results::ERROR,
-            "unique": list.map(|list| json!({ "key": list.key, "field": list.identifying_field() })),
+            "unique": list.map(|list| json!({
+                "key": list.key,
+                "field": list.identifying_field(),
+            })),
             "mirrored_headers": list == Some(List::TOOLS) && self.revision.is_stateless(),
             "is_tool_call": method == "tools/call",
             "output_schema": self.tool.and_then(Tool::output_schema),

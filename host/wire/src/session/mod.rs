@@ -72,7 +72,8 @@ impl Session {
         self
     }
 
-    /// Sets the results for the server's requests, by capability: `sampling`, `elicitation` or `roots`.
+    /// Sets the results for the server's requests, by capability: `sampling`, `elicitation` or
+    /// `roots`.
     pub fn answer_with(&mut self, answers: Value) {
         self.answers.set(answers);
     }

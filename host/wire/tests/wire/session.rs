@@ -148,7 +148,11 @@ async fn pages_are_joined_and_may_repeat_neither_a_name_nor_a_cursor() {
 
 #[tokio::test]
 async fn a_result_is_held_to_the_output_schema_once_the_tool_is_listed() {
-    let tool = json!({ "name": "t", "inputSchema": { "type": "object" }, "outputSchema": { "type": "object" } });
+    let tool = json!({
+        "name": "t",
+        "inputSchema": { "type": "object" },
+        "outputSchema": { "type": "object" },
+    });
     let server = InMemory::json_rpc(move |_, _| Ok(json!({ "tools": [tool], "content": [] })));
     let mut session = legacy(endpoint(server));
     assert!(

@@ -8,9 +8,9 @@ use std::time::Duration;
 use url::Url;
 
 use super::admin::Admin;
+use super::deployment::Deployment;
 use super::fixture::{self, FixtureSource};
 use super::journal::Journal;
-use super::site::Site;
 use super::vault::Vault;
 use super::{plan, processes};
 use crate::error::{Result, usage};
@@ -18,12 +18,13 @@ use crate::lane::DIRECT_LANE;
 use crate::lane::{Address, Plan, Program, PythonPackage, Service};
 use crate::lane::{Runtime, Traffic};
 use crate::plugin::{Lane, Plugin};
+use crate::settings::Settings;
 use crate::tools::python_project::{self, Project};
 use crate::workspace::Workspace;
 use crate::{files, tools};
 use wire::http;
 
-pub struct Blueprint {
+pub struct StackSpec {
     pub workspace: Arc<Workspace>,
     pub plugin: Arc<Plugin>,
     pub runtime: Runtime,
@@ -38,7 +39,7 @@ pub struct Blueprint {
     pub(super) standing_in_for: Option<String>,
 }
 
-impl Blueprint {
+impl StackSpec {
     pub async fn new(
         workspace: &Arc<Workspace>,
         plugin: Arc<Plugin>,
@@ -46,15 +47,11 @@ impl Blueprint {
         traffic: Traffic,
     ) -> Result<Self> {
         let settings = &workspace.settings;
-        let attached_to = (runtime == Runtime::Attach).then(|| {
-            let default = format!(
-                "http://127.0.0.1:{}",
-                settings.get("NGINX_PORT").unwrap_or("8080")
-            );
-            http::parse_url(settings.get("MCP_CLI_BASE_URL").unwrap_or(&default))
-                .map_err(|fault| fault.within("MCP_CLI_BASE_URL"))
-        });
-        let mut blueprint = Self {
+        let attached_to = match runtime {
+            Runtime::Attach => Some(attached_url(settings)?),
+            Runtime::Process | Runtime::Docker => None,
+        };
+        let mut spec = Self {
             workspace: workspace.clone(),
             plugin,
             runtime,
@@ -64,22 +61,21 @@ impl Blueprint {
             overlays: Vec::new(),
             neighbours: Vec::new(),
             fixed_ports: BTreeMap::new(),
-            attached_to: attached_to.transpose()?,
+            attached_to,
             standing_in_for: None,
         };
-        let nowhere = Arc::new(Site {
-            vault: blueprint.vault()?.into(),
+        let nowhere = Arc::new(Deployment {
+            vault: spec.vault()?.into(),
             read_only: true,
-            ..Site::default()
+            ..Deployment::default()
         });
-        blueprint.plan = blueprint.lane(&nowhere, traffic).plan().await?;
-        plan::check(&blueprint.plan, runtime).map_err(|broken| {
-            blueprint
-                .plugin
+        spec.plan = spec.lane(&nowhere, traffic).plan().await?;
+        plan::check(&spec.plan, runtime).map_err(|broken| {
+            spec.plugin
                 .stopped(format!("has a plan that is refused: {broken}"))
         })?;
-        blueprint.plugin.authorize(&blueprint.plan, runtime)?;
-        Ok(blueprint)
+        spec.plugin.authorize(&spec.plan, runtime)?;
+        Ok(spec)
     }
 
     /// For stopping the stack of a lane whose own plugin cannot be used.
@@ -97,7 +93,8 @@ impl Blueprint {
         })
     }
 
-    /// Where its generated secrets are. Another party's lane does not get those of the bundled ones.
+    /// Where its generated secrets are. Another party's lane does not get those of the bundled
+    /// ones.
     pub(super) fn secrets_dir(&self) -> PathBuf {
         let state_dir = self.workspace.settings.state_dir();
         if self.plugin.has_bundled_name {
@@ -113,19 +110,20 @@ impl Blueprint {
             .unwrap_or(&self.plugin.manifest.name)
     }
 
-    pub(super) fn lane(&self, site: &Arc<Site>, traffic: Traffic) -> Lane<'_, Admin> {
+    pub(super) fn lane(&self, deployment: &Arc<Deployment>, traffic: Traffic) -> Lane<'_, Admin> {
         Lane {
             plugin: &self.plugin,
-            secrets: site.vault().names(),
+            secrets: deployment.vault().names(),
             runtime: self.runtime,
             traffic,
-            host: Admin(site.clone()),
+            host: Admin(deployment.clone()),
         }
     }
 
     /// The services that run as processes, and those that run in containers.
     pub(super) fn services(&self) -> Result<(Vec<Service>, Vec<Service>)> {
-        let (fixture, planned) = (self.fixture.services()?, self.plan.services.clone());
+        let fixture = self.fixture.services()?;
+        let planned = self.plan.services.clone();
         Ok(match self.runtime {
             Runtime::Process => ([fixture, planned].concat(), Vec::new()),
             Runtime::Attach => (fixture, Vec::new()),
@@ -148,15 +146,20 @@ impl Blueprint {
     }
 
     fn python_packages(&self) -> impl Iterator<Item = &PythonPackage> {
-        let services = self
-            .plan
-            .services
+        self.local_services()
             .iter()
-            .filter(|_| self.runtime == Runtime::Process);
-        services.filter_map(|service| match &service.program {
-            Some(Program::Python(package)) => Some(package),
-            _ => None,
-        })
+            .filter_map(|service| match &service.program {
+                Some(Program::Python(package)) => Some(package),
+                _ => None,
+            })
+    }
+
+    /// The lane's services that run as processes.
+    fn local_services(&self) -> &[Service] {
+        match self.runtime {
+            Runtime::Process => &self.plan.services,
+            Runtime::Docker | Runtime::Attach => &[],
+        }
     }
 
     /// In a package's own checkout, a pass of its pinned release would be taken for the checkout's.
@@ -218,7 +221,8 @@ impl Blueprint {
     }
 
     fn vault(&self) -> Result<Vault> {
-        let (settings, mut vault) = (&self.workspace.settings, Vault::default());
+        let settings = &self.workspace.settings;
+        let mut vault = Vault::default();
         for (name, value) in settings.pick(&self.plugin.manifest.secrets) {
             vault.insert(&name, &value);
         }
@@ -227,8 +231,9 @@ impl Blueprint {
     }
 
     /// The stack in `folder`, as its journal has it.
-    pub(super) fn site(&self, folder: PathBuf, timeout: Duration) -> Result<Site> {
-        let (journal, mut vault) = (Journal::load(&folder)?, self.vault()?);
+    pub(super) fn deployment(&self, folder: PathBuf, timeout: Duration) -> Result<Deployment> {
+        let journal = Journal::load(&folder)?;
+        let mut vault = self.vault()?;
         for (name, value) in &journal.live.secrets {
             vault.insert(name, value);
         }
@@ -250,7 +255,7 @@ impl Blueprint {
             _ => None,
         };
         let attached_to = self.attached_to.clone();
-        Ok(Site {
+        Ok(Deployment {
             folder,
             attached_to,
             remote_fixture,
@@ -262,50 +267,50 @@ impl Blueprint {
     }
 
     /// A digest of all that would make the running services differ.
-    pub(super) fn fingerprint(&self, site: &Site) -> String {
-        let secrets: Vec<_> = self
-            .plan
-            .secrets
-            .iter()
-            .map(|secret| site.vault().get(&secret.name).ok().map(String::from))
-            .collect();
-        let programs = processes::supplied_programs(&self.plan.services)
-            .filter(|_| self.runtime == Runtime::Process)
-            .map(|(_, executable)| {
-                let file = tools::locate(executable, &self.workspace.settings.root)?
-                    .metadata()
-                    .ok()?;
-                Some((file.len(), file.modified().ok()))
-            });
+    pub(super) fn fingerprint(&self, deployment: &Deployment) -> String {
         let root = &self.workspace.settings.root;
-        let sources = self
-            .python_packages()
-            .map(|package| python_project::edits_digest(&root.join(&package.source)));
-        let (version, programs) = (
-            env!("CARGO_PKG_VERSION"),
-            (programs.collect::<Vec<_>>(), sources.collect::<Vec<_>>()),
-        );
-        files::sha256(format!(
-            "{:?}",
-            (
-                version,
-                self.plugin.digest(),
-                self.runtime,
-                &self.plan.services,
-                &self.fixture,
-                secrets,
-                programs
-            )
-        ))
+        let mut parts = vec![
+            env!("CARGO_PKG_VERSION").to_owned(),
+            self.plugin.digest().into(),
+            self.runtime.name().into(),
+            format!("{:?}", self.plan.services),
+            format!("{:?}", self.fixture),
+        ];
+        for secret in &self.plan.secrets {
+            parts.push(
+                deployment
+                    .vault()
+                    .get(&secret.name)
+                    .unwrap_or_default()
+                    .into(),
+            );
+        }
+        for (_, executable) in processes::supplied_programs(self.local_services()) {
+            parts.extend(tools::locate(executable, root).map(|path| files::stamp(&path)));
+        }
+        for package in self.python_packages() {
+            parts.push(python_project::edits_digest(&root.join(&package.source)));
+        }
+        files::sha256(parts.join("\0"))
     }
 
     /// A digest of the overlays, if there are any.
     pub(super) fn overlays_digest(&self) -> Option<String> {
+        if self.overlays.is_empty() {
+            return None;
+        }
         let contents: Vec<_> = self
             .overlays
             .iter()
             .map(|path| std::fs::read(path).ok())
             .collect();
-        (!contents.is_empty()).then(|| files::sha256(format!("{contents:?}")))
+        Some(files::sha256(format!("{contents:?}")))
     }
+}
+
+fn attached_url(settings: &Settings) -> Result<Url> {
+    let port = settings.get("NGINX_PORT").unwrap_or("8080");
+    let usual = format!("http://127.0.0.1:{port}");
+    let url = http::parse_url(settings.get("MCP_CLI_BASE_URL").unwrap_or(&usual));
+    Ok(url.map_err(|fault| fault.within("MCP_CLI_BASE_URL"))?)
 }

@@ -19,11 +19,12 @@ const LOOPBACK: &str = "127.0.0.1";
 /// This machine, as Docker Desktop's containers know it.
 pub const HOST_FROM_CONTAINER: &str = "host.docker.internal";
 
-const EARLY_FORBIDDEN: &str = "the gateway answered a session's first request with HTTP 403, and it was sent \
+const EARLY_FORBIDDEN: &str = "the gateway answered a session's first request with HTTP 403, and \
+    it was sent \
     again. The lane declares this quirk; real clients do not retry";
 
 #[derive(Default)]
-pub struct Site {
+pub struct Deployment {
     pub folder: PathBuf,
     /// Someone else's stack, which stands for every service but the fixture.
     pub attached_to: Option<Url>,
@@ -43,7 +44,7 @@ pub fn fixture_address() -> Address {
     }
 }
 
-impl Site {
+impl Deployment {
     pub fn journal(&self) -> MutexGuard<'_, Journal> {
         self.journal.lock().unwrap()
     }
@@ -78,10 +79,16 @@ impl Site {
     pub fn port(&self, address: &Address) -> Result<u16> {
         let Address { service, port } = address;
         let ports = &self.journal().live.ports;
-        ports.get(service).and_then(|ports| ports.get(port).copied()).ok_or_else(|| {
-            let planned = ports.keys().cloned().collect::<Vec<_>>().join(", ");
-            failure!("the lane names the port `{port}` of `{service}`, which is not in its plan of {planned}")
-        })
+        ports
+            .get(service)
+            .and_then(|ports| ports.get(port).copied())
+            .ok_or_else(|| {
+                let planned = ports.keys().cloned().collect::<Vec<_>>().join(", ");
+                failure!(
+                    "the lane names the port `{port}` of `{service}`, which is not in its plan \
+                of {planned}"
+                )
+            })
     }
 
     /// As the CLI reaches it. No path can lead to another host.
@@ -156,10 +163,8 @@ impl Site {
             (Piece::FixtureUrl, _) => match &self.remote_fixture {
                 Some(url) => url.to_string(),
                 None => {
-                    let (host, port) = (
-                        Piece::Host(fixture_address()),
-                        Piece::Port(fixture_address()),
-                    );
+                    let host = Piece::Host(fixture_address());
+                    let port = Piece::Port(fixture_address());
                     format!(
                         "http://{}:{}/mcp",
                         self.fill(&host, None)?,
