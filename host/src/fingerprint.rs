@@ -14,13 +14,15 @@ const READ_LIMIT: usize = 4000;
 pub const TIME_PATTERN: &str = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?";
 
 /// Applied in order. A `*` is a wildcard in a baseline, so none is left.
-const REPLACEMENTS: [(&str, &str); 10] = [
+const REPLACEMENTS: [(&str, &str); 11] = [
     (r"\s+", " "),
     (r"\*{4,}", "<secret>"),
     (r"\*", "<star>"),
     (TIME_PATTERN, "<time>"),
     (r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<id>"),
     (r"\b1[6-9]\d{8}(\d{3})?\b", "<time>"),
+    // A backend has one address among processes, and another among containers.
+    (r"(https?://)[\w.-]+:\d{2,5}\b", "$1<address>"),
     (r"(localhost|\d+\.\d+\.\d+\.\d+|\]):\d{2,5}\b", "$1:<port>"),
     (r"\b\d+(\.\d+)? ?ms\b", "<duration>"),
     (r#"("id\\?": ?|\bfor id )\d+"#, "$1<id>"),
@@ -92,7 +94,8 @@ mod tests {
                 "token V1StGXR8Z5jdHi6BmyTq0a",
                 "token Uakgb1J5m9AI0B1EoMRBcd",
             ),
-            ("http://127.0.0.1:20001/mcp", "http://127.0.0.1:31999/mcp"),
+            ("127.0.0.1:20001 refused", "127.0.0.1:31999 refused"),
+            ("http://localhost:20001/mcp", "http://fixture:8080/mcp"),
             (
                 "after 12 ms, at 1799150000",
                 "after 3.5ms, at 1799150001123",

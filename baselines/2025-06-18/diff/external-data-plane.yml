@@ -1,48 +1,64 @@
 findings:
 - scenario: capabilities
+  check: added /instructions
+  name: ""
+  status: FAILURE
+  fault: it is "Rust MCP conformance test server"
+- scenario: capabilities
   check: dropped /result/logging
   name: ""
   status: FAILURE
+  fault: dropped
 - scenario: capabilities
   check: dropped /result/prompts/listChanged
   name: ""
   status: FAILURE
+  fault: dropped
 - scenario: capabilities
   check: dropped /result/tools/listChanged
   name: ""
   status: FAILURE
+  fault: dropped
 - scenario: resources/read test://absent
   check: changed /error/code
   name: ""
   status: FAILURE
+  fault: it is -32602
 - scenario: resources/read test://static-binary
   check: added /result/cacheScope
   name: ""
   status: FAILURE
+  fault: it is "private"
 - scenario: resources/read test://static-binary
   check: added /result/ttlMs
   name: ""
   status: FAILURE
+  fault: it is 0
 - scenario: resources/read test://static-text
   check: added /result/cacheScope
   name: ""
   status: FAILURE
+  fault: it is "private"
 - scenario: resources/read test://static-text
   check: added /result/ttlMs
   name: ""
   status: FAILURE
+  fault: it is 0
 - scenario: resources/read test://template/1/data
   check: added /result/cacheScope
   name: ""
   status: FAILURE
+  fault: it is "private"
 - scenario: resources/read test://template/1/data
   check: added /result/ttlMs
   name: ""
   status: FAILURE
+  fault: it is 0
 - scenario: tools/call test_tool_with_logging
   check: lost /notifications
   name: ""
   status: FAILURE
+  fault: 3 were sent, and 0 arrived
 passing:
   cf_integration_absent:
     same: [""]
@@ -84,5 +100,5 @@ passing:
     same: [""]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:ade4f96a281663ff447375b15958408073830bce34297b3f922b11e7bd3c3fa7
+  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
   fixture: cf-integration 0.1.0

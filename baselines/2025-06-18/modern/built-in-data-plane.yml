@@ -3,74 +3,97 @@ findings:
   check: prompts-get-embedded-resource
   name: PromptsGetEmbeddedResource
   status: FAILURE
+  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
 - scenario: prompts-get-simple
   check: prompts-get-simple
   name: PromptsGetSimple
   status: FAILURE
+  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
 - scenario: prompts-get-with-args
   check: prompts-get-with-args
   name: PromptsGetWithArgs
   status: FAILURE
+  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
 - scenario: prompts-get-with-image
   check: prompts-get-with-image
   name: PromptsGetWithImage
   status: FAILURE
+  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
 - scenario: resources-read-binary
   check: resources-read-binary
   name: ResourcesReadBinary
   status: FAILURE
+  fault: Content missing blob field
 - scenario: resources-read-text
   check: resources-read-text
   name: ResourcesReadText
   status: FAILURE
+  fault: Content missing text field
 - scenario: resources-subscribe
   check: resources-subscribe
   name: ResourcesSubscribe
   status: FAILURE
+  fault: "Failed: Method not found"
 - scenario: resources-templates-read
   check: resources-templates-read
   name: ResourcesTemplateRead
   status: FAILURE
+  fault: "Failed: Resource template not found for 'test://template/123/data'"
 - scenario: resources-unsubscribe
   check: resources-unsubscribe
   name: ResourcesUnsubscribe
   status: FAILURE
+  fault: "Failed: Method not found"
 - scenario: server-session-lifecycle
   check: server-session-terminated-returns-404
   name: SessionTerminatedReturns404
   status: FAILURE
+  fault: Expected 404 on terminated session ID, got 200
 - scenario: tools-call-audio
   check: tools-call-audio
   name: ToolsCallAudio
   status: FAILURE
+  fault: No audio content found
 - scenario: tools-call-elicitation
   check: tools-call-elicitation
   name: ToolsCallElicitation
   status: FAILURE
+  fault: Server did not request elicitation from client
 - scenario: tools-call-embedded-resource
   check: tools-call-embedded-resource
   name: ToolsCallEmbeddedResource
   status: FAILURE
+  fault: No resource content found
 - scenario: tools-call-image
   check: tools-call-image
   name: ToolsCallImage
   status: FAILURE
+  fault: No image content found
 - scenario: tools-call-mixed-content
   check: tools-call-mixed-content
   name: ToolsCallMixedContent
   status: FAILURE
+  fault: Expected multiple content items; Missing image content; Missing resource content
 - scenario: tools-call-sampling
   check: tools-call-sampling
   name: ToolsCallSampling
   status: FAILURE
+  fault: Server did not request sampling from client
+- scenario: tools-call-simple-text
+  check: tools-call-simple-text
+  name: ToolsCallSimpleText
+  status: FAILURE
+  fault: "`test_simple_text` gave a tool error: [{\"type\":\"text\",\"text\":\"Tool invocation failed: Failed to create upstream MCP session for http://<address>/mcp: [http_error] HTTPStatusError: Client error '400 Bad Request' for url 'http://<address>/mcp… 441e8ff2"
 - scenario: tools-call-with-logging
   check: tools-call-with-logging
   name: ToolsCallWithLogging
   status: FAILURE
+  fault: No log notifications received
 - scenario: tools-call-with-progress
   check: tools-call-with-progress
   name: ToolsCallWithProgress
   status: FAILURE
+  fault: No progress notifications received
 passing:
   completion-complete:
     completion-complete: [CompletionComplete]
@@ -126,6 +149,8 @@ passing:
   tools-call-mixed-content:
     wire-schema-valid: [WireSchemaValid]
   tools-call-sampling:
+    wire-schema-valid: [WireSchemaValid]
+  tools-call-simple-text:
     wire-schema-valid: [WireSchemaValid]
   tools-call-with-logging:
     wire-schema-valid: [WireSchemaValid]

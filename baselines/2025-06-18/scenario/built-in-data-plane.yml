@@ -3,54 +3,72 @@ findings:
   check: step-2
   name: ""
   status: FAILURE
+  fault: a result
 - scenario: auth/keeps-a-session-to-its-user
   check: step-1
   name: ""
   status: FAILURE
+  fault: /http_status is 200
 - scenario: auth/publishes-its-oauth-metadata
   check: step-2
   name: ""
-  status: FAILURE
+  status: WARNING
+  fault: /headers/www-authenticate is "Bearer"
+- scenario: auth/publishes-its-oauth-metadata
+  check: step-7
+  name: ""
+  status: WARNING
+  fault: HTTP 404
 - scenario: catalogs/completes-an-argument
   check: step-1
   name: ""
   status: FAILURE
+  fault: /result/completion/values does not match an item like "paris"
 - scenario: http/ignores-forged-forwarding-headers
   check: step-1
   name: ""
-  status: FAILURE
+  status: WARNING
+  fault: /http_status is 200
 - scenario: http/refuses-a-foreign-host
   check: step-1
   name: ""
-  status: FAILURE
+  status: WARNING
+  fault: /http_status is 200
 - scenario: http/refuses-a-foreign-origin
   check: step-2
   name: ""
   status: FAILURE
+  fault: /http_status is 200
 - scenario: lifecycle/ends-a-session
   check: step-2
   name: ""
   status: FAILURE
+  fault: /http_status is 200
 - scenario: lifecycle/passes-a-cancellation-on
   check: step-1
   name: ""
   status: FAILURE
+  fault: a result
 - scenario: lifecycle/unknown-method-is-32601
   check: step-1
   name: ""
   status: FAILURE
+  fault: /error/code is -32602
 - scenario: streams/elicitation-in-a-session
   check: step-1
   name: ""
   status: FAILURE
+  fault: "a tool error: The client has not declared support for \"elicitation/create\"."
 - scenario: streams/roots-in-a-session
   check: step-1
   name: ""
   status: FAILURE
+  fault: "a tool error: The client has not declared support for \"roots/list\"."
 - scenario: streams/sampling-in-a-session
   check: step-1
   name: ""
   status: FAILURE
+  fault: "a tool error: The client has not declared support for \"sampling/createMessage\"."
 passing:
   access/malformed-token:
     steps: [""]
@@ -65,8 +83,6 @@ passing:
   auth/refuses-a-made-up-token:
     steps: [""]
   auth/refuses-a-token-for-another-audience:
-    steps: [""]
-  catalogs/a-bad-cursor-is-refused:
     steps: [""]
   catalogs/an-unknown-prompt-is-refused:
     steps: [""]

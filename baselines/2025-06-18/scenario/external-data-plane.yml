@@ -3,42 +3,57 @@ findings:
   check: step-2
   name: ""
   status: FAILURE
+  fault: /http_status is 200
 - scenario: access/token-for-another-server
   check: step-2
   name: ""
   status: FAILURE
+  fault: a result
 - scenario: access/token-without-the-execute-permission
   check: step-2
   name: ""
   status: FAILURE
+  fault: a result
 - scenario: auth/challenges-a-request-without-a-token
   check: step-1
   name: ""
-  status: FAILURE
+  status: WARNING
+  fault: /headers/www-authenticate is nothing
 - scenario: auth/keeps-a-session-to-its-user
   check: step-1
   name: ""
   status: FAILURE
+  fault: /http_status is 200
 - scenario: auth/publishes-its-oauth-metadata
   check: step-2
   name: ""
-  status: FAILURE
+  status: WARNING
+  fault: /headers/www-authenticate is nothing
+- scenario: auth/publishes-its-oauth-metadata
+  check: step-7
+  name: ""
+  status: WARNING
+  fault: HTTP 404
 - scenario: lifecycle/demands-the-session-id
   check: step-1
   name: ""
-  status: FAILURE
+  status: WARNING
+  fault: /http_status is 422
 - scenario: streams/elicitation-in-a-session
   check: step-1
   name: ""
   status: FAILURE
+  fault: "a tool error: The client has not declared support for \"elicitation/create\"."
 - scenario: streams/roots-in-a-session
   check: step-1
   name: ""
   status: FAILURE
+  fault: "a tool error: The client has not declared support for \"roots/list\"."
 - scenario: streams/sampling-in-a-session
   check: step-1
   name: ""
   status: FAILURE
+  fault: "a tool error: The client has not declared support for \"sampling/createMessage\"."
 passing:
   access/malformed-token:
     steps: [""]
@@ -47,8 +62,6 @@ passing:
   auth/refuses-a-made-up-token:
     steps: [""]
   auth/refuses-a-token-for-another-audience:
-    steps: [""]
-  catalogs/a-bad-cursor-is-refused:
     steps: [""]
   catalogs/an-unknown-prompt-is-refused:
     steps: [""]
@@ -102,5 +115,5 @@ passing:
     steps: [""]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:ade4f96a281663ff447375b15958408073830bce34297b3f922b11e7bd3c3fa7
+  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
   fixture: cf-integration 0.1.0

@@ -1,7 +1,5 @@
 findings: []
 passing:
-  catalogs/a-bad-cursor-is-refused:
-    steps: [""]
   catalogs/an-unknown-prompt-is-refused:
     steps: [""]
   catalogs/an-unknown-resource-is-refused:

@@ -3,54 +3,67 @@ findings:
   check: localhost-host-rebinding-rejected
   name: DNSRebindingRejected
   status: FAILURE
+  fault: Expected HTTP 4xx for invalid Host/Origin headers, got 200
 - scenario: elicitation-sep1034-defaults
   check: elicitation-sep1034-general
   name: ElicitationSEP1034General
   status: FAILURE
+  fault: Server did not request elicitation from client
 - scenario: elicitation-sep1330-enums
   check: elicitation-sep1330-general
   name: ElicitationSEP1330General
   status: FAILURE
+  fault: Server did not request elicitation from client
 - scenario: prompts-get-embedded-resource
   check: prompts-get-embedded-resource
   name: PromptsGetEmbeddedResource
   status: FAILURE
+  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
 - scenario: prompts-get-with-image
   check: prompts-get-with-image
   name: PromptsGetWithImage
   status: FAILURE
+  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
 - scenario: resources-read-binary
   check: resources-read-binary
   name: ResourcesReadBinary
   status: FAILURE
+  fault: Content missing blob field
 - scenario: resources-subscribe
   check: resources-subscribe
   name: ResourcesSubscribe
   status: FAILURE
+  fault: "Failed: Method not found"
 - scenario: resources-templates-read
   check: resources-templates-read
   name: ResourcesTemplateRead
   status: FAILURE
+  fault: "Failed: Resource template not found for 'test://template/123/data'"
 - scenario: resources-unsubscribe
   check: resources-unsubscribe
   name: ResourcesUnsubscribe
   status: FAILURE
+  fault: "Failed: Method not found"
 - scenario: server-session-lifecycle
   check: server-session-terminated-returns-404
   name: SessionTerminatedReturns404
   status: FAILURE
+  fault: Expected 404 on terminated session ID, got 200
 - scenario: server-sse-polling
   check: server-sse-retry-field
   name: ServerSendsRetryField
   status: WARNING
+  fault: Server did not send retry field. This is recommended for controlling client reconnection timing.
 - scenario: tools-call-elicitation
   check: tools-call-elicitation
   name: ToolsCallElicitation
   status: FAILURE
+  fault: Server did not request elicitation from client
 - scenario: tools-call-sampling
   check: tools-call-sampling
   name: ToolsCallSampling
   status: FAILURE
+  fault: Server did not request sampling from client
 passing:
   completion-complete:
     completion-complete: [CompletionComplete]

@@ -3,26 +3,32 @@ findings:
   check: elicitation-sep1034-general
   name: ElicitationSEP1034General
   status: FAILURE
+  fault: Server did not request elicitation from client
 - scenario: elicitation-sep1330-enums
   check: elicitation-sep1330-general
   name: ElicitationSEP1330General
   status: FAILURE
+  fault: Server did not request elicitation from client
 - scenario: logging-set-level
   check: logging-set-level
   name: LoggingSetLevel
   status: FAILURE
+  fault: "Failed: logging/setLevel"
 - scenario: tools-call-elicitation
   check: tools-call-elicitation
   name: ToolsCallElicitation
   status: FAILURE
+  fault: Server did not request elicitation from client
 - scenario: tools-call-sampling
   check: tools-call-sampling
   name: ToolsCallSampling
   status: FAILURE
+  fault: Server did not request sampling from client
 - scenario: tools-call-with-logging
   check: tools-call-with-logging
   name: ToolsCallWithLogging
   status: FAILURE
+  fault: "Failed: MCP error -32601: logging/setLevel"
 passing:
   completion-complete:
     completion-complete: [CompletionComplete]
@@ -128,6 +134,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:ade4f96a281663ff447375b15958408073830bce34297b3f922b11e7bd3c3fa7
+  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
   fixture: cf-integration 0.1.0
   runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"

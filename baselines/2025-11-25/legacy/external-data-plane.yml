@@ -3,86 +3,107 @@ findings:
   check: elicitation-sep1034-general
   name: ElicitationSEP1034General
   status: FAILURE
+  fault: "Failed: MCP error -32603: Routing problem... backend unavailable"
 - scenario: elicitation-sep1330-enums
   check: elicitation-sep1330-general
   name: ElicitationSEP1330General
   status: FAILURE
+  fault: "Failed: MCP error -32603: Routing problem... backend unavailable"
 - scenario: logging-set-level
   check: logging-set-level
   name: LoggingSetLevel
   status: FAILURE
+  fault: "Failed: logging/setLevel"
 - scenario: prompts-get-embedded-resource
   check: prompts-get-embedded-resource
   name: PromptsGetEmbeddedResource
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: prompts-get-simple
   check: prompts-get-simple
   name: PromptsGetSimple
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: prompts-get-with-args
   check: prompts-get-with-args
   name: PromptsGetWithArgs
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: prompts-get-with-image
   check: prompts-get-with-image
   name: PromptsGetWithImage
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: resources-read-binary
   check: resources-read-binary
   name: ResourcesReadBinary
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: resources-read-text
   check: resources-read-text
   name: ResourcesReadText
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: resources-templates-read
   check: resources-templates-read
   name: ResourcesTemplateRead
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: server-sse-polling
   check: server-sse-disconnect-resume
   name: ServerDisconnectResume
   status: WARNING
+  fault: Server did not send tool response after client reconnected with Last-Event-ID
 - scenario: tools-call-audio
   check: tools-call-audio
   name: ToolsCallAudio
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: tools-call-elicitation
   check: tools-call-elicitation
   name: ToolsCallElicitation
   status: FAILURE
+  fault: "Failed: MCP error -32603: Routing problem... backend unavailable"
 - scenario: tools-call-embedded-resource
   check: tools-call-embedded-resource
   name: ToolsCallEmbeddedResource
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: tools-call-error
   check: tools-call-error
   name: ToolsCallError
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: tools-call-image
   check: tools-call-image
   name: ToolsCallImage
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: tools-call-mixed-content
   check: tools-call-mixed-content
   name: ToolsCallMixedContent
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: tools-call-sampling
   check: tools-call-sampling
   name: ToolsCallSampling
   status: FAILURE
+  fault: "Failed: MCP error -32603: Routing problem... backend unavailable"
 - scenario: tools-call-simple-text
   check: tools-call-simple-text
   name: ToolsCallSimpleText
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 - scenario: tools-call-with-logging
   check: tools-call-with-logging
   name: ToolsCallWithLogging
   status: FAILURE
+  fault: "Failed: MCP error -32601: logging/setLevel"
 - scenario: tools-call-with-progress
   check: tools-call-with-progress
   name: ToolsCallWithProgress
   status: FAILURE
+  fault: "Failed: Routing problem... backend unavailable"
 passing:
   completion-complete:
     completion-complete: [CompletionComplete]
@@ -174,6 +195,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:ade4f96a281663ff447375b15958408073830bce34297b3f922b11e7bd3c3fa7
+  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
   fixture: cf-integration 0.1.0
   runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"

@@ -3,42 +3,52 @@ findings:
   check: completion-complete
   name: CompletionComplete
   status: FAILURE
+  fault: "Failed: Routing problem... got no responses from backends"
 - scenario: elicitation-sep1034-defaults
   check: elicitation-sep1034-general
   name: ElicitationSEP1034General
   status: FAILURE
+  fault: Server did not request elicitation from client
 - scenario: elicitation-sep1330-enums
   check: elicitation-sep1330-general
   name: ElicitationSEP1330General
   status: FAILURE
+  fault: Server did not request elicitation from client
 - scenario: json-schema-2020-12
   check: json-schema-2020-12-tool-found
   name: JsonSchema2020_12ToolFound
   status: FAILURE
+  fault: "Tool 'json_schema_2020_12_tool' not found. Available tools: none"
 - scenario: logging-set-level
   check: logging-set-level
   name: LoggingSetLevel
   status: FAILURE
+  fault: "Failed: logging/setLevel"
 - scenario: resources-subscribe
   check: resources-subscribe
   name: ResourcesSubscribe
   status: FAILURE
+  fault: "Failed: Routing problem... got no responses from backends"
 - scenario: resources-unsubscribe
   check: resources-unsubscribe
   name: ResourcesUnsubscribe
   status: FAILURE
+  fault: "Failed: Routing problem... got no responses from backends"
 - scenario: tools-call-elicitation
   check: tools-call-elicitation
   name: ToolsCallElicitation
   status: FAILURE
+  fault: Server did not request elicitation from client
 - scenario: tools-call-sampling
   check: tools-call-sampling
   name: ToolsCallSampling
   status: FAILURE
+  fault: Server did not request sampling from client
 - scenario: tools-call-with-logging
   check: tools-call-with-logging
   name: ToolsCallWithLogging
   status: FAILURE
+  fault: "Failed: MCP error -32601: logging/setLevel"
 passing:
   completion-complete:
     wire-schema-valid: [WireSchemaValid]
@@ -133,6 +143,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:ade4f96a281663ff447375b15958408073830bce34297b3f922b11e7bd3c3fa7
+  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
   fixture: cf-integration 0.1.0
   runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"

@@ -3,38 +3,47 @@ findings:
   check: dropped /result/completions
   name: ""
   status: FAILURE
+  fault: dropped
 - scenario: capabilities
   check: dropped /result/logging
   name: ""
   status: FAILURE
+  fault: dropped
 - scenario: capabilities
   check: dropped /result/prompts
   name: ""
   status: FAILURE
+  fault: dropped
 - scenario: capabilities
   check: dropped /result/resources
   name: ""
   status: FAILURE
+  fault: dropped
 - scenario: capabilities
   check: dropped /result/tools
   name: ""
   status: FAILURE
+  fault: dropped
 - scenario: prompts/list
   check: changed outcome
   name: ""
   status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
 - scenario: resources/list
   check: changed outcome
   name: ""
   status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
 - scenario: resources/templates/list
   check: changed outcome
   name: ""
   status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
 - scenario: tools/list
   check: changed outcome
   name: ""
   status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
 passing:
   cf_integration_absent:
     same: [""]
@@ -78,5 +87,5 @@ passing:
     same: [""]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:ade4f96a281663ff447375b15958408073830bce34297b3f922b11e7bd3c3fa7
+  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
   fixture: cf-integration 0.1.0

@@ -3,6 +3,7 @@ findings:
   check: revision-refused
   name: RevisionRefused
   status: FAILURE
+  fault: the revision is refused
 versions:
   control-plane: 1.0.7-20260921
   fixture: cf-integration 0.1.0

@@ -3,138 +3,172 @@ findings:
   check: sep-2549-cache-scope-valid
   name: CacheScopeValid
   status: FAILURE
+  fault: no endpoints returned cacheScope
 - scenario: caching
   check: sep-2549-prompts-list-caching-hints
   name: PromptsListCachingHints
   status: FAILURE
+  fault: "prompts/list returned JSON-RPC error -32603: Routing problem... session id not created"
 - scenario: caching
   check: sep-2549-resources-list-caching-hints
   name: ResourcesListCachingHints
   status: FAILURE
+  fault: "resources/list returned JSON-RPC error -32603: Routing problem... session id not created"
 - scenario: caching
   check: sep-2549-resources-templates-list-caching-hints
   name: ResourcesTemplatesListCachingHints
   status: FAILURE
+  fault: "resources/templates/list returned JSON-RPC error -32603: Routing problem... session id not created"
 - scenario: caching
   check: sep-2549-tools-list-caching-hints
   name: ToolsListCachingHints
   status: FAILURE
+  fault: "tools/list returned JSON-RPC error -32603: Routing problem... session id not created"
 - scenario: caching
   check: sep-2549-ttl-non-negative
   name: TtlNonNegative
   status: FAILURE
+  fault: no endpoints returned ttlMs
 - scenario: completion-complete
   check: completion-complete
   name: CompletionComplete
   status: FAILURE
+  fault: "Failed: Routing problem... session id not created"
 - scenario: http-custom-header-server-validation
   check: sep-2243-server-custom-setup
   name: HttpCustomHeaderServerValidationSetup
   status: FAILURE
+  fault: "tools/list discovery failed: HTTP 200, JSON-RPC error -32603: Routing problem... session id not created"
 - scenario: http-custom-header-server-validation
   check: sep-2243-server-decode-base64
   name: NotObserved
   status: FAILURE
+  fault: "Check was not observed: custom-header validation setup failed before this case ran."
 - scenario: http-custom-header-server-validation
   check: sep-2243-server-reject-invalid-param-chars
   name: NotObserved
   status: FAILURE
+  fault: "Check was not observed: custom-header validation setup failed before this case ran."
 - scenario: http-custom-header-server-validation
   check: sep-2243-server-reject-param-mismatch
   name: NotObserved
   status: FAILURE
+  fault: "Check was not observed: custom-header validation setup failed before this case ran."
 - scenario: http-custom-header-server-validation
   check: sep-2243-server-validate-param-match
   name: NotObserved
   status: FAILURE
+  fault: "Check was not observed: custom-header validation setup failed before this case ran."
 - scenario: http-header-validation
   check: sep-2243-server-accepts-whitespace-header-value
   name: ServerAcceptsWhitespaceHeaderValue
   status: FAILURE
+  fault: "Not testable: tools/list discovery failed, so the Mcp-Name header-validation cases could not be exercised"
 - scenario: http-header-validation
   check: sep-2243-server-reject-invalid-headers
   name: ServerRejectsMismatchedNameHeader
   status: FAILURE
+  fault: "Not testable: tools/list discovery failed, so the Mcp-Name header-validation cases could not be exercised"
 - scenario: http-header-validation
   check: sep-2243-server-reject-invalid-headers
   name: ServerRejectsMissingNameHeader
   status: FAILURE
+  fault: "Not testable: tools/list discovery failed, so the Mcp-Name header-validation cases could not be exercised"
 - scenario: http-header-validation
   check: sep-2243-server-standard-setup
   name: HttpHeaderValidationSetup
   status: FAILURE
+  fault: "tools/list discovery failed: HTTP 200, JSON-RPC error -32603: Routing problem... session id not created"
 - scenario: input-required-result-basic-elicitation
   check: sep-2322-elicitation-incomplete
   name: InputRequiredResultElicitationIncomplete
   status: FAILURE
+  fault: "JSON-RPC error: Missing required client capability"
 - scenario: input-required-result-basic-list-roots
   check: sep-2322-list-roots-incomplete
   name: InputRequiredResultListRootsIncomplete
   status: FAILURE
+  fault: "JSON-RPC error: Missing required client capability"
 - scenario: input-required-result-basic-sampling
   check: sep-2322-sampling-incomplete
   name: InputRequiredResultSamplingIncomplete
   status: FAILURE
+  fault: "JSON-RPC error: Missing required client capability"
 - scenario: input-required-result-capability-check
   check: sep-2322-respect-client-capabilities
   name: RespectClientCapabilities
   status: FAILURE
+  fault: Server returned complete result; expected InputRequiredResult with sampling-only inputRequests
 - scenario: input-required-result-missing-input-response
   check: sep-2322-missing-response-rerequests
   name: InputRequiredResultMissingResponseRerequests
   status: WARNING
+  fault: Server returned JSON-RPC error instead of re-requesting via InputRequiredResult. SEP-2322 recommends servers re-request missing information.
 - scenario: input-required-result-multi-round
   check: sep-2322-multi-round-r1
   name: InputRequiredResultMultiRoundR1
   status: FAILURE
+  fault: Expected InputRequiredResult with inputRequests and requestState
 - scenario: input-required-result-multiple-input-requests
   check: sep-2322-multiple-inputs-incomplete
   name: InputRequiredResultMultipleInputsIncomplete
   status: FAILURE
+  fault: "JSON-RPC error: Missing required client capability"
 - scenario: input-required-result-non-tool-request
   check: sep-2322-non-tool-incomplete
   name: InputRequiredResultNonToolIncomplete
   status: FAILURE
+  fault: "JSON-RPC error: Missing required client capability"
 - scenario: input-required-result-request-state
   check: sep-2322-request-state-incomplete
   name: InputRequiredResultRequestStateIncomplete
   status: FAILURE
+  fault: "JSON-RPC error: Missing required client capability"
 - scenario: input-required-result-result-type
   check: sep-2322-result-type-included
   name: ResultTypeIncluded
   status: FAILURE
+  fault: "JSON-RPC error: Missing required client capability"
 - scenario: input-required-result-tampered-state
   check: sep-2322-reject-tampered-state
   name: RejectTamperedState
   status: FAILURE
+  fault: "Prerequisite failed: could not get initial InputRequiredResult with requestState"
 - scenario: json-schema-2020-12
   check: json-schema-2020-12-error
   name: JsonSchema2020_12Error
   status: FAILURE
+  fault: "Failed: Routing problem... session id not created"
 - scenario: prompts-list
   check: prompts-list
   name: PromptsList
   status: FAILURE
+  fault: "Failed: Routing problem... session id not created"
 - scenario: resources-list
   check: resources-list
   name: ResourcesList
   status: FAILURE
+  fault: "Failed: Routing problem... session id not created"
 - scenario: server-stateless
   check: sep-2575-discover-capabilities-match-handlers
   name: DiscoverCapabilitiesMatchHandlers
   status: FAILURE
+  fault: Did not advertise tools capability but tools/list did not yield -32601
 - scenario: server-stateless
   check: sep-2575-http-server-no-independent-requests-on-stream
   name: HttpServerNoIndependentRequestsOnStream
   status: FAILURE
+  fault: "Not testable: server does not list the diagnostic tool 'test_streaming_elicitation' in tools/list, so the response stream could not be exercised"
 - scenario: server-stateless
   check: sep-2575-server-declares-prompts-in-discover
   name: ServerDeclaresPromptsInDiscover
   status: FAILURE
+  fault: Server handles prompts but did not declare prompts capability in discover result
 - scenario: tools-list
   check: tools-list
   name: ToolsList
   status: FAILURE
+  fault: "Failed: Routing problem... session id not created"
 passing:
   caching:
     wire-schema-valid: [WireSchemaValid]
@@ -260,6 +294,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:ade4f96a281663ff447375b15958408073830bce34297b3f922b11e7bd3c3fa7
+  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
   fixture: cf-integration 0.1.0
   runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"

@@ -3,26 +3,62 @@ findings:
   check: step-2
   name: ""
   status: FAILURE
+  fault: /http_status is 200
 - scenario: access/token-for-another-server
   check: step-2
   name: ""
   status: FAILURE
+  fault: a result
 - scenario: access/token-without-the-execute-permission
   check: step-2
   name: ""
   status: FAILURE
+  fault: a result
 - scenario: auth/challenges-a-request-without-a-token
   check: step-1
   name: ""
-  status: FAILURE
+  status: WARNING
+  fault: /headers/www-authenticate is nothing
 - scenario: auth/publishes-its-oauth-metadata
   check: step-7
   name: ""
+  status: WARNING
+  fault: HTTP 404
+- scenario: catalogs/a-bad-cursor-is-refused
+  check: step-1
+  name: ""
+  status: WARNING
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
+- scenario: catalogs/a-list-says-how-to-cache-it
+  check: step-1
+  name: ""
   status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
+- scenario: catalogs/completes-an-argument
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
+- scenario: catalogs/prompts-are-well-formed
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
+- scenario: catalogs/resources-are-well-formed
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
+- scenario: catalogs/tools-are-well-formed
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
 - scenario: streams/input-without-a-session
   check: step-1
   name: ""
   status: FAILURE
+  fault: "HTTP 400 with JSON-RPC error -32021: Missing required client capability"
 passing:
   access/malformed-token:
     steps: [""]
@@ -31,6 +67,14 @@ passing:
   auth/refuses-a-made-up-token:
     steps: [""]
   auth/refuses-a-token-for-another-audience:
+    steps: [""]
+  catalogs/an-unknown-prompt-is-refused:
+    steps: [""]
+  catalogs/an-unknown-resource-is-32602:
+    steps: [""]
+  catalogs/an-unknown-resource-is-refused:
+    steps: [""]
+  catalogs/an-unknown-tool-is-refused:
     steps: [""]
   catalogs/structured-content-is-exact:
     steps: [""]
@@ -64,5 +108,5 @@ passing:
     steps: [""]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:ade4f96a281663ff447375b15958408073830bce34297b3f922b11e7bd3c3fa7
+  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
   fixture: cf-integration 0.1.0

@@ -1,7 +1,5 @@
 findings: []
 passing:
-  catalogs/a-bad-cursor-is-refused:
-    steps: [""]
   catalogs/a-list-says-how-to-cache-it:
     steps: [""]
   catalogs/an-unknown-prompt-is-refused:

@@ -95,11 +95,10 @@ impl Group {
     /// container may be never.
     #[cfg(unix)]
     fn has_running_member(&self) -> bool {
-        use rustix::process::{Pid, getpgid, test_kill_process_group};
-        let Some(group) = Pid::from_raw(self.pid as i32) else {
-            return false;
-        };
-        if test_kill_process_group(group).is_err() || matches!(self.leader(), Leader::Replaced) {
+        use nix::unistd::{Pid, getpgid};
+        let group = Pid::from_raw(self.pid as i32);
+        let is_empty = nix::sys::signal::killpg(group, None).is_err();
+        if is_empty || matches!(self.leader(), Leader::Replaced) {
             return false;
         }
         let Ok(mut system) = System::new() else {
@@ -111,8 +110,8 @@ impl Group {
             ProcessRefreshKind::nothing().without_tasks(),
         );
         system.processes().values().any(|process| {
-            let is_member = Pid::from_raw(process.pid().as_u32() as i32)
-                .is_some_and(|pid| getpgid(Some(pid)) == Ok(group));
+            let pid = Pid::from_raw(process.pid().as_u32() as i32);
+            let is_member = getpgid(Some(pid)) == Ok(group);
             is_member
                 && !matches!(
                     process.status(),
@@ -129,13 +128,19 @@ impl Group {
 
     #[cfg(unix)]
     fn signal(&self, kill: bool) {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        let Some(pid) = Pid::from_raw(self.pid as i32).filter(|pid| !pid.is_init()) else {
+        use nix::sys::signal::{Signal, killpg};
+        // 0 and 1 would stand for our own group, and for every process.
+        let Ok(pid @ 2..) = i32::try_from(self.pid) else {
             return;
         };
         if !matches!(self.leader(), Leader::Replaced) {
+            let signal = if kill {
+                Signal::SIGKILL
+            } else {
+                Signal::SIGTERM
+            };
             // An error means that the group has ended already.
-            let _ = kill_process_group(pid, if kill { Signal::KILL } else { Signal::TERM });
+            let _ = killpg(nix::unistd::Pid::from_raw(pid), signal);
         }
     }
 

@@ -67,7 +67,7 @@ impl<'a> ControlPlane<'a> {
     /// `logging/setLevel` from any client sets the level of the whole gateway, and slows it.
     pub fn restore_log_level(&self) -> Result<()> {
         let level = json!({ "level": LOG_LEVEL.to_lowercase() });
-        self.call(request("POST", "/v1/logging/setLevel").json(&level))?;
+        self.call(request("POST", "/logging/setLevel").json(&level))?;
         Ok(())
     }
 
