@@ -10,8 +10,8 @@ use crate::support::{Fixture, Workspace, component};
 
 const CELL: &str = ".integration/conformance/2025-06-18/dual/url";
 const BASELINE: &str = "tests/conformance/baselines/2025-06-18/dual/url.yml";
-const FINDING: &str =
-    "- scenario: prompts-list\n  check: prompts-list\n  name: PromptsList\n  status: FAILURE\n";
+const FINDING: &str = "- scenario: prompts-list\n  check: prompts-list\n  name: PromptsList\n  status: FAILURE\n  \
+    fault: \"Failed: no\"\n";
 
 /// A workspace with blessed results, in which `prompts-list` fails.
 fn blessed() -> Workspace {
@@ -231,9 +231,9 @@ fn a_bad_baseline_stops_the_run_before_it_starts_and_a_missing_one_fails_it() {
     workspace
         .run(command)
         .exits(2)
-        .says("fixture-direct.yml:6: the entry for prompts-list:prompts-list is a duplicate");
-    workspace.write(file, format!("findings: []\n#{}", " ".repeat(1 << 20)));
-    workspace.run(command).exits(2).says("limit of 1 MiB");
+        .says("fixture-direct.yml:7: the entry for prompts-list:prompts-list is a duplicate");
+    workspace.write(file, format!("findings: []\n#{}", " ".repeat(16 << 20)));
+    workspace.run(command).exits(2).says("limit of 16 MiB");
     #[cfg(unix)]
     {
         fs::remove_file(workspace.path(file)).unwrap();

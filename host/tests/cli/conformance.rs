@@ -147,21 +147,22 @@ fn a_servers_text_stays_text_in_the_reports() {
 }
 
 #[test]
-fn a_refused_revision_is_one_row_that_fails_until_it_is_blessed() {
+fn a_refused_revision_is_one_row_and_alone_never_a_pass() {
     let fixture = Fixture::start("legacy");
     let workspace = Workspace::new();
     let command = format!("conformance run --url {} --format json", fixture.url);
     assert_eq!(
-        workspace.run(&command).exits(1).rows(),
+        workspace.run(&command).exits(3).rows(),
         ["FAIL 2026-07-28/dual server::url::protocol-revision"]
     );
     workspace
         .run(&format!("{command} --bless"))
         .exits(3)
-        .says("nothing to bless");
+        .says("nothing of it was checked");
+    let reference = Fixture::start("dual");
     for other in [
         "scenario run".into(),
-        format!("diff --reference-url {}", fixture.url),
+        format!("diff --reference-url {}", reference.url),
     ] {
         workspace
             .run(&format!("{other} --url {} --bless", fixture.url))
@@ -175,7 +176,7 @@ fn a_refused_revision_is_one_row_that_fails_until_it_is_blessed() {
         ))
         .exits(0);
     assert_eq!(
-        workspace.run(&command).exits(0).rows(),
+        workspace.run(&command).exits(3).rows(),
         ["XFAIL 2026-07-28/dual server::url::protocol-revision"]
     );
 
@@ -269,4 +270,41 @@ fn the_error_for_an_unknown_tool_passes_no_scenario() {
     let verdicts: Vec<_> = run.rows().iter().map(|row| row[..4].to_owned()).collect();
     assert_eq!(verdicts, ["PASS", "SKIP", "SKIP"]);
     run.says("`test_error_handling` gets the answer of a tool that does not exist");
+}
+
+#[test]
+fn a_call_in_a_session_may_carry_a_stateless_clients_meta() {
+    let scenario = "scenarios:\n- name: forwarded\n  steps:\n  - op: ToolsCall\n    input:\n      \
+        name: test_simple_text\n      _meta: {io.modelcontextprotocol/protocolVersion: 2026-07-28}\n";
+    for era in ["legacy", "dual"] {
+        let fixture = Fixture::start(era);
+        let workspace = Workspace::new();
+        workspace.write("meta.yml", scenario);
+        workspace
+            .run(&format!(
+                "scenario run meta.yml --url {} --protocol-version legacy",
+                fixture.url
+            ))
+            .exits(0);
+    }
+}
+
+#[test]
+fn a_server_that_refuses_a_call_without_arguments_has_a_finding() {
+    let fixture = Fixture::start("dual");
+    let mock = Mock::on(&fixture.url, "tools/call", |request| {
+        if request.json["params"].get("arguments").is_some() {
+            return Act::Pass;
+        }
+        let content = json!([{ "type": "text", "text": "no arguments" }]);
+        Act::Json(
+            200,
+            request.result(json!({ "content": content, "isError": true })),
+        )
+    });
+    let options = "--scenario tools-call-simple-text --client-version 2025-11-25";
+    Workspace::new()
+        .run(&format!("conformance run --url {} {options}", mock.url))
+        .exits(1)
+        .says("gave a tool error");
 }

@@ -77,7 +77,8 @@ fn the_main_job_passes_and_leaves_no_process_and_no_secret() {
         workspace.read("reports/conformance/2025-11-25/dual/mcp-conformance-comparison.md");
     assert!(
         comparison.contains(
-            "| tools-call-sampling | compliant | failure | built-in dataplane only failure |"
+            "| tools-call-sampling | compliant | failure | failure of built-in dataplane, not of \
+             the fixture |"
         ),
         "{comparison}"
     );
@@ -174,7 +175,7 @@ fn a_stack_that_is_up_is_used_and_left_running() {
         .says("It speaks 2025-06-18, 2025-11-25");
     workspace
         .run("conformance run --lane controlplane")
-        .exits(0)
+        .exits(3)
         .never_says("Start the controlplane");
     workspace
         .run(
@@ -204,6 +205,16 @@ fn a_stack_that_is_up_is_used_and_left_running() {
         .run("diff --lane controlplane --protocol-version legacy")
         .exits(0)
         .says("XFAIL");
+    // The diff and the packs have turned the gateway's log level up.
+    let log_size = || {
+        workspace
+            .read(".integration/stacks/controlplane/logs/gateway.log")
+            .matches("DEBUG")
+            .count()
+    };
+    let before = log_size();
+    workspace.run(PROBE).exits(0);
+    assert_eq!(log_size(), before);
     workspace
         .run("stack status")
         .exits(0)
@@ -347,8 +358,18 @@ fn in_its_checkout_the_release_is_not_tested_unasked_and_edits_are_not_missed() 
     workspace
         .set("CF_CONTROLPLANE_PACKAGE", ".")
         .write("mine.py", &start);
+    let commit = "git -c user.name=test -c user.email=test@example.com commit -q -m change";
+    let commit = workspace.shell(&format!(
+        "git init -q && git add mine.py && {commit} && git rev-parse HEAD"
+    ));
+    workspace.write("mine.py", start + "# edited\n");
     workspace.run("stack up --topology controlplane").exits(0);
-    workspace.run(PROBE).exits(0).never_says("Start the");
+    workspace
+        .run(PROBE)
+        .exits(0)
+        .never_says("Start the")
+        .says(&format!("gateway commit {commit:.12}, modified"))
+        .says("path of gateway /");
     workspace.write("mine.py", "def main(): exit('the edit')\n");
     workspace
         .run(PROBE)

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::mock::{Act, Mock, closed_port};
+use crate::support::mock::{Act, Mock, closed_port, tool};
 use crate::support::{Fixture, Workspace};
 
 #[test]
@@ -74,15 +74,16 @@ fn on_another_server_only_safe_and_named_tools_are_called() {
     let server = |prefix: &'static str| {
         Mock::start("", move |request| {
             let tools = ["echo", "test_simple_text", "delete_all", "mine"]
-                .map(|name| json!({ "name": format!("{prefix}{name}") }));
-            Act::Json(
-                200,
-                request.result(json!({
-                    "supportedVersions": ["2026-07-28"],
-                    "capabilities": {},
-                    "tools": if request.is("tools/list") { &tools[..] } else { &[] },
-                })),
-            )
+                .map(|name| tool(&format!("{prefix}{name}")));
+            let result = match request.json["method"].as_str() {
+                Some("server/discover") => {
+                    json!({ "supportedVersions": ["2026-07-28"], "capabilities": {} })
+                }
+                Some("tools/list") => json!({ "tools": tools }),
+                Some("tools/call") => json!({ "content": [] }),
+                _ => return Act::Json(200, request.error(-32601)),
+            };
+            Act::Json(200, request.result(result))
         })
     };
     let direct = server("");
@@ -110,4 +111,29 @@ fn on_another_server_only_safe_and_named_tools_are_called() {
         .exits(1)
         .says("missing /echo")
         .says("added /gw-echo");
+}
+
+#[test]
+fn a_gateway_is_not_compared_with_itself() {
+    let line = "diff --url http://localhost:1/mcp --reference-url http://127.0.0.1:1/mcp/";
+    Workspace::new().run(line).exits(2).says("are the same");
+}
+
+#[test]
+fn two_broken_replies_are_no_agreement() {
+    let fixture = Fixture::start("dual");
+    let broken = || {
+        Mock::on(&fixture.url, "prompts/list", |_| {
+            Act::Json(500, String::new())
+        })
+    };
+    let line = format!(
+        "diff --url {} --reference-url {}",
+        broken().url,
+        broken().url
+    );
+    Workspace::new()
+        .run(&line)
+        .never_says("PASS 2026-07-28 diff::url::prompts/list")
+        .says("PASS 2026-07-28 diff::url::tools/list");
 }

@@ -63,7 +63,12 @@ fn verdicts_agree_with_the_official_runners() {
 fn each_suite_is_the_runners_own() {
     let fixture = Fixture::start("dual");
     let workspace = Workspace::new();
-    for (suite, scenarios) in [("active", 20), ("draft", 19), ("pending", 3)] {
+    for (suite, scenarios) in [
+        ("required", 37),
+        ("active", 20),
+        ("draft", 19),
+        ("pending", 3),
+    ] {
         let run = workspace.run(&format!(
             "conformance run --url {} --spec-version 2026-07-28 --suite {suite} --format json",
             fixture.url
@@ -114,8 +119,9 @@ fn a_bless_keeps_comments_other_entries_and_the_client_list() {
             failing_prompts(&fixture).url
         ))
         .exits(0);
+    let text = workspace.read("known.yml");
     assert_eq!(
-        workspace.read("known.yml"),
+        text.split_once("cf-integration:\n").unwrap().0,
         "# Ours.\nserver:\n# Not yet.\n- tasks-lifecycle # later\n- \
          prompts-list:prompts-list\nclient:\n- auth/dpop # theirs\n"
     );

@@ -13,23 +13,33 @@ const BASELINES: &str = "tests/conformance/baselines";
 #[test]
 fn a_kill_at_any_point_leaves_the_baselines_whole_and_nothing_running() {
     let workspace = Workspace::new();
-    let bless = format!("{RUN} --bless");
-    workspace.run(&bless).exits(0);
-    let before = workspace.files(BASELINES);
+    let bless = format!("{RUN},legacy --bless");
+    let empty = |era: &str| {
+        workspace.write(
+            &format!("{BASELINES}/2025-06-18/{era}/fixture-direct.yml"),
+            "findings: []\n",
+        )
+    };
     let began = Instant::now();
     workspace.run(&bless).exits(0);
+    let new = workspace.files(BASELINES);
     // The points are spread over a run, however fast this machine is.
     let length = began.elapsed().min(Duration::from_secs(4));
-    for eighth in 0..8 {
+    for eighth in 1..=8 {
+        empty("dual");
+        empty("legacy");
+        let old = workspace.files(BASELINES);
         let running = workspace.start(&bless);
         sleep(length * eighth / 8);
         running.signal(["KILL", "TERM"][eighth as usize % 2]);
         running.wait();
         workspace.run("stack down").exits(0);
         workspace.assert_no_processes();
+        // Whoever next reads the baselines finishes a bless that was committed.
+        workspace.run("probe --lane fixture-direct").exits(0);
+        let left = workspace.files(BASELINES);
+        assert!(left == old || left == new, "{left:?}");
     }
-    workspace.run(RUN).exits(0);
-    assert_eq!(workspace.files(BASELINES), before);
 }
 
 #[test]

@@ -33,16 +33,11 @@ fn assert_list_is_refused(act: impl Fn(&Request) -> Act + Send + Sync + 'static,
         }
     });
     let target = format!("--url {} --protocol-version legacy", mock.url);
-    let diff = format!("diff --reference-url {}", mock.url);
-    for (command, code) in [
-        ("probe", 3),
-        (&diff, 3),
-        ("load --smoke", 3),
-        ("scenario run pages.yml", 1),
-    ] {
+    let diff = format!("diff --reference-url {}", fixture.url);
+    for command in ["probe", &diff, "load --smoke", "scenario run pages.yml"] {
         workspace
             .run(&format!("{command} {target}"))
-            .exits(code)
+            .exits(3)
             .says(limit);
     }
 }
@@ -154,7 +149,7 @@ fn a_file_without_end() {
         (
             "known.yml",
             "conformance run --url http://127.0.0.1:1 --expected-failures known.yml",
-            "1 MiB",
+            "16 MiB",
         ),
         ("own.yml", "scenario check own.yml", "16 MiB"),
         (

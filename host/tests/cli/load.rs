@@ -1,10 +1,11 @@
 use std::collections::BTreeMap;
+use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::mock::{Act, Mock, Request, STREAM, silence};
+use crate::support::mock::{Act, Mock, Request, STREAM, closed_port, silence};
 use crate::support::{Fixture, Run, Workspace};
 
 const ENGINES: [&str; 2] = ["native", "locust"];
@@ -129,7 +130,7 @@ fn errors_inside_http_200_are_counted_by_cause_and_have_no_latency() {
                     .replace("\"id\":", "\"id\":99999"),
             ),
             4 => Act::Json(200, request.result(text("something else"))),
-            _ => Act::Json(200, request.result(json!({ "content": [] }))),
+            _ => Act::Json(200, request.result(json!({}))),
         });
         let run = Workspace::new()
             .run(&format!(
@@ -139,10 +140,10 @@ fn errors_inside_http_200_are_counted_by_cause_and_have_no_latency() {
             .exits(1);
         let words = [
             "JSON-RPC error -32603",
-            "isError",
+            "a tool error",
             "no response with the request's id",
             "wrong content",
-            "no content",
+            "a malformed result",
         ];
         let served = |kind| served_in_turn(&mock, 6, kind);
         assert_eq!(
@@ -372,6 +373,8 @@ fn an_interrupted_run_leaves_its_reports_marked_as_cut_short() {
             .exits(1)
             .says("the run was cut short")
             .says("PASS audit files");
+        fs::remove_file(workspace.path("out/run.json")).unwrap();
+        workspace.run("load audit out").exits(1).says("cut short");
         workspace.assert_no_processes();
     }
 }
@@ -394,8 +397,9 @@ fn saved_runs_are_audited_and_compared() {
         .run(&format!("load --lane fixture-direct {BRIEF}"))
         .exits(0);
     workspace
-        .run("load compare out out --max-regression 0")
-        .exits(0);
+        .run("load compare out out")
+        .exits(2)
+        .says("worse than itself");
     workspace.run("load compare slow out").exits(0);
     workspace
         .run("load compare out slow --max-regression 50%")
@@ -439,9 +443,9 @@ fn saved_runs_are_audited_and_compared() {
         workspace.write("out/locust_stats.csv", changed);
         workspace.run("load audit out").exits(1).says(fault);
     }
-    std::fs::remove_file(workspace.path("slow/locust_failures.csv")).unwrap();
+    fs::remove_file(workspace.path("slow/locust_failures.csv")).unwrap();
     workspace
-        .run("load compare slow slow")
+        .run("load compare out slow")
         .exits(1)
         .says("locust_failures.csv is missing");
 }
@@ -456,7 +460,7 @@ fn smoke_beats_the_env_file_but_not_a_variable() {
             .exits(0)
     };
     users(workspace.set("LOCUST_RUN_TIME", "200ms"), "").says("with 7 users");
-    users(&workspace, "--smoke").says("with 1 users");
+    users(&workspace, "--smoke").says("with 1 user ");
     assert!(
         workspace
             .path(".integration/reports/load/fixture-direct/locust/locust_stats.csv")
@@ -487,11 +491,11 @@ fn both_engines_read_a_reply_alike() {
             )),
             3 => Act::Json(
                 200,
-                request.result(json!({ "resultType": "input_required" })),
+                request.result(json!({ "resultType": "input_required", "requestState": "" })),
             ),
             _ => Act::Json(
                 200,
-                request.result(json!({ "content": [{}], "_meta": { "name": "cf-integration" } })),
+                request.result(json!({ "content": [], "_meta": { "name": "cf-integration" } })),
             ),
         });
         let run = Workspace::new().run(&format!(
@@ -500,8 +504,8 @@ fn both_engines_read_a_reply_alike() {
         ));
         let words = [
             "no response with the request's id",
-            "a request from a stateless server",
-            "a result that is not complete",
+            "a broken response",
+            "a request for input",
             "wrong content",
         ];
         let served = |kind| served_in_turn(&mock, 5, kind);
@@ -648,4 +652,64 @@ fn a_misspelt_tool_is_named_at_the_start_and_in_the_servers_words() {
         .exits(1)
         .says("lists no tool \"ecko\"")
         .says("no tool is called `ecko`");
+}
+
+#[test]
+fn an_error_budget_covers_neither_a_death_nor_a_stall() {
+    let (_fixture, mock) = target(|number, _| {
+        std::thread::sleep(Duration::from_secs(if number == 20 { 4 } else { 0 }));
+        Act::Pass
+    });
+    let options = "--users 1 --max-error-rate 100% --format json";
+    let run = Workspace::new().run(&format!(
+        "load --url {} --run-time 5s --max-p95 1s {options}",
+        mock.url
+    ));
+    assert!(run.exits(1).rows().contains(&"FAIL url stall".into()));
+
+    let fixture = Fixture::start("dual");
+    let requests = AtomicUsize::new(0);
+    let dying = Mock::start(&fixture.url, move |_| {
+        if requests.fetch_add(1, SeqCst) < 20 {
+            Act::Pass
+        } else {
+            Act::Json(503, String::new())
+        }
+    });
+    let run = Workspace::new().run(&format!("load --url {} --run-time 1s {options}", dying.url));
+    assert!(run.exits(1).rows().contains(&"FAIL url alive".into()));
+}
+
+#[test]
+fn earlier_files_outlast_a_run_that_fails_and_do_not_pass_for_its() {
+    let workspace = Workspace::new();
+    workspace
+        .run(&format!("load --lane fixture-direct {BRIEF}"))
+        .exits(0);
+    let before = workspace.files("out");
+    workspace
+        .run(&format!("load --url {} {BRIEF}", closed_port()))
+        .exits(3);
+    assert_eq!(workspace.files("out"), before);
+    workspace
+        .run("load audit out")
+        .exits(3)
+        .says("did not finish");
+}
+
+#[test]
+fn runs_of_other_calls_are_compared_with_a_warning() {
+    let workspace = Workspace::new();
+    for tool in ["echo", "get_system_time"] {
+        let line = format!(
+            "load --lane fixture-direct --tool {tool} --smoke --run-time 200ms --output-dir {tool}"
+        );
+        workspace.run(&line).exits(0);
+    }
+    let line = "load compare echo get_system_time --max-regression 100000";
+    workspace
+        .run(line)
+        .exits(0)
+        .says("WARN compare same_settings");
+    workspace.run(&format!("{line} --strict")).exits(1);
 }

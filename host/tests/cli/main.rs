@@ -5,10 +5,13 @@ mod compose;
 mod conformance;
 #[cfg(unix)]
 mod controlplane;
+#[cfg(unix)]
+mod deaths;
 mod diff;
 mod expected_failures;
 #[cfg(unix)]
 mod faults;
+mod gate;
 #[cfg(target_os = "linux")]
 mod limits;
 #[cfg(unix)]
@@ -20,11 +23,16 @@ mod packs;
 mod pinning;
 mod plugins;
 mod probe;
+mod replies;
 #[cfg(unix)]
 mod routing;
 mod scenarios;
 #[cfg(unix)]
 mod sdk_servers;
+mod secrets;
 mod settings;
+#[cfg(unix)]
+mod signals;
+mod stored;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,6 +1,6 @@
 //! An outage is not a finding: it is never judged and never blessed.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -151,33 +151,25 @@ fn a_killed_runner_or_fixture_is_named() {
 }
 
 #[test]
-fn a_session_that_is_forbidden_only_at_first_is_no_outage() {
+fn an_early_403_from_a_server_is_not_retried() {
     let fixture = Fixture::start("dual");
-    for (refusals, code) in [(2, 0), (usize::MAX, 3)] {
-        let counts = Mutex::new(HashMap::<String, usize>::new());
-        let mock = Mock::start(&fixture.url, move |request| {
-            let Some(session) = request.header("mcp-session-id") else {
-                return Act::Pass;
-            };
-            let count = *counts
-                .lock()
-                .unwrap()
-                .entry(session.into())
-                .and_modify(|count| *count += 1)
-                .or_default();
-            if count < refusals {
+    let sessions = Mutex::new(HashSet::new());
+    let mock = Mock::start(&fixture.url, move |request| {
+        match request.header("mcp-session-id") {
+            Some(session) if sessions.lock().unwrap().insert(session.to_owned()) => {
                 Act::Json(403, String::new())
-            } else {
-                Act::Pass
             }
-        });
-        for command in [
-            "probe --protocol-version",
-            "conformance run --scenario ping --spec-version",
-        ] {
-            Workspace::new()
-                .run(&format!("{command} legacy --url {}", mock.url))
-                .exits(code);
+            _ => Act::Pass,
         }
+    });
+    for command in [
+        "probe --protocol-version",
+        "conformance run --scenario ping --spec-version",
+        "scenario run --filter 32601 --protocol-version",
+    ] {
+        Workspace::new()
+            .run(&format!("{command} legacy --url {}", mock.url))
+            .exits(1)
+            .says("FAIL");
     }
 }

@@ -16,6 +16,17 @@ const IDENTITIES: [&str; 5] = [
     "other-audience",
 ];
 
+/// A server with one of these faults gets a warning.
+const ADVICE: [&str; 7] = [
+    "auth/publishes-its-oauth-metadata",
+    "catalogs/a-bad-cursor-is-refused",
+    "http/grants-no-cors-to-strangers",
+    "http/ignores-forged-forwarding-headers",
+    "http/refuses-a-foreign-host",
+    "lifecycle/answers-404-for-an-unknown-session",
+    "lifecycle/demands-the-session-id",
+];
+
 /// Puts sound authorization in front of the fixture, which has none.
 fn guard(request: &Request) -> Act {
     match request
@@ -187,7 +198,7 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
             "catalogs/structured-content-is-exact",
             "modern",
             method("tools/call"),
-            json!({ "structuredContent": { "n": 9007199254740992u64 } }),
+            json!({ "content": [], "structuredContent": { "n": 9007199254740992u64 } }),
         ),
         (
             "catalogs/prompts-are-well-formed",
@@ -289,7 +300,7 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
             "lifecycle/answers-404-for-an-unknown-session",
             "legacy",
             made_up_session,
-            fine(),
+            json!({}),
         ),
         (
             "lifecycle/ends-a-session",
@@ -325,7 +336,7 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
             "catalogs/a-list-says-how-to-cache-it",
             "modern",
             method("tools/list"),
-            fine(),
+            json!({ "tools": [], "ttlMs": "long" }),
         ),
         (
             "lifecycle/refuses-malformed-json",
@@ -403,6 +414,20 @@ fn every_scenario_passes_on_a_sound_server_and_has_a_fault_here() {
             "PASS",
         ));
     }
+    // The fixture's lists have one page.
+    let paging = |request: &Request| {
+        let is_first_page = request.is("tools/list") && request.json["params"]["cursor"].is_null();
+        is_first_page.then(|| {
+            Act::Json(
+                200,
+                request.result(json!({ "tools": [], "nextCursor": "2" })),
+            )
+        })
+    };
+    passed.extend(names(
+        &run(&fixture, "--filter a-bad-cursor", paging).exits(0),
+        "PASS",
+    ));
     let listed = Workspace::new().run("scenario run --list").stdout;
     assert_eq!(
         passed,
@@ -435,7 +460,7 @@ fn every_scenario_fails_on_a_server_with_its_fault() {
             let head = "HTTP/1.1 200 OK\r\ncontent-type: \
                 text/event-stream\r\naccess-control-allow-origin: *\r\n\r\n";
             let result = if result.is_null() {
-                json!({})
+                json!({ "content": [] })
             } else {
                 result.clone()
             };
@@ -446,17 +471,13 @@ fn every_scenario_fails_on_a_server_with_its_fault() {
                 ))
             })
         };
-        assert_eq!(
-            names(
-                &run(
-                    &fixture,
-                    &format!("--protocol-version {revision} --filter {name}"),
-                    fault
-                )
-                .exits(1),
-                "FAIL"
-            ),
-            [name]
-        );
+        let options = format!("--protocol-version {revision} --filter {name} --strict");
+        let run = run(&fixture, &options, fault).exits(1);
+        let verdict = if ADVICE.contains(&name) {
+            "WARN"
+        } else {
+            "FAIL"
+        };
+        assert_eq!(names(&run, verdict), [name], "{}", run.stdout);
     }
 }

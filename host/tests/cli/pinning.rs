@@ -19,7 +19,7 @@ fn a_changed_byte_is_refused_until_it_is_locked_and_never_falls_through() {
     let original = bytes("plugins/dist/mcp-probe.wasm");
     workspace.write(
         "cf-integration.yml",
-        "# Ours.\nplugins:\n  dataplane:\n    version: 0.1 # stays\n",
+        "# Ours.\nplugins:\n  dataplane:\n    version: 0.2 # stays\n",
     );
     workspace.write("probe.wasm", &original);
     workspace
@@ -27,7 +27,7 @@ fn a_changed_byte_is_refused_until_it_is_locked_and_never_falls_through() {
         .exits(2)
         .says("is not in cf-integration.lock");
     workspace.run("plugin add probe.wasm").exits(0);
-    assert!(workspace.read("cf-integration.yml").starts_with("# Ours.\nplugins:\n  dataplane:\n    version: ^0.1 # stays\n  mcp-probe:\n    source: probe.wasm\n"));
+    assert!(workspace.read("cf-integration.yml").starts_with("# Ours.\nplugins:\n  dataplane:\n    version: ^0.2 # stays\n  mcp-probe:\n    source: probe.wasm\n"));
     workspace.run(&format!("{PROBE} --locked")).exits(0);
     workspace
         .run(&format!("{PROBE} --locked --plugin probe.wasm"))
@@ -48,7 +48,7 @@ fn a_changed_byte_is_refused_until_it_is_locked_and_never_falls_through() {
     workspace
         .run(&format!("{PROBE} --locked"))
         .exits(0)
-        .says("has No credential");
+        .says("conformance-gate 9.0.0");
     workspace
         .run("plugin list")
         .exits(0)
@@ -69,7 +69,7 @@ fn a_bundled_plugin_is_pinned_too_and_versions_are_required() {
             .read("cf-integration.lock")
             .replace("sha256:", "sha256:0"),
     );
-    workspace.run(PROBE).exits(2).says("has changed");
+    workspace.run(PROBE).exits(2).says("of another release");
     workspace.run("plugin lock").exits(0);
     workspace.write(
         "cf-integration.yml",
@@ -161,22 +161,4 @@ fn plugins_that_a_command_does_not_use_are_not_read() {
         "plugins: {unused: {source: absent.wasm}}",
     );
     workspace.run(PROBE).exits(0);
-}
-
-#[test]
-fn components_built_for_interface_0_1_0_still_run() {
-    let frozen = |name| format!("--plugin '{REPOSITORY}/host/tests/frozen/0.1.0/{name}.wasm'");
-    let plugins = [
-        "fixture-direct",
-        "mcp-probe",
-        "conformance-gate",
-        "mcp-diff",
-    ]
-    .map(frozen)
-    .join(" ");
-    for command in ["probe", "diff"] {
-        Workspace::new()
-            .run(&format!("{command} --lane fixture-direct {plugins}"))
-            .exits(0);
-    }
 }

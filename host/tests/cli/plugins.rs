@@ -184,8 +184,8 @@ fn a_file_that_is_no_plugin_gets_its_own_message() {
         (b"\0asm\x0d\0\x01\0".to_vec(), "no manifest"),
         (probe[..1000].to_vec(), "damaged"),
         (
-            replaced(&probe, "probe@0.1.0", "probe@0.2.0"),
-            "built for version 0.2.0 of the plugin interface",
+            replaced(&probe, "probe@0.2.0", "probe@0.3.0"),
+            "built for version 0.3.0 of the plugin interface",
         ),
         (
             replaced(&probe, r#""kind": "probe""#, r#""kind": "audit""#),

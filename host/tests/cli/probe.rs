@@ -2,7 +2,7 @@ use serde_json::json;
 
 #[cfg(unix)]
 use crate::support::BINARY;
-use crate::support::mock::{Act, Mock, Request, STREAM, closed_port};
+use crate::support::mock::{Act, Mock, Request, STREAM, closed_port, tool};
 use crate::support::{Fixture, Run, Workspace};
 
 /// Probes the real fixture through a mock that puts a fault in.
@@ -126,7 +126,7 @@ fn comments_do_not_extend_the_deadline() {
         "--timeout 1s",
         on("tools/call", |_| Act::Drip(STREAM.into(), ": ping\n\n")),
     )
-    .exits(3)
+    .exits(1)
     .says("tools/call")
     .says("timed out");
 }
@@ -195,7 +195,7 @@ fn pages_are_followed_and_a_loop_of_them_fails() {
     let first_page = |request: &Request| {
         Act::Json(
             200,
-            request.result(json!({ "tools": [{ "name": "a" }], "nextCursor": "1" })),
+            request.result(json!({ "tools": [tool("a")], "nextCursor": "1" })),
         )
     };
     probe_with(
@@ -203,10 +203,7 @@ fn pages_are_followed_and_a_loop_of_them_fails() {
         on("tools/list", move |request| {
             match request.json["params"]["cursor"].as_str() {
                 None => first_page(request),
-                Some(_) => Act::Json(
-                    200,
-                    request.result(json!({ "tools": [{ "name": "echo" }] })),
-                ),
+                Some(_) => Act::Json(200, request.result(json!({ "tools": [tool("echo")] }))),
             }
         }),
     )
@@ -215,7 +212,7 @@ fn pages_are_followed_and_a_loop_of_them_fails() {
     .says("PASS 2026-07-28 probe::url::tool_call");
     probe_with("", on("tools/list", first_page))
         .exits(1)
-        .says("a repeat");
+        .says("repeats the cursor");
 }
 
 #[test]
@@ -223,7 +220,7 @@ fn only_a_known_or_named_tool_is_called() {
     let listed = |request: &Request| match request.json["method"].as_str() {
         Some("tools/list") => Act::Json(
             200,
-            request.result(json!({ "tools": [{ "name": "echo_and_delete" }] })),
+            request.result(json!({ "tools": [tool("echo_and_delete")] })),
         ),
         Some("tools/call") => Act::Json(500, String::new()),
         _ => Act::Pass,
@@ -372,15 +369,11 @@ fn what_the_revision_forbids_fails_though_a_result_comes() {
         .says("a stateless server may not send");
     probe_with("--protocol-version legacy", on("tools/call", asks_first)).exits(0);
 
-    let of_unknown_kind = |request: &Request| {
-        Act::Json(
-            200,
-            echoed(request).replace("\"content\"", "\"resultType\":\"other\",\"content\""),
-        )
-    };
+    let of_unknown_kind =
+        |request: &Request| Act::Json(200, echoed(request).replace("complete", "other"));
     probe_with("", on("tools/call", of_unknown_kind))
         .exits(1)
-        .says("a complete result");
+        .says("/result/resultType is \"other\"");
 
     let greeting = json!({
         "supportedVersions": ["2026-07-28"],
@@ -397,4 +390,53 @@ fn what_the_revision_forbids_fails_though_a_result_comes() {
     )
     .exits(1)
     .says("does not declare the tools capability");
+}
+
+#[test]
+fn an_empty_list_passes_and_an_echo_gets_the_argument_of_its_schema() {
+    let listing = |tools: serde_json::Value| {
+        move |request: &Request| match request.json["method"].as_str() {
+            Some("tools/list") => Act::Json(200, request.result(json!({ "tools": tools }))),
+            Some("tools/call") => {
+                let said = request.json["params"]["arguments"]["text"].as_str();
+                Act::Json(200, request.text(said.unwrap_or("no text")))
+            }
+            _ => Act::Pass,
+        }
+    };
+    probe_with("", listing(json!([]))).exits(0).says("0 listed");
+    let schema = json!({ "type": "object", "properties": { "text": {} }, "required": ["text"] });
+    probe_with(
+        "",
+        listing(json!([{ "name": "echo", "inputSchema": schema }])),
+    )
+    .exits(0)
+    .says("PASS 2026-07-28 probe::url::tool_call");
+}
+
+#[test]
+fn a_header_that_may_be_no_credential_is_advice() {
+    for options in [
+        "--header 'X-Routing-Key: europe-west'",
+        "--header 'X-Jwt: abc.def.ghi'",
+    ] {
+        probe_with(options, |_| Act::Pass)
+            .exits(0)
+            .says("WARN 2026-07-28 probe::url::auth_negative");
+        probe_with(&format!("{options} --strict"), |_| Act::Pass).exits(1);
+    }
+}
+
+#[test]
+fn a_request_without_a_body_has_no_content_type() {
+    let strict = |request: &Request| {
+        if request.body.is_empty() && request.header("content-type").is_some() {
+            Act::Json(400, String::new())
+        } else {
+            Act::Pass
+        }
+    };
+    probe_with("--protocol-version legacy", strict)
+        .exits(0)
+        .says("PASS 2025-11-25 probe::url::session_end");
 }

@@ -130,6 +130,17 @@ fn routes_tokens_and_publishing_work_and_fail_closed() {
     );
     assert_eq!(fetch("GET", &format!("{gateway}/health"), "", "").0, 200);
 
+    let head = format!("{token}\r\nMcp-Param-tenant_id: 1\r\nMcp-Param-a.b: 2");
+    fetch("POST", &route, &head, INITIALIZE);
+    let forwarded = data_plane.seen().pop().unwrap();
+    assert_eq!(forwarded.header("mcp-param-tenant_id"), Some("1"));
+    assert_eq!(forwarded.header("mcp-param-a.b"), Some("2"));
+    workspace
+        .run("probe")
+        .says("Tested dataplane a script")
+        .says("path of dataplane /")
+        .says("nginx opens a new connection");
+
     broken.store(true, std::sync::atomic::Ordering::Relaxed);
     assert_eq!(answered(&route), (502, "nginx".into()));
     assert_eq!(

@@ -115,10 +115,7 @@ fn streams_are_read_as_the_standard_says() {
     let stream = |events: &'static str| {
         move |request: &Request| {
             Act::Drip(
-                format!(
-                    "{STREAM}{}",
-                    events.replace('R', &request.result(json!({})))
-                ),
+                format!("{STREAM}{}", events.replace('R', &request.text("hi"))),
                 ": ping\n\n",
             )
         }
@@ -251,6 +248,20 @@ fn a_file_that_would_check_less_than_it_seems_to_is_refused() {
             file(&["op: Ping"]).replace("  steps", "  defaults: {client_mode: clii}\n  steps"),
             "did you mean `cli`?",
         ),
+        (file(&["op: Ping, expect: {error: }"]), "has no value"),
+        (
+            file(&["op: Ping, expect: {http_status: '200'}"]),
+            "without quotes",
+        ),
+        (file(&["op: Http, input: {method: GE T}"]), "no HTTP method"),
+        (
+            file(&["op: Ping, input: {_meta: x}, progress: true"]),
+            "`_meta` that is a map",
+        ),
+        (
+            "scenarios: []\n---\nscenarios: []".into(),
+            "a second YAML document",
+        ),
         ("scenarios: []".into(), "has no scenarios"),
         (
             format!(
@@ -334,7 +345,7 @@ fn replies_that_only_look_like_the_expected_kind_fail() {
     };
     answered("expect: {status: error}", with_null_error)
         .exits(1)
-        .says("expected a JSON-RPC error");
+        .says("has both `result` and `error`");
 
     let unfinished = |request: &Request| {
         Act::Json(
@@ -350,7 +361,7 @@ fn replies_that_only_look_like_the_expected_kind_fail() {
     let named = |request: &Request| {
         Act::Raw(format!(
             "{STREAM}event: response\ndata: {}\n\n",
-            request.result(json!({}))
+            request.text("hi")
         ))
     };
     answered("name: a", named).exits(1);
@@ -364,8 +375,11 @@ fn replies_that_only_look_like_the_expected_kind_fail() {
 #[test]
 fn every_page_must_be_a_page() {
     for (second, fault) in [
-        (json!({ "tools": null }), "expected a list of tools"),
-        (json!({ "tools": [], "nextCursor": 3 }), "no string"),
+        (json!({ "tools": null }), "/result/tools is null"),
+        (
+            json!({ "tools": [], "nextCursor": 3 }),
+            "/result/nextCursor is 3",
+        ),
     ] {
         let pages = move |request: &Request| match (
             request.is("tools/list"),
@@ -415,4 +429,84 @@ fn a_misspelt_operation_is_refused_though_the_step_expects_an_error() {
         .exits(2)
         .says("did you mean `ToolsCall`?");
     run(&["op: NoSuchThing, expect: {status: error}"]).exits(0);
+}
+
+#[test]
+fn an_empty_list_is_expected_to_be_empty() {
+    run(&["op: ToolsList, expect: {result: {tools: []}}"])
+        .exits(1)
+        .says("expected []");
+}
+
+#[test]
+fn a_scenario_that_looked_at_nothing_is_no_pass() {
+    run(&["op: ToolsList, expect: {status: any}"])
+        .exits(3)
+        .says("nothing was checked");
+    run(&[
+        "op: ToolsList, capture: {page: /result}",
+        "op: Ping, when: {page: {nextCursor: a}}",
+    ])
+    .exits(3)
+    .says("no step that expects anything");
+    run(&["op: ToolsCall, input: {name: ecko}, expect: {status: refused}"])
+        .exits(2)
+        .says("did you mean `echo`?");
+}
+
+#[test]
+fn a_broken_list_fails_the_scenarios_that_need_its_tools() {
+    let text = file(&[ECHO]).replace("  steps", "  requires: {tools: [echo]}\n  steps");
+    let broken = |request: &Request| {
+        if request.is("tools/list") {
+            Act::Json(200, request.error(-32603))
+        } else {
+            Act::Pass
+        }
+    };
+    run_text(&text, "", broken)
+        .exits(1)
+        .says("cannot be looked up");
+}
+
+#[test]
+fn a_users_mistake_is_not_blessed() {
+    let text = file(&["op: Http, input: {url: 'http://127.0.0.1:1/'}"]);
+    run_text(&text, "--bless", |_| Act::Pass)
+        .exits(2)
+        .says("own origin")
+        .says("nothing was blessed");
+}
+
+#[test]
+fn numbers_travel_and_compare_exactly() {
+    let huge = "123456789012345678901234567890";
+    let repeat = |request: &Request| {
+        let arguments = &request.json["params"]["arguments"];
+        if request.is("tools/call") {
+            Act::Json(
+                200,
+                request.result(json!({ "content": [], "structuredContent": arguments })),
+            )
+        } else {
+            Act::Pass
+        }
+    };
+    for (last_digit, code) in [(0, 0), (1, 1)] {
+        let call = format!("op: ToolsCall, input: {{name: t, arguments: {{n: {huge}0}}}}");
+        let expect =
+            format!("expect: {{result: {{structuredContent: {{n: {huge}{last_digit}}}}}}}");
+        run_text(&file(&[&format!("{call}, {expect}")]), "", repeat).exits(code);
+    }
+}
+
+#[test]
+fn a_pack_can_be_printed_and_read_again() {
+    let workspace = Workspace::new();
+    let pack = workspace
+        .run("scenario show http/refuses-a-foreign-origin")
+        .exits(0)
+        .stdout;
+    workspace.write("copy.yml", pack);
+    workspace.run("scenario check copy.yml").exits(0);
 }

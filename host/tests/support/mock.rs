@@ -24,8 +24,26 @@ impl Request {
         self.json["method"] == method
     }
 
-    pub fn result(&self, result: Value) -> String {
+    /// The response with this result, and with what the stateless revision demands of any result.
+    pub fn result(&self, mut result: Value) -> String {
+        let is_stateless = self.header("mcp-protocol-version") >= Some("2026");
+        if is_stateless && let Some(fields) = result.as_object_mut() {
+            fields.entry("resultType").or_insert("complete".into());
+            if !self.is("tools/call") {
+                fields.entry("ttlMs").or_insert(0.into());
+                fields.entry("cacheScope").or_insert("private".into());
+            }
+        }
+        self.bare_result(result)
+    }
+
+    pub fn bare_result(&self, result: Value) -> String {
         json!({ "jsonrpc": "2.0", "id": self.json["id"], "result": result }).to_string()
+    }
+
+    /// The response with a tool's result that is this text.
+    pub fn text(&self, text: &str) -> String {
+        self.result(json!({ "content": [{ "type": "text", "text": text }] }))
     }
 
     pub fn error(&self, code: i32) -> String {
@@ -36,6 +54,11 @@ impl Request {
         })
         .to_string()
     }
+}
+
+/// A sound item of a list of tools.
+pub fn tool(name: &str) -> Value {
+    json!({ "name": name, "inputSchema": { "type": "object" } })
 }
 
 pub fn header<'a>(head: &'a str, name: &str) -> Option<&'a str> {
@@ -52,6 +75,7 @@ pub enum Act {
     Json(u16, String),
     /// Writes these bytes, and closes.
     Raw(String),
+    Bytes(Vec<u8>),
     /// Writes the first, and then the second every 100 ms without end.
     Drip(String, &'static str),
     /// Writes the first, and then the second as fast as it is read.
@@ -74,6 +98,21 @@ impl Mock {
     /// `real` is the URL of the server behind it.
     pub fn start(real: &str, act: impl Fn(&Request) -> Act + Send + Sync + 'static) -> Self {
         Self::start_on("127.0.0.1:0", real, act)
+    }
+
+    /// One that acts on the requests of one method, and passes the others on.
+    pub fn on(
+        real: &str,
+        method: &'static str,
+        act: impl Fn(&Request) -> Act + Send + Sync + 'static,
+    ) -> Self {
+        Self::start(real, move |request| {
+            if request.is(method) {
+                act(request)
+            } else {
+                Act::Pass
+            }
+        })
     }
 
     pub fn start_on(
@@ -150,7 +189,8 @@ fn serve(
             );
             stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes())
         }
-        Act::Raw(bytes) => stream.write_all(bytes.as_bytes()),
+        Act::Raw(text) => stream.write_all(text.as_bytes()),
+        Act::Bytes(bytes) => stream.write_all(&bytes),
         Act::Flood(first, again) => {
             let again = again.repeat(10_000);
             stream.write_all(first.as_bytes())?;
