@@ -11,7 +11,6 @@ import json
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import threading
@@ -25,7 +24,7 @@ from urllib.parse import urlsplit
 
 from load import gateways, generator
 from sizes import sizes
-from timing import CACHE, CF, NPX, REVISIONS, ROOT, alone, median, peak_mebibytes, race, row, run, serving, tool
+from timing import CACHE, CF, NPX, REVISIONS, ROOT, alone, build, median, peak_mebibytes, race, row, run, serving, tool
 
 
 def inspector(url: str) -> str:
@@ -132,7 +131,7 @@ def scenarios() -> None:
         ours = median(f"{CF} scenario run --pack protocol --url {url}", 10)
         official = median(f"{bare_runner(url)} --suite all --spec-version {REVISIONS[-1]}", 3)
         race("The protocol pack", ours, "one official suite", official)
-        alone("`diff --url`", f"{CF} diff --url {url} --reference-url {url}")
+        alone("`diff --url`", f"{CF} diff --url {url} --reference-url {url.replace('/mcp', '/dual/mcp')}")
         ours, bare = median(f"{CF} debug inspect --url {url}", 5), median(inspector(url), 5)
         row("`debug inspect`", f"{ours:.3f} s", f"bare Inspector: {bare:.3f} s", f"{ours / bare:.2f}× the time")
 
@@ -140,6 +139,7 @@ def scenarios() -> None:
 def small_commands() -> None:
     component = ROOT / "host/tests/components/lenient-gate.wasm"
     run(f"{CF} load --lane fixture-direct --smoke --run-time 1s --output-dir saved")
+    shutil.copytree("saved", "copy")
     for line in [
         "--version",
         "completions bash",
@@ -147,7 +147,7 @@ def small_commands() -> None:
         "probe --lane fixture-direct",
         "live --lane fixture-direct",
         "load audit saved",
-        "load compare saved saved",
+        "load compare saved copy",
         "stack config",
         "plugin list",
         f"plugin check {component}",
@@ -194,7 +194,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
 
 def main() -> None:
     sections = [SECTIONS[name] for name in sys.argv[1:] or SECTIONS]
-    subprocess.run(["cargo", "build", "--quiet", "--release", "--bins", "--examples"], cwd=ROOT, check=True)
+    build()
     with tempfile.TemporaryDirectory() as workspace:
         os.chdir(workspace)
         run(f"{CF} debug inspect --lane fixture-direct")

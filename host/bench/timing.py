@@ -27,6 +27,10 @@ class Run:
     output: str
 
 
+def build() -> None:
+    subprocess.run(["cargo", "build", "--quiet", "--release", "--bins", "--examples"], cwd=ROOT, check=True)
+
+
 def run(line: str, must_pass: bool = True) -> Run:
     began, before = time.perf_counter(), os.times()
     done = subprocess.run(shlex.split(line), capture_output=True, text=True, check=False)
