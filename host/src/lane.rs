@@ -201,6 +201,8 @@ pub struct Route {
 pub struct Provisioned {
     pub state: String,
     pub versions: Vec<(String, String)>,
+    #[serde(default)]
+    pub remarks: Vec<(String, String)>,
     pub seat_for_each: bool,
     pub routes_anywhere: bool,
 }

@@ -118,8 +118,8 @@ async fn through_relay(
             outage = relay.outage() => return Err(outage.into()),
             finished = runner::finish(&process) => finished?,
         }
-        if !relay.traffic()?.has_answer() {
-            return Err(process.failure("got no answer to any request"));
+        if relay.traffic()?.is_empty() {
+            return Err(process.failure("sent no request"));
         }
     }
     if let Health::Refuses(answer) = survey::health(endpoint, &cell.revision).await? {

@@ -168,6 +168,9 @@ impl Stack {
         for (service, path) in &live.paths {
             setting.insert(format!("path of {service}"), path.clone());
         }
+        if let Some(provisioned) = &live.provisioned {
+            setting.extend(provisioned.remarks.clone());
+        }
         setting.insert("runtime".into(), live.runtime.clone());
         setting
     }

@@ -23,11 +23,17 @@ impl Lane for External {
     }
 
     fn provision(context: &Context) -> Result<Provisioned> {
-        let provisioned = if Options::read(context)?.standalone {
+        let mut provisioned = if Options::read(context)?.standalone {
             Provisioned::new(&Value::Null)
         } else {
             contextforge::provision(context, &ControlPlane::new(context))?
         };
+        if context.runtime != Runtime::Attach {
+            let remark = "opens a new connection to the data plane for each request";
+            provisioned
+                .remarks
+                .push((services::NGINX.into(), remark.into()));
+        }
         // One user's sessions share backend state there: ending one empties the others.
         Ok(Provisioned {
             seat_for_each: true,

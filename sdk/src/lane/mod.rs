@@ -86,6 +86,7 @@ impl Provisioned {
         Self {
             state: state.to_string(),
             versions: Vec::new(),
+            remarks: Vec::new(),
             seat_for_each: false,
             routes_anywhere: false,
         }

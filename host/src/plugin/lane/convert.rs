@@ -246,6 +246,7 @@ impl From<lane::Provisioned> for Provisioned {
         Self {
             state: provisioned.state,
             versions: provisioned.versions,
+            remarks: provisioned.remarks,
             seat_for_each: provisioned.seat_for_each,
             routes_anywhere: provisioned.routes_anywhere,
         }

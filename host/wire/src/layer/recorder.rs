@@ -26,6 +26,11 @@ impl Traffic {
         !self.statuses.is_empty()
     }
 
+    /// Whether no request came to any end.
+    pub fn is_empty(&self) -> bool {
+        !self.has_answer() && self.dropped == 0 && self.timed_out == 0
+    }
+
     pub fn add(&mut self, other: Self) {
         for (status, count) in other.statuses {
             *self.statuses.entry(status).or_default() += count;
