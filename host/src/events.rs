@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::error::{Error, Result};
 
@@ -50,7 +50,22 @@ pub struct Row {
 pub struct Figures {
     pub table: String,
     /// Further fields of the JSON document.
-    pub fields: Vec<(&'static str, Value)>,
+    pub fields: Vec<(&'static str, Box<RawValue>)>,
+}
+
+impl Figures {
+    pub fn new(table: String) -> Self {
+        Self {
+            table,
+            fields: Vec::new(),
+        }
+    }
+
+    pub fn with(mut self, key: &'static str, value: &impl Serialize) -> Self {
+        let json = serde_json::value::to_raw_value(value).expect("our types have string keys");
+        self.fields.push((key, json));
+        self
+    }
 }
 
 impl Verdict {

@@ -2,7 +2,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::json;
 use wire::Revision;
 
 use super::probe::{RevisionArg, ToolArgs};
@@ -312,11 +311,8 @@ async fn measure_in_turn(
 
 fn show(runs: &[Audited]) {
     let summaries: BTreeMap<_, _> = runs.iter().map(|run| (&run.name, run.summary())).collect();
-    events::emit(Event::Figures(Figures {
-        table: load::table(runs),
-        fields: vec![
-            ("load", json!(summaries)),
-            ("costs", json!(load::costs(runs))),
-        ],
-    }));
+    let figures = Figures::new(load::table(runs))
+        .with("load", &summaries)
+        .with("costs", &load::costs(runs));
+    events::emit(Event::Figures(figures));
 }

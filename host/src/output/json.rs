@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::record::{Counts, Record};
@@ -24,7 +25,7 @@ struct Document<'a> {
     notes: &'a [String],
     rows: &'a [Row],
     #[serde(flatten)]
-    figures: BTreeMap<&'a str, &'a Value>,
+    figures: BTreeMap<&'a str, &'a RawValue>,
 }
 
 #[derive(Serialize)]
@@ -57,7 +58,7 @@ pub fn render(record: &Record) -> String {
         figures: record
             .figures
             .iter()
-            .map(|(key, value)| (*key, value))
+            .map(|(key, value)| (*key, &**value))
             .collect(),
     })
 }

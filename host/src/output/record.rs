@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::error::{Error, Exit, failure};
 use crate::events::{Row, Verdict};
@@ -18,7 +18,7 @@ pub struct Record {
     pub errors: Vec<Error>,
     pub notes: Vec<String>,
     pub tested: BTreeMap<String, String>,
-    pub figures: Vec<(&'static str, Value)>,
+    pub figures: Vec<(&'static str, Box<RawValue>)>,
 }
 
 /// How many rows have each verdict.

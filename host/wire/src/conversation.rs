@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::http::{HeaderMap, HeaderName, HeaderValue, header};
 use crate::judge::{Judge, Question};
 use crate::tools::Tools;
-use crate::{Reply, Revision};
+use crate::{Flaw, Outcome, Reply, Revision};
 
 pub const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
 pub const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
@@ -119,12 +119,13 @@ impl Conversation {
     }
 
     /// Takes from a reply what later requests depend on. A flawed one counts too.
-    pub fn learn(&mut self, method: &str, reply: &Reply) {
-        if method == "tools/list"
-            && let Some(result) = reply.result()
-            && let Some(tools) = result["tools"].as_array()
-        {
-            self.learn_tools(tools);
+    pub fn learn(&mut self, method: &str, reply: &Reply, outcome: &Result<Outcome, Flaw>) {
+        if method == "tools/list" {
+            let result = match outcome {
+                Ok(Outcome::Success(result)) => result,
+                _ => &reply.result().unwrap_or_default(),
+            };
+            self.learn_tools(result["tools"].as_array().map_or(&[], Vec::as_slice));
         }
         if method != "initialize" || self.revision.is_stateless() || !reply.status.is_success() {
             return;

@@ -267,7 +267,7 @@ impl Session {
             }
         }
         let outcome = self.conversation.judge(question).reply(&reply);
-        self.conversation.learn(question.method, &reply);
+        self.conversation.learn(question.method, &reply, &outcome);
         Ok(Exchange {
             reply,
             outcome,

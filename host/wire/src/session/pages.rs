@@ -14,8 +14,8 @@ const PAGE_LIMIT: usize = 10_000;
 pub struct Listing {
     /// From every page that had any, sound or not.
     pub items: Vec<Value>,
-    /// The first page that was no success, or else the last. It also has the flaws of the list
-    /// as a whole.
+    /// The first page that was no success, or else the last, whose outcome then has no items. It
+    /// also has the flaws of the list as a whole.
     pub exchange: Exchange,
 }
 
@@ -45,18 +45,18 @@ impl Session {
                 .request_with(list.method, params.clone(), options)
                 .await?;
             size += exchange.reply.last().len();
-            let mut page = exchange.reply.result().unwrap_or_default();
-            match page.get_mut(list.key) {
-                Some(Value::Array(more)) => items.append(more),
-                _ => {
+            let (more, cursor) = exchange.take_page(list);
+            match more {
+                Some(mut more) => items.append(&mut more),
+                None => {
                     exchange.add_flaw(Flaw::new(FlawKind::Malformed, "is no list").under(list.key))
                 }
             }
-            let Some(cursor) = page["nextCursor"].as_str() else {
+            let Some(cursor) = cursor else {
                 break exchange;
             };
-            if !cursors.insert(cursor.to_owned()) {
-                let detail = format!("repeats the cursor `{}`", redact::excerpt(cursor, 100));
+            if !cursors.insert(cursor.clone()) {
+                let detail = format!("repeats the cursor `{}`", redact::excerpt(&cursor, 100));
                 exchange.add_flaw(Flaw::new(FlawKind::Repeated, detail).under("nextCursor"));
                 break exchange;
             }
@@ -69,7 +69,10 @@ impl Session {
             }
         };
         let mut exchange = first_bad_page.unwrap_or(last_page);
-        if let Err(flaw) = check_unique(list, &items) {
+        // The judge has seen to it within each page.
+        if !cursors.is_empty()
+            && let Err(flaw) = check_unique(list, &items)
+        {
             exchange.add_flaw(flaw);
         }
         Ok(Listing { items, exchange })
@@ -77,6 +80,18 @@ impl Session {
 }
 
 impl Exchange {
+    /// Gives the items and the next cursor, of a flawed page too. A long list is not worth copying,
+    /// so a success is left without its items.
+    fn take_page(&mut self, list: List) -> (Option<Vec<Value>>, Option<String>) {
+        let page = match &mut self.outcome {
+            Ok(Outcome::Success(page)) => page,
+            _ => &mut self.reply.result().unwrap_or_default(),
+        };
+        let cursor = page["nextCursor"].as_str().map(String::from);
+        let items = page.get_mut(list.key).and_then(Value::as_array_mut);
+        (items.map(std::mem::take), cursor)
+    }
+
     /// Takes back a success, for a flaw in its result that one page cannot show.
     fn add_flaw(&mut self, flaw: Flaw) {
         if matches!(self.outcome, Ok(Outcome::Success(_))) {
