@@ -16,7 +16,7 @@ RELEASE = ROOT / "target/release"
 CF = str(RELEASE / "cf-integration")
 ECHO_TARGET = str(RELEASE / "examples/echo-target")
 CACHE = Path(os.environ.get("CF_CACHE_DIR", Path.home() / ".cache/cf-integration"))
-NPX = "npx --yes @modelcontextprotocol/conformance@0.2.0-alpha.11"
+NPX = "npx --yes @modelcontextprotocol/conformance@0.2.0-alpha.12"
 REVISIONS = ["2025-06-18", "2025-11-25", "2026-07-28"]
 
 

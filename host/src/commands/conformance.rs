@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::conformance::{
-    self, Cell, MatrixArgs, Results, Run, Saved, Selection, Suite, write_reports,
+    self, Cell, MatrixArgs, Results, Run, Runner, Saved, Selection, Suite, write_reports,
 };
 use crate::error::{Result, failure};
 use crate::events;
@@ -23,10 +23,12 @@ use wire::Revision;
 pub enum Command {
     /// Run the suite for each cell of the matrix, and judge it. Without --lane, the bundled lanes
     /// run
+    #[command(visible_alias = "r")]
     Run(Box<RunArgs>),
     /// Judge or bless saved results, without running anything
     Gate(Box<GateArgs>),
     /// Write the comparison reports again from saved results
+    #[command(visible_alias = "p")]
     Report(Folders),
 }
 
@@ -41,6 +43,9 @@ pub struct RunArgs {
     /// Skip the scenarios for capabilities that the server does not declare
     #[arg(long)]
     declared_only: bool,
+    /// Install and use this version of the official runner [default: 0.2.0-alpha.12]
+    #[arg(long, value_name = "VERSION")]
+    runner: Option<semver::Version>,
     /// How many suites run at once [default: one more than the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -53,7 +58,7 @@ pub struct RunArgs {
 #[derive(clap::Args)]
 pub struct GateArgs {
     /// Judge only this lane, or `url` (can be repeated)
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, short, value_name = "NAME")]
     lane: Vec<String>,
     #[command(flatten)]
     judging: Judging,
@@ -75,10 +80,10 @@ struct Judging {
 #[command(next_help_heading = "Files")]
 pub struct Folders {
     /// Where raw results are kept [default: the state folder, .integration]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     results_dir: Option<PathBuf>,
     /// Where reports are written [default: reports]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     output_dir: Option<PathBuf>,
 }
 
@@ -135,7 +140,11 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
 
 async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     let judging = &args.judging;
-    let selection = args.selection();
+    // A suite spends part of its time waiting.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let jobs = args.jobs.map_or(cores + 1, usize::from).min(1024);
+    let runner = Runner::new(args.runner.as_ref(), jobs);
+    let selection = args.selection(&runner).await?;
     let (specs, cells) = select(args, &selection, workspace).await?;
     let gate = Gate::new(&judging.gate, workspace)?;
     gate.check_files(cells.iter().map(Cell::baseline_file))
@@ -143,13 +152,7 @@ async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
 
     let output_dir = judging.folders.output(workspace);
     let results = Results::create(&judging.folders.results(workspace), &workspace.plugins).await?;
-    // A suite spends part of its time waiting.
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let run = Run::new(
-        &results,
-        &selection,
-        args.jobs.map_or(cores + 1, usize::from).min(1024),
-    );
+    let run = Run::new(&results, &selection, runner);
     let lane_done = async |lane: &str| {
         if !judging.gate.bless {
             conformance::judge(&gate, &output_dir, &run.finished(), |cell| {
@@ -178,27 +181,21 @@ async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
 }
 
 impl RunArgs {
-    fn selection(&self) -> Selection {
-        let declared_only = self.declared_only;
-        if !self.scenario.is_empty() {
-            return Selection {
-                scenarios: self.scenario.clone(),
-                suite: None,
-                declared_only,
-            };
-        }
+    async fn selection(&self, runner: &Runner) -> Result<Selection> {
+        let catalog = runner.catalog().await?;
         // A file for the official runner does not list the scenarios that are still pending.
         let usual = if self.judging.gate.expected_failures.is_some() {
             Suite::Required
         } else {
             Suite::All
         };
-        let suite = self.suite.unwrap_or(usual);
-        Selection {
-            scenarios: suite.scenarios(),
-            suite: Some(suite),
-            declared_only,
-        }
+        let mut selection = if self.scenario.is_empty() {
+            Selection::of_suite(catalog, self.suite.unwrap_or(usual))
+        } else {
+            Selection::of_scenarios(catalog, &self.scenario)?
+        };
+        selection.declared_only = self.declared_only;
+        Ok(selection)
     }
 
     fn usual_revision(&self) -> Revision {
@@ -234,7 +231,7 @@ async fn select(
         lanes.retain(|lane| lane.manifest.name != DIRECT_LANE);
         lanes.insert(0, workspace.plugins.find(Kind::Lane, DIRECT_LANE)?);
         specs = target
-            .lane_targets(workspace, &lanes, Traffic::Fixture)
+            .lane_targets(workspace, &lanes, Traffic::Fixture, target.lane.is_empty())
             .await?;
     }
     let mut cells = Vec::new();
@@ -242,18 +239,18 @@ async fn select(
         let as_client_too = target
             .plugin()
             .is_some_and(|lane| lane.manifest.client_direction);
-        cells.extend(judging.matrix.cells(
-            target.name(),
-            as_client_too,
-            &selection.scenarios,
-            args.usual_revision(),
-        )?);
+        cells.extend(
+            judging
+                .matrix
+                .cells(target.name(), as_client_too, args.usual_revision())?,
+        );
     }
+    cells.retain(|cell| !selection.scenarios_of(cell).is_empty());
     specs.retain(|target| cells.iter().any(|cell| cell.lane == target.name()));
     if let Some(idle) = scenario.iter().find(|name| {
         !cells
             .iter()
-            .any(|cell| cell.scenarios(&[]).contains(name.as_str()))
+            .any(|cell| selection.scenarios_of(cell).contains(name.as_str()))
     }) {
         return Err(
             failure!("nothing is selected for `{idle}`: it is in none of these suites")
@@ -319,8 +316,8 @@ fn describe(saved: &Saved) {
     events::tested(evidence.tested.clone());
     events::tested(evidence.versions.clone());
     let cell = &saved.cell;
-    let ran = cell.scenarios(&evidence.scenarios).len();
-    let all = cell.scenarios(&[]).len();
+    let ran = saved.selected().len();
+    let all = saved.listed.len();
     if ran < all {
         events::note(format!(
             "the results for {cell} are from a run of only {ran} of its {all} scenarios"

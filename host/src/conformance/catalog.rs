@@ -1,9 +1,12 @@
-//! The scenarios that the pinned runner has. A run that lacks one is incomplete.
+//! The scenarios that a runner has. A run that lacks one is incomplete.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::matrix::Direction;
+use super::matrix::{Cell, Direction};
 use wire::Revision;
+
+/// The runners whose scenarios are those below.
+pub const KNOWN_RUNNERS: [&str; 2] = ["0.2.0-alpha.11", "0.2.0-alpha.12"];
 
 const EVERY_REVISION: &str =
     "completion-complete tools-list tools-call-simple-text tools-call-image
@@ -99,23 +102,123 @@ impl Suite {
     }
 
     /// Its scenarios, or none to mean all.
-    pub fn scenarios(self) -> Vec<String> {
-        let is_in = |group: &str, name: &str| group.split_whitespace().any(|own| own == name);
-        let belongs = |name: &&str| match self {
-            Self::All => false,
-            Self::Required => ![PENDING, AS_CLIENT].iter().any(|group| is_in(group, name)),
-            Self::Active => ![PENDING, STATELESS, AS_CLIENT]
-                .iter()
-                .any(|group| is_in(group, name)),
-            Self::Draft => is_in(STATELESS, name),
-            Self::Pending => is_in(PENDING, name),
+    pub fn scenarios(self, catalog: &Catalog) -> Vec<String> {
+        if self == Self::All {
+            return Vec::new();
+        }
+        let belongs = |(name, revisions): &(&String, &BTreeSet<String>)| {
+            let is_pending = is_in(PENDING, name);
+            let is_draft = revisions.iter().all(|own| own.as_str() >= Revision::MODERN);
+            match self {
+                Self::All => true,
+                Self::Required => !is_pending,
+                Self::Active => !is_pending && !is_draft,
+                Self::Draft => is_draft,
+                Self::Pending => is_pending,
+            }
         };
-        every_scenario()
-            .into_iter()
-            .filter(belongs)
-            .map(String::from)
+        let chosen = catalog.server.iter().filter(belongs);
+        chosen.map(|(name, _)| name.clone()).collect()
+    }
+}
+
+fn is_in(group: &str, name: &str) -> bool {
+    group.split_whitespace().any(|own| own == name)
+}
+
+/// The revisions that each scenario is for.
+type Scenarios = BTreeMap<String, BTreeSet<String>>;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Catalog {
+    server: Scenarios,
+    client: Scenarios,
+}
+
+impl Catalog {
+    /// That of [`KNOWN_RUNNERS`]. The fixture serves all of it.
+    pub fn built_in() -> Self {
+        let mut catalog = Self::default();
+        for revision in Revision::KNOWN {
+            let groups: &[&str] = match revision {
+                Revision::MODERN => &[EVERY_REVISION, SINCE_2025_11, STATELESS],
+                Revision::LEGACY => &[EVERY_REVISION, WITH_SESSIONS, SINCE_2025_11, ONLY_2025_11],
+                _ => &[EVERY_REVISION, WITH_SESSIONS],
+            };
+            for name in groups.iter().flat_map(|group| group.split_whitespace()) {
+                catalog.add(Direction::Server, name, revision);
+            }
+        }
+        for name in AS_CLIENT.split_whitespace() {
+            catalog.add(Direction::Client, name, Revision::MODERN);
+        }
+        catalog
+    }
+
+    /// Reads the output of a runner's `list`: headings, and lines like `  - ping [2025-11-25]`.
+    pub fn from_list(list: &str) -> Option<Self> {
+        let mut catalog = Self::default();
+        let mut direction = None;
+        for line in list.lines() {
+            let Some(item) = line.trim().strip_prefix("- ") else {
+                direction = match line.split_whitespace().next() {
+                    Some("Server") => Some(Direction::Server),
+                    Some("Client") => Some(Direction::Client),
+                    _ => None,
+                };
+                continue;
+            };
+            let Some(direction) = direction else { continue };
+            let (name, revisions) = item.strip_suffix(']')?.split_once(" [")?;
+            for revision in revisions.split(',').map(str::trim) {
+                catalog.add(direction, name, revision);
+            }
+        }
+        (!catalog.server.is_empty()).then_some(catalog)
+    }
+
+    /// Leaves out what we cannot run: other revisions, extensions, and client scenarios for which
+    /// we know no calls.
+    fn add(&mut self, direction: Direction, name: &str, revision: &str) {
+        let scenarios = match direction {
+            Direction::Server if Revision::KNOWN.contains(&revision) => &mut self.server,
+            Direction::Client if revision == Revision::MODERN && is_in(AS_CLIENT, name) => {
+                &mut self.client
+            }
+            _ => return,
+        };
+        let revisions = scenarios.entry(name.into()).or_default();
+        revisions.insert(revision.into());
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.server.keys().chain(self.client.keys())
+    }
+
+    pub fn scenarios(&self, cell: &Cell) -> BTreeSet<&str> {
+        let scenarios = match cell.direction {
+            Direction::Server => &self.server,
+            Direction::Client => &self.client,
+        };
+        scenarios
+            .iter()
+            .filter(|(_, revisions)| revisions.contains(cell.revision.as_str()))
+            .map(|(name, _)| name.as_str())
             .collect()
     }
+}
+
+/// Whether the fixture was written with this scenario in mind.
+pub fn is_served_by_fixture(scenario: &str) -> bool {
+    [
+        EVERY_REVISION,
+        WITH_SESSIONS,
+        SINCE_2025_11,
+        ONLY_2025_11,
+        STATELESS,
+    ]
+    .iter()
+    .any(|group| is_in(group, scenario))
 }
 
 /// The JSON pointers of the server capabilities without which a scenario cannot pass.
@@ -144,29 +247,35 @@ pub fn capabilities_for(scenario: &str) -> &'static [&'static str] {
     }
 }
 
-pub fn scenarios(direction: Direction, revision: &Revision) -> BTreeSet<&'static str> {
-    let groups: &[&str] = match (direction, revision.as_str()) {
-        (Direction::Client, Revision::MODERN) => &[AS_CLIENT],
-        (Direction::Client, _) => &[],
-        (Direction::Server, Revision::MODERN) => &[EVERY_REVISION, SINCE_2025_11, STATELESS],
-        (Direction::Server, Revision::LEGACY) => {
-            &[EVERY_REVISION, WITH_SESSIONS, SINCE_2025_11, ONLY_2025_11]
-        }
-        (Direction::Server, _) => &[EVERY_REVISION, WITH_SESSIONS],
-    };
-    groups
-        .iter()
-        .flat_map(|group| group.split_whitespace())
-        .collect()
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-pub fn every_scenario() -> BTreeSet<&'static str> {
-    let both_ways = |revision: Revision| {
-        [Direction::Server, Direction::Client].map(|direction| scenarios(direction, &revision))
-    };
-    Revision::known()
-        .into_iter()
-        .flat_map(both_ways)
-        .flatten()
-        .collect()
+    #[test]
+    fn a_list_gives_the_scenarios_that_can_be_run() {
+        let list = "Server scenarios (test against a server):\r
+  - ping [2025-03-26,2025-11-25]\r
+  - novel [2026-07-28]
+  - tasks [extension]
+
+Client scenarios (test against a client):
+  - tools_call [2025-11-25,2026-07-28]
+  - auth/basic [2026-07-28]
+
+Authorization server scenarios:
+  - grant [2026-07-28]";
+        let catalog = Catalog::from_list(list).unwrap();
+        assert_eq!(
+            Vec::from_iter(catalog.names()),
+            ["novel", "ping", "tools_call"]
+        );
+        assert_eq!(Suite::Draft.scenarios(&catalog), ["novel"]);
+        assert_eq!(Suite::Active.scenarios(&catalog), ["ping"]);
+    }
+
+    #[test]
+    fn a_list_without_revisions_is_refused() {
+        assert_eq!(Catalog::from_list("Server scenarios:\n  - ping"), None);
+        assert_eq!(Catalog::from_list(""), None);
+    }
 }

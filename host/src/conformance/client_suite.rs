@@ -65,8 +65,9 @@ pub fn drive_from_runner(url: String) -> Result<()> {
 
 pub async fn run(run: &Run<'_>, cell: &Cell, stack: &Stack) -> Result<Evidence> {
     let suite = Suite { run, cell, stack };
-    let scenarios = cell
-        .scenarios(&run.selection.scenarios)
+    let scenarios = run
+        .selection
+        .scenarios_of(cell)
         .into_iter()
         .map(|scenario| suite.scenario(scenario));
     let mut evidence = Evidence::default();
@@ -94,9 +95,10 @@ impl Suite<'_> {
                 server,
                 self.cell.revision.clone(),
             )?;
+            let calls = calls(scenario, &context);
             let backend = Backend {
                 url: relay.url.to_string(),
-                tools: json!(tools).to_string(),
+                tools: json!(with_unlisted(&tools, &calls)).to_string(),
             };
             let mut session = Session::new(
                 self.stack.route_to(backend).await?,
@@ -104,7 +106,7 @@ impl Suite<'_> {
             );
             session.conversation.learn_tools(&tools);
             let mut failed_call = None;
-            for call in calls(scenario, &context) {
+            for call in calls {
                 let exchange = session.request("tools/call", call).await?;
                 // The result is the scenario server's, so only whether it came is the gateway's
                 // doing.
@@ -230,6 +232,17 @@ impl Suite<'_> {
         };
         runner::finish(&process).await.map(|()| outcome)
     }
+}
+
+/// A gateway may route only the names that it is given, and a scenario need not list its tools.
+fn with_unlisted(listed: &[Value], calls: &[Value]) -> Vec<Value> {
+    let mut tools = listed.to_vec();
+    for call in calls {
+        if !tools.iter().any(|tool| tool["name"] == call["name"]) {
+            tools.push(json!({ "name": call["name"], "inputSchema": { "type": "object" } }));
+        }
+    }
+    tools
 }
 
 fn calls(scenario: &str, context: &Value) -> Vec<Value> {

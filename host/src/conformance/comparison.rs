@@ -103,11 +103,9 @@ impl Comparison {
             }
         };
         let lanes: Vec<_> = cells.iter().zip(&saved).map(lane).collect();
-        let names = cells[0]
-            .scenarios(&[])
-            .into_iter()
-            .filter(|name| saved.iter().flatten().any(|saved| saved.covers(name)));
+        let names: BTreeSet<_> = saved.iter().flatten().flat_map(Saved::selected).collect();
         let scenarios = names
+            .iter()
             .map(|name| Scenario::of(name, &lanes, &saved))
             .collect();
         Self {

@@ -6,9 +6,11 @@ use std::path::Path;
 use serde::Serialize;
 use wire::{Revision, redact};
 
+use super::catalog;
 use super::matrix::{Cell, Direction};
 use super::saved::{REFUSAL, Saved};
 use crate::baseline::{Entry, Judgement, Reporting};
+use crate::check::{Check, CheckId, Status};
 use crate::error::{Result, failure};
 use crate::fixture::Era;
 use crate::gate::{Gate, StoredEntry, Subject};
@@ -32,20 +34,22 @@ struct BaselineComparison<'a> {
 
 fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
     let cell = &saved.cell;
+    let mut checks = saved.checks.clone();
     let mut reference = Vec::new();
     if let Some(direct) = cell.reference() {
         let unusable =
             |why| failure!("{cell} cannot be judged: the results for {direct} are {why}");
         let direct = finished.get(&direct).ok_or_else(|| unusable("missing"))?;
         if !direct.is_reference_for(saved) {
-            return Err(unusable("from another fixture or selection"));
+            return Err(unusable("from another fixture, runner or selection"));
         }
         reference = direct.checks.clone();
+        skip_uncovered(&mut checks, direct);
+    } else if cell.lane == DIRECT_LANE {
+        skip_uncovered(&mut checks, saved);
     }
     let mut selected = saved.selected();
-    if let Some(selected) = &mut selected {
-        selected.insert(REFUSAL.into());
-    }
+    selected.insert(REFUSAL.into());
     Ok(Subject {
         file: cell.baseline_file(),
         file_is_optional: cell.lane == URL_LANE,
@@ -54,12 +58,38 @@ fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
         lane: cell.lane.clone(),
         row_prefix: cell.row_name(""),
         reporting: Reporting::ByCheck,
-        checks: saved.checks.clone(),
+        checks,
         reference,
         is_refused: saved.is_refused(),
-        selected,
+        selected: Some(selected),
         versions: saved.versions(),
     })
+}
+
+/// A newer runner's scenario may call tools that the fixture lacks. It then says nothing of any lane.
+fn skip_uncovered(checks: &mut Vec<Check>, direct: &Saved) {
+    let mut uncovered = BTreeMap::new();
+    for check in &direct.checks {
+        let scenario = &check.id.scenario;
+        if check.status == Status::Failure
+            && direct.listed.contains(scenario)
+            && !catalog::is_served_by_fixture(scenario)
+        {
+            uncovered.entry(scenario).or_insert(&check.detail);
+        }
+    }
+    for (scenario, detail) in uncovered {
+        let count = checks.len();
+        checks.retain(|check| check.id.scenario != *scenario);
+        if checks.len() < count {
+            let reason = format!("not covered: the fixture cannot serve this scenario: {detail}");
+            checks.push(Check::new(
+                CheckId::new(scenario, "covered"),
+                Status::Skipped,
+                reason,
+            ));
+        }
+    }
 }
 
 /// Reports the rows of those finished cells that `wanted` picks.

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::catalog;
 use crate::error::{Result, usage};
 use crate::fixture::Era;
 use crate::lane::{DIRECT_LANE, URL_LANE};
@@ -67,13 +66,6 @@ impl Cell {
             ..self.clone()
         })
     }
-
-    /// The scenarios that run, given what `--scenario` named.
-    pub fn scenarios(&self, named: &[String]) -> BTreeSet<&'static str> {
-        let mut scenarios = catalog::scenarios(self.direction, &self.revision);
-        scenarios.retain(|scenario| named.is_empty() || named.iter().any(|name| name == scenario));
-        scenarios
-    }
 }
 
 impl fmt::Display for Cell {
@@ -97,6 +89,7 @@ pub struct MatrixArgs {
     /// --expected-failures]
     #[arg(
         long,
+        short = 'c',
         value_name = "ERA",
         value_enum,
         ignore_case = true,
@@ -104,11 +97,20 @@ pub struct MatrixArgs {
     )]
     client_era: Vec<Era>,
     /// One revision that the client speaks
-    #[arg(long, value_name = "DATE", visible_alias = "spec-version", value_parser = known_revision, value_delimiter = ',')]
+    #[arg(
+        long,
+        short = 'C',
+        value_name = "DATE",
+        visible_aliases = ["spec-version", "protocol-version"],
+        visible_short_alias = 'p',
+        value_parser = known_revision,
+        value_delimiter = ','
+    )]
     client_version: Vec<Revision>,
     /// The revisions that the fixture speaks [default for a run: legacy and modern; dual for --url]
     #[arg(
         long,
+        short = 'e',
         value_name = "ERA",
         value_enum,
         ignore_case = true,
@@ -178,18 +180,8 @@ impl MatrixArgs {
         None
     }
 
-    /// One lane's cells, less those in which none of the named scenarios runs.
-    pub fn cells(
-        &self,
-        lane: &str,
-        as_client_too: bool,
-        scenarios: &[String],
-        usual: Revision,
-    ) -> Result<Vec<Cell>> {
-        let known = catalog::every_scenario();
-        if let Some(unknown) = scenarios.iter().find(|name| !known.contains(name.as_str())) {
-            return Err(usage!("no scenario is called `{unknown}`").suggest(unknown, known));
-        }
+    /// One lane's cells.
+    pub fn cells(&self, lane: &str, as_client_too: bool, usual: Revision) -> Result<Vec<Cell>> {
         let mut revisions = self.named_revisions();
         if revisions.is_empty() {
             revisions.insert(usual);
@@ -221,7 +213,6 @@ impl MatrixArgs {
                 }));
             }
         }
-        cells.retain(|cell| !cell.scenarios(scenarios).is_empty());
         Ok(cells)
     }
 }

@@ -10,6 +10,7 @@ mod results;
 mod run;
 mod runner;
 mod saved;
+mod selection;
 mod server_suite;
 
 pub use catalog::Suite;
@@ -18,5 +19,7 @@ pub use judging::{bless, judge, report_refused_targets};
 pub use matrix::{Cell, MatrixArgs};
 pub use reports::write_reports;
 pub use results::Results;
-pub use run::{Run, Selection};
+pub use run::Run;
+pub use runner::Runner;
 pub use saved::Saved;
+pub use selection::Selection;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use super::catalog::KNOWN_RUNNERS;
 use super::matrix::{Cell, Direction};
 use super::saved::{Evidence, OFFICIAL, Saved, read_checks};
 use crate::error::{Context, Error, Result, failure};
@@ -103,7 +104,7 @@ impl<'a> Results<'a> {
     }
 
     /// Puts a cell's files in the place of its earlier ones, if they pass for complete.
-    pub fn finish(&self, cell: &Cell, evidence: Evidence) -> Result<Saved> {
+    pub fn finish(&self, cell: &Cell, runner: &str, evidence: Evidence) -> Result<Saved> {
         let folder = self.unfinished_folder(cell);
         let fixture = evidence
             .versions
@@ -116,7 +117,7 @@ impl<'a> Results<'a> {
             ("server_id", ""),
         ];
         let metadata = Metadata {
-            oracle: RUNNER.pin(),
+            oracle: runner.into(),
             target: self.title(&cell.lane),
             direction: cell.direction,
             client_version: cell.revision.to_string(),
@@ -136,7 +137,7 @@ impl<'a> Results<'a> {
             &folder.join("evidence.json"),
             crate::redact::text(files::json(&evidence)),
         )?;
-        let saved = read_checks(cell, &folder, Some(evidence))?;
+        let saved = read_checks(cell, &folder, runner, Some(evidence))?;
         files::write(&folder.join("complete"), MARKER)?;
         files::remove(&self.folder(cell))?;
         std::fs::rename(&folder, self.folder(cell)).at(&folder)?;
@@ -211,30 +212,29 @@ impl<'a> Results<'a> {
             if files::read_text(&folder.join("complete"), MIB)?.trim() != MARKER.trim() {
                 return Err(failure!("the file `complete` holds something else"));
             }
-            self.check_metadata(cell, &files::read_json(&folder.join("metadata.json"), MIB)?)?;
+            let metadata: Metadata = files::read_json(&folder.join("metadata.json"), MIB)?;
+            self.check_metadata(cell, &metadata)?;
             let evidence = Some(folder.join("evidence.json")).filter(|path| path.exists());
-            evidence
+            let evidence = evidence
                 .map(|path| files::read_json(&path, MIB))
-                .transpose()
+                .transpose()?;
+            check_runner(&metadata.oracle, evidence.as_ref())?;
+            Ok((metadata.oracle, evidence))
         };
-        let evidence = read().map_err(|error| {
+        let (runner, evidence) = read().map_err(|error| {
             again(error.within(format!("the results for {cell} are malformed")))
         })?;
-        read_checks(cell, &folder, evidence)
+        read_checks(cell, &folder, &runner, evidence)
     }
 
     fn check_metadata(&self, cell: &Cell, metadata: &Metadata) -> Result<()> {
         let Metadata {
-            oracle,
             target,
             direction,
             client_version,
             server_era,
             ..
         } = metadata;
-        if *oracle != RUNNER.pin() {
-            return Err(failure!("they come from {oracle}, not {}", RUNNER.pin()));
-        }
         let is_known_lane = self.plugins.find(Kind::Lane, &cell.lane).is_ok();
         let same_lane = !is_known_lane
             || *target == self.title(&cell.lane)
@@ -248,6 +248,21 @@ impl<'a> Results<'a> {
             ));
         }
         Ok(())
+    }
+}
+
+/// Without a runner's list of scenarios, it cannot be told whether its results are complete.
+fn check_runner(oracle: &str, evidence: Option<&Evidence>) -> Result<()> {
+    let has_list = evidence.is_some_and(|evidence| evidence.listed.is_some());
+    match oracle.rsplit_once('@') {
+        Some((name, version))
+            if name == RUNNER.name && (has_list || KNOWN_RUNNERS.contains(&version)) =>
+        {
+            Ok(())
+        }
+        _ => Err(failure!(
+            "they come from {oracle}, whose scenarios are not known"
+        )),
     }
 }
 

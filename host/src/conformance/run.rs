@@ -12,24 +12,16 @@ use super::matrix::{Cell, Direction};
 use super::results::Results;
 use super::runner::Runner;
 use super::saved::{Evidence, Saved};
+use super::selection::Selection;
 use super::{client_suite, server_suite};
 use crate::error::Result;
 use crate::events;
 use crate::events::{Row, Verdict};
 use crate::fixture::Era;
+use crate::gate::RUNNER_PART;
 use crate::lane::DIRECT_LANE;
 use crate::target::Target;
-use crate::tools::RUNNER;
 use wire::{Endpoint, Revision};
-
-/// Which scenarios run, and which of them count.
-pub struct Selection {
-    /// Empty for all.
-    pub scenarios: Vec<String>,
-    /// The group that they are, unless the user has named them one by one.
-    pub suite: Option<super::Suite>,
-    pub declared_only: bool,
-}
 
 pub struct Run<'a> {
     pub(super) results: &'a Results<'a>,
@@ -47,11 +39,11 @@ struct Seat {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(results: &'a Results<'a>, selection: &'a Selection, jobs: usize) -> Self {
+    pub fn new(results: &'a Results<'a>, selection: &'a Selection, runner: Runner) -> Self {
         Self {
             results,
             selection,
-            runner: Runner::new(jobs),
+            runner,
             finished: RefCell::default(),
             setup_logs: RefCell::default(),
         }
@@ -70,7 +62,7 @@ impl<'a> Run<'a> {
         lane_done: impl AsyncFn(&str),
     ) -> Result<()> {
         cells.iter().try_for_each(|cell| self.results.begin(cell))?;
-        events::tested([("runner".into(), RUNNER.pin())]);
+        events::tested([(RUNNER_PART.into(), self.runner.pin())]);
         let lane = |target| self.lane(target, cells).shared();
         let lanes: Vec<_> = targets
             .iter()
@@ -243,10 +235,13 @@ impl<'a> Run<'a> {
                 .await
                 .map_err(|error| error.within(cell))?;
             let mut versions = target.versions();
-            versions.insert("runner".into(), RUNNER.pin());
+            versions.insert(RUNNER_PART.into(), self.runner.pin());
+            let listed = self.selection.catalog.scenarios(cell);
             self.results.finish(
                 cell,
+                &self.runner.pin(),
                 Evidence {
+                    listed: Some(listed.into_iter().map(String::from).collect()),
                     scenarios: self.selection.scenarios.clone(),
                     versions,
                     tested: target.facts(),

@@ -3,26 +3,32 @@
 use std::path::Path;
 use std::time::Duration;
 
+use semver::Version;
 use tokio::process::Command;
 use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
+use wire::Revision;
 
+use super::catalog::{Catalog, Suite};
 use super::matrix::{Cell, Direction};
 use super::saved::OFFICIAL;
-use crate::error::Result;
+use crate::error::{Result, usage};
 use crate::process::Process;
-use crate::tools::{InstalledPackage, RUNNER};
+use crate::tools::{InstalledPackage, NodePackage, RUNNER};
 
 /// Each request has its own deadline at the relay. This one is for the runner itself.
 const SUITE_LIMIT: Duration = Duration::from_secs(30 * 60);
 
 pub struct Runner {
+    package: NodePackage,
     installed: OnceCell<Result<InstalledPackage>>,
     jobs: Semaphore,
 }
 
 impl Runner {
-    pub fn new(jobs: usize) -> Self {
+    /// `version` takes the place of the default one.
+    pub fn new(version: Option<&Version>, jobs: usize) -> Self {
         Self {
+            package: version.map_or(RUNNER, |version| RUNNER.at(version)),
             installed: OnceCell::new(),
             jobs: Semaphore::new(jobs),
         }
@@ -30,10 +36,45 @@ impl Runner {
 
     pub async fn installed(&self) -> Result<&InstalledPackage> {
         self.installed
-            .get_or_init(|| RUNNER.install())
+            .get_or_init(|| self.package.install())
             .await
             .as_ref()
             .map_err(Clone::clone)
+    }
+
+    pub fn pin(&self) -> String {
+        self.package.pin()
+    }
+
+    /// The default runner's is known, so that a run can be planned before it is installed.
+    pub async fn catalog(&self) -> Result<Catalog> {
+        if self.package.is_locked() {
+            return Ok(Catalog::built_in());
+        }
+        let list = self.installed().await?.output_of(&["list"]).await?;
+        Catalog::from_list(&list).ok_or_else(|| {
+            usage!("{} does not list its scenarios by revision", self.pin())
+                .hint("choose a newer one with --runner")
+        })
+    }
+
+    /// The runner's group that has all of a suite. Another runner may draw their lines elsewhere.
+    pub fn group(&self, suite: Suite, revision: &Revision) -> &'static str {
+        if self.package.is_locked() {
+            suite.runners_group(revision)
+        } else {
+            Suite::All.runners_group(revision)
+        }
+    }
+
+    /// Whether it gives up on a server scenario after a time of its own.
+    async fn has_timeout(&self) -> Result<bool> {
+        if self.package.is_locked() {
+            return Ok(true);
+        }
+        let installed = self.installed().await?;
+        let help = installed.output_of(&["server", "--help"]).await?;
+        Ok(help.contains("--timeout"))
     }
 
     /// Waits until fewer than `--jobs` runners are at work.
@@ -46,11 +87,14 @@ impl Runner {
 
     pub async fn command(&self, cell: &Cell, folder: &Path) -> Result<Command> {
         let mut command = self.installed().await?.command();
-        command.arg(if cell.direction == Direction::Client {
-            "client"
-        } else {
-            "server"
-        });
+        match cell.direction {
+            Direction::Client => command.arg("client"),
+            Direction::Server => command.arg("server"),
+        };
+        // Its own default would replace the checks of a slow scenario with one failure.
+        if cell.direction == Direction::Server && self.has_timeout().await? {
+            command.args(["--timeout", &SUITE_LIMIT.as_millis().to_string()]);
+        }
         command
             .args(["--spec-version", cell.revision.as_str(), "--output-dir"])
             .arg(folder.join(OFFICIAL));

@@ -9,11 +9,12 @@ use serde_json::Value;
 use wire::layer::Traffic;
 use wire::{FaultKind, redact};
 
-use super::catalog;
+use super::catalog::{self, Catalog};
 use super::matrix::{Cell, Direction};
 use crate::check::{Check, CheckId, Status};
 use crate::error::{Error, Result, failure};
 use crate::files::{self, MIB};
+use crate::gate::RUNNER_PART;
 use crate::stack::FIXTURE;
 
 /// The scenario of the one check that stands for a refused revision.
@@ -29,6 +30,9 @@ const STAMP_SHAPE: &str = "-0000-00-00T00-00-00-000Z";
 pub struct Evidence {
     /// What `--scenario` or `--suite` chose, unless that was everything.
     pub scenarios: Vec<String>,
+    /// All the scenarios that the runner has for the cell. Without it, the built-in ones.
+    #[serde(default)]
+    pub listed: Option<BTreeSet<String>>,
     /// The target's answer, if it refused the whole revision.
     pub refused: Option<String>,
     /// Why a scenario does not count, by its name, or a check, by `scenario:check`.
@@ -70,6 +74,10 @@ pub struct SpecLink {
 #[derive(Clone)]
 pub struct Saved {
     pub cell: Cell,
+    /// The runner's package and version.
+    pub runner: String,
+    /// All the scenarios that it has for the cell.
+    pub listed: BTreeSet<String>,
     pub checks: Vec<Check>,
     pub links: BTreeMap<CheckId, BTreeSet<SpecLink>>,
     /// Other tools write none.
@@ -84,26 +92,25 @@ impl Saved {
     }
 
     pub fn versions(&self) -> BTreeMap<String, String> {
-        self.evidence
-            .as_ref()
-            .map(|evidence| evidence.versions.clone())
-            .unwrap_or_default()
+        let evidence = self.evidence.as_ref();
+        let mut versions = evidence.map(|own| own.versions.clone()).unwrap_or_default();
+        versions.insert(RUNNER_PART.into(), self.runner.clone());
+        versions
     }
 
     pub fn is_reference_for(&self, routed: &Self) -> bool {
-        self.versions().get(FIXTURE) == routed.versions().get(FIXTURE)
+        self.runner == routed.runner
+            && self.versions().get(FIXTURE) == routed.versions().get(FIXTURE)
             && routed
                 .checks
                 .iter()
                 .all(|check| self.covers(&check.id.scenario))
     }
 
-    /// The scenarios that were selected, unless all were.
-    pub fn selected(&self) -> Option<BTreeSet<String>> {
-        self.evidence
-            .as_ref()
-            .map(|evidence| BTreeSet::from_iter(evidence.scenarios.clone()))
-            .filter(|named| !named.is_empty())
+    /// The scenarios that the runner was to run.
+    pub fn selected(&self) -> BTreeSet<String> {
+        let selected = self.listed.iter().filter(|name| self.covers(name));
+        selected.cloned().collect()
     }
 
     /// Whether these results have a say on a scenario, be it only that it is absent.
@@ -136,10 +143,25 @@ pub fn stamp_of(time: SystemTime) -> String {
     format!("-{}", humantime::format_rfc3339_millis(time)).replace([':', '.'], "-")
 }
 
-pub fn read_checks(cell: &Cell, folder: &Path, evidence: Option<Evidence>) -> Result<Saved> {
+pub fn read_checks(
+    cell: &Cell,
+    folder: &Path,
+    runner: &str,
+    evidence: Option<Evidence>,
+) -> Result<Saved> {
     let known = evidence.clone().unwrap_or_default();
+    let listed = known.listed.clone().unwrap_or_else(|| {
+        let catalog = Catalog::built_in();
+        catalog
+            .scenarios(cell)
+            .into_iter()
+            .map(String::from)
+            .collect()
+    });
     let saved = Saved {
         cell: cell.clone(),
+        runner: runner.into(),
+        listed,
         checks: Vec::new(),
         links: BTreeMap::new(),
         evidence,
@@ -177,7 +199,7 @@ impl Reader<'_> {
     }
 
     fn read_scenarios(&mut self) -> Result<()> {
-        let mut awaited = self.saved.cell.scenarios(&self.evidence.scenarios);
+        let mut awaited = self.saved.selected();
         for (name, path) in files::entries(&self.folder.join(OFFICIAL))? {
             let Some((scenario, _)) = scenario_of(&name, self.saved.cell.direction) else {
                 return Err(self.error("malformed", &format!("`{name}` is no scenario's folder")));

@@ -35,7 +35,7 @@ pub async fn run(
         }
     };
     let folder = run.results.unfinished_folder(cell);
-    let scenarios = cell.scenarios(&run.selection.scenarios);
+    let scenarios = run.selection.scenarios_of(cell);
     let absent_tools = absent_tools(endpoint, cell, &scenarios).await;
 
     run.runner.installed().await?;
@@ -52,7 +52,7 @@ pub async fn run(
         };
         started.insert(stamp.to_owned(), scenario.to_owned());
         // The runner's group may be wider than the selection.
-        if !run.selection.scenarios.is_empty() && !scenarios.contains(scenario) {
+        if !scenarios.contains(scenario) {
             files::remove(&path)?;
         }
     }
@@ -94,7 +94,7 @@ async fn through_relay(
     let relay = Relay::start(endpoint.clone(), cell.revision.clone())?;
     // The runner takes one scenario or one group.
     let starts = match run.selection.suite {
-        Some(suite) => vec![["--suite", suite.runners_group(&cell.revision)]],
+        Some(suite) => vec![["--suite", run.runner.group(suite, &cell.revision)]],
         None => scenarios
             .iter()
             .map(|scenario| ["--scenario", scenario])

@@ -15,7 +15,7 @@ pub use baseline_file::{BaselineFile, StoredEntry};
 use expected_failures::ExpectedFailures;
 pub use options::GateOptions;
 use store::Baselines;
-pub use subject::Subject;
+pub use subject::{RUNNER_PART, Subject};
 
 use crate::baseline::{Baseline, Entry, Judgement};
 use crate::error::{Result, failure, usage};
@@ -162,7 +162,8 @@ impl<'a> Gate<'a> {
                 ));
             }
         }
-        let (baseline, _) = file.baseline.split(subject.scope());
+        let (mut baseline, _) = file.baseline.split(subject.scope());
+        subject.drop_passes_of_other_runner(&mut baseline, &file.versions);
         if baseline
             .entries
             .iter()

@@ -5,8 +5,11 @@ use std::path::PathBuf;
 
 use wire::Revision;
 
-use crate::baseline::Reporting;
+use crate::baseline::{Baseline, Reporting};
 use crate::check::Check;
+
+/// The official runner, among the versions.
+pub const RUNNER_PART: &str = "runner";
 
 pub struct Subject {
     /// The baseline's path within a baseline folder.
@@ -65,6 +68,26 @@ impl Subject {
                     .as_ref()
                     .is_none_or(|selected| selected.contains(scenario))
         }
+    }
+
+    /// Another release of the runner has other checks. The pass of one that it made of no lane is
+    /// not lost.
+    pub fn drop_passes_of_other_runner(
+        &self,
+        baseline: &mut Baseline,
+        blessed_with: &BTreeMap<String, String>,
+    ) {
+        let blessed = blessed_with.get(RUNNER_PART);
+        if blessed.is_none() || blessed == self.versions.get(RUNNER_PART) {
+            return;
+        }
+        let checks = self.checks.iter().chain(&self.reference);
+        let made: BTreeSet<_> = checks.map(|check| &check.id).collect();
+        let checked = self.checks.iter().filter(|check| check.status.is_checked());
+        let ran: BTreeSet<_> = checked.map(|check| &check.id.scenario).collect();
+        baseline
+            .passing
+            .retain(|id| made.contains(id) || !ran.contains(&id.scenario));
     }
 
     pub fn has_evidence(&self) -> bool {

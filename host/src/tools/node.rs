@@ -1,5 +1,6 @@
 //! Node, and the official tools that run on it.
 
+use std::borrow::Cow;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use semver::Version;
 use tokio::process::Command;
 
 use super::{Installation, conda};
-use crate::error::{Context, Result};
+use crate::error::{Context, Result, failure};
 use crate::{files, process};
 
 /// The runner uses a part of `fs` that older versions lack, and does not say so.
@@ -16,25 +17,26 @@ const OLDEST_NODE: Version = Version::new(22, 7, 5);
 /// A JSON list of further arguments, which other users cannot see as they can see real ones.
 pub const PRIVATE_ARGUMENTS: &str = "CF_PRIVATE_ARGUMENTS";
 
-/// An npm package, pinned together with its dependencies.
+/// One version of an npm package.
 pub struct NodePackage {
     pub name: &'static str,
-    pub version: &'static str,
-    lock: &'static str,
+    pub version: Cow<'static, str>,
+    /// Pins its dependencies.
+    lock: Option<&'static str>,
     script: &'static str,
 }
 
 pub const RUNNER: NodePackage = NodePackage {
     name: "@modelcontextprotocol/conformance",
-    version: "0.2.0-alpha.11",
-    lock: include_str!("../../tools/runner/package-lock.json"),
+    version: Cow::Borrowed("0.2.0-alpha.12"),
+    lock: Some(include_str!("../../tools/runner/package-lock.json")),
     script: "dist/index.js",
 };
 
 pub const INSPECTOR: NodePackage = NodePackage {
     name: "@modelcontextprotocol/inspector",
-    version: "2.2.0",
-    lock: include_str!("../../tools/inspector/package-lock.json"),
+    version: Cow::Borrowed("2.2.0"),
+    lock: Some(include_str!("../../tools/inspector/package-lock.json")),
     script: "clients/launcher/build/index.js",
 };
 
@@ -52,6 +54,23 @@ impl NodePackage {
     pub const NODE_HINT: &str =
         "install Node 22.7.5 or newer, for instance with `conda install -c conda-forge nodejs=24`";
 
+    /// Another version, whose dependencies are those that npm picks when it is first installed.
+    pub fn at(self, version: &Version) -> Self {
+        let version = version.to_string();
+        if version == self.version {
+            return self;
+        }
+        Self {
+            version: version.into(),
+            lock: None,
+            ..self
+        }
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.lock.is_some()
+    }
+
     pub fn pin(&self) -> String {
         format!("{}@{}", self.name, self.version)
     }
@@ -60,7 +79,7 @@ impl NodePackage {
         Installation::new(
             self.name.rsplit('/').next().unwrap_or_default(),
             self.pin(),
-            self.lock,
+            self.lock.unwrap_or(&self.version),
         )
     }
 
@@ -89,11 +108,14 @@ impl NodePackage {
             let manifest =
                 serde_json::json!({ "private": true, "dependencies": { self.name: self.version } });
             files::write(&folder.join("package.json"), files::json(&manifest))?;
-            files::write(&folder.join("package-lock.json"), self.lock)?;
+            if let Some(lock) = self.lock {
+                files::write(&folder.join("package-lock.json"), lock)?;
+            }
+            let action = if self.is_locked() { "ci" } else { "install" };
             let npm = which::which_in("npm", Some(&search_path), folder)
                 .context("cannot find npm beside node")?;
             let mut npm = process::inheriting(npm);
-            npm.args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"])
+            npm.args([action, "--ignore-scripts", "--no-audit", "--no-fund"])
                 .env("PATH", &search_path);
             installation.run("npm", npm.current_dir(folder)).await
         };
@@ -125,6 +147,20 @@ pub struct InstalledPackage {
 }
 
 impl InstalledPackage {
+    /// What it prints for these arguments. It is asked only once, since that never changes.
+    pub async fn output_of(&self, arguments: &[&str]) -> Result<String> {
+        let line = arguments.join(" ");
+        let known = self.folder.join(format!("output/{line}.txt"));
+        if let Ok(text) = files::read_text(&known, files::MIB) {
+            return Ok(text);
+        }
+        let text = process::ask(self.command().args(arguments))
+            .await
+            .ok_or_else(|| failure!("`{line}` of {} fails", self.script.display()))?;
+        files::write(&known, &text)?;
+        Ok(text)
+    }
+
     /// Starts it without `npx`, which would double the cost of starting.
     pub fn command(&self) -> Command {
         let mut command = process::isolated(&self.node);

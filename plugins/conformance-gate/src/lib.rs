@@ -81,7 +81,7 @@ impl<'a> Comparison<'a> {
     fn subtract(&mut self, check: &Check, direct: &Check) {
         let what = describe(check);
         let detail = &check.detail;
-        let note = if direct.detail == *detail {
+        let cause = if direct.detail == *detail {
             format!("{what} is subtracted, as the fixture has it too: {detail}")
         } else {
             format!(
@@ -89,7 +89,13 @@ impl<'a> Comparison<'a> {
                 direct.detail
             )
         };
-        self.rows.raise(&check.id.scenario, Verdict::Xfail, note);
+        let scenario = &check.id.scenario;
+        if check.status == Status::Failure {
+            self.rows
+                .mark_uncovered(scenario, format!("not covered: {cause}"));
+        } else {
+            self.rows.raise(scenario, Verdict::Xfail, cause);
+        }
     }
 
     fn judge_finding(&mut self, check: &'a Check) {

@@ -32,6 +32,15 @@ impl Rows {
         row.notes.push(note);
     }
 
+    /// The fixture fails it by itself, so its other checks do not make it a pass of the gateway.
+    pub fn mark_uncovered(&mut self, scenario: &str, note: String) {
+        let row = self.row(scenario);
+        if row.verdict == Verdict::Pass {
+            row.verdict = Verdict::Skip;
+        }
+        row.notes.push(note);
+    }
+
     /// A scenario that was skipped as a whole says why, and one that is a single check says how
     /// it passed.
     pub fn finish(mut self, checks: &[Check], reporting: Reporting) -> Vec<Row> {

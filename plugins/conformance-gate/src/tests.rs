@@ -143,13 +143,13 @@ fn by_scenario_a_pass_makes_an_entry_stale_and_a_failure_is_said_once() {
 
 #[test]
 fn subtraction_shows_and_stays_out_of_the_baseline() {
-    let mut input = input(&[("a", Failure)], &[]);
+    let mut input = input(&[("a", Failure), ("b", Success)], &[]);
     input.reference = checks(&[("a", Failure)]);
     input.reference[0].detail = "another cause".into();
     let (verdict, notes) = row(&input);
-    assert_eq!(verdict, Xfail);
+    assert_eq!(verdict, Verdict::Skip);
     assert!(
-        notes.contains("subtracted") && notes.contains("another cause"),
+        notes.contains("not covered") && notes.contains("another cause"),
         "{notes}"
     );
     assert_eq!(proposed(&input).entries, []);
