@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 
 /// The lane that the others are held against.
 pub const DIRECT_LANE: &str = "fixture-direct";
+/// The lane of a command that names none.
+pub const DEFAULT_LANE: &str = "dataplane";
+/// The gateway's lane that installs all that it needs.
+pub const SELF_SUFFICIENT_LANE: &str = "controlplane";
 /// The name of a `--url` target in files and rows.
 pub const URL_LANE: &str = "url";
 
@@ -121,22 +125,32 @@ pub enum Origin {
     Built(Build),
 }
 
+/// What gets a service's arguments in its container.
+#[derive(Clone, Debug)]
+pub enum Launch {
+    AsBuilt,
+    EntryPoint,
+    Command(String),
+}
+
 #[derive(Clone, Debug)]
 pub struct Image {
     pub reference: String,
     pub origin: Origin,
     pub platform: Option<String>,
-    pub command: Option<String>,
+    pub launch: Launch,
     pub ports: Vec<u16>,
     pub data_path: Option<String>,
     pub health: Vec<String>,
     pub resources: Option<String>,
+    pub network_of: Option<String>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Ready {
     Listens,
     Answers(String),
+    Exits,
 }
 
 #[derive(Clone, Debug)]
@@ -150,6 +164,13 @@ pub struct Service {
     pub ports: Vec<String>,
     pub after: Vec<String>,
     pub ready: Ready,
+    pub asks_help: bool,
+}
+
+impl Service {
+    pub fn is_job(&self) -> bool {
+        matches!(self.ready, Ready::Exits)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -160,11 +181,13 @@ pub enum SecretKind {
 }
 
 /// A secret that the host generates.
+#[derive(Clone)]
 pub struct Generated {
     pub name: String,
     pub kind: SecretKind,
 }
 
+#[derive(Clone)]
 pub struct LiveSuites {
     pub checkout: Checkout,
     /// Each group's name and make target.
@@ -172,7 +195,7 @@ pub struct LiveSuites {
     pub env: Vec<(String, Template)>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Plan {
     pub services: Vec<Service>,
     pub secrets: Vec<Generated>,
@@ -195,6 +218,10 @@ pub struct Route {
     pub backend_headers: Vec<(String, String)>,
     #[serde(default)]
     pub retries_early_forbidden: bool,
+    #[serde(default)]
+    pub refused_methods: Vec<String>,
+    #[serde(default)]
+    pub tools: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -80,7 +80,19 @@ pub async fn run(
     let routed_ended = recorder.routed.end().await;
     recorded.and(direct_ended).and(routed_ended)?;
 
-    let mut checks = plugin::diff(options.differ, &recorder.pairs, recorder.renamed).await?;
+    let refused_methods = target.refused_methods().await?;
+    let (refused, compared): (Vec<_>, Vec<_>) = recorder
+        .pairs
+        .into_iter()
+        .partition(|pair| refused_methods.contains(&pair.request));
+    let mut checks = plugin::diff(options.differ, &compared, recorder.renamed).await?;
+    for pair in refused {
+        let reason = "the gateway refuses it by design";
+        checks.push(Check {
+            is_deselected: true,
+            ..Check::new(CheckId::new(&pair.request, "made"), Status::Skipped, reason)
+        });
+    }
     if !recorder.has_real_call {
         let reason = "no tool gave a result on the reference, so no real call was compared; name \
             one with --tool";

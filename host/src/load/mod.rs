@@ -55,8 +55,8 @@ struct Job<'a> {
 impl Load<'_> {
     /// Does all that needs no waiting for at a signal, as there is nothing to save yet.
     pub async fn prepare(&self, target: &Target, endpoint: Endpoint) -> Result<Script> {
-        let script =
-            Script::prepare(self.workload, endpoint, self.revision, target.known_call()).await?;
+        let known_call = target.known_call().await?;
+        let script = Script::prepare(self.workload, endpoint, self.revision, known_call).await?;
         if self.shape.engine == Engine::Locust {
             locust::install(self.settings).await?;
         }

@@ -95,7 +95,7 @@ impl Reporter {
                 }
             }
             Event::Error(error) => self.add_error(error),
-            Event::Tested(facts) => self.record.tested.extend(facts),
+            Event::Tested(facts) => self.record.add_tested(facts),
             Event::Figures(figures) => {
                 if self.options.format == Format::Human {
                     self.print(&text::printable(&figures.table));

@@ -56,6 +56,17 @@ impl Counts {
 }
 
 impl Record {
+    /// Two lanes of a run may each have their own version of a part.
+    pub fn add_tested(&mut self, facts: BTreeMap<String, String>) {
+        const AND: &str = " and ";
+        for (part, version) in facts {
+            let known = self.tested.entry(part).or_insert(version.clone());
+            if *known != version && !known.split(AND).any(|own| own == version) {
+                *known = format!("{known}{AND}{version}");
+            }
+        }
+    }
+
     pub fn counts(&self) -> Counts {
         let mut counts = Counts::default();
         for row in &self.rows {

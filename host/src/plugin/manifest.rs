@@ -53,6 +53,9 @@ pub struct Manifest {
     pub process_settings: Vec<String>,
     #[serde(default)]
     pub docker_settings: Vec<String>,
+    /// Those of `docker_settings` that also name the checkout of `live`, on any runtime.
+    #[serde(default)]
+    pub checkout_settings: Vec<String>,
     /// The user's secrets that it may refer to.
     #[serde(default)]
     pub secrets: Vec<String>,
@@ -164,6 +167,11 @@ impl Manifest {
     /// The name in files and result rows.
     pub fn long_name(&self) -> &str {
         self.long_name.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Its first other name, or else its own.
+    pub fn alias(&self) -> &str {
+        self.aliases.first().unwrap_or(&self.name)
     }
 
     /// A service's own name, given that, an alias, or either as a container has it.

@@ -29,6 +29,7 @@ pub struct ProbeTarget {
     /// The name and arguments that the user gave.
     pub named_call: Option<(String, Value)>,
     pub known_call: Option<HarmlessCall>,
+    pub refused_methods: Vec<String>,
 }
 
 /// What a probe found. It is kept even if the probe could not finish.
@@ -112,6 +113,7 @@ fn context(plugin: &Plugin, target: &ProbeTarget) -> Context {
         credential,
         tool: target.named_call.as_ref().map(named_call),
         known_tool: target.known_call.as_ref().map(tool_call),
+        refused_methods: target.refused_methods.clone(),
     }
 }
 

@@ -96,6 +96,25 @@ pub async fn ask(command: &mut Command) -> Option<String> {
         .then(|| String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
+/// All that a command writes to either stream. It must succeed within `limit`.
+pub async fn output_of(name: &str, command: &mut Command, limit: Duration) -> Result<String> {
+    let log = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
+    Process::spawn(name, command, log.path())?
+        .succeed(limit)
+        .await?;
+    files::read_text(log.path(), 64 * files::MIB)
+}
+
+/// All that a command writes to either stream until it ends or `limit` is up, however it ends.
+pub async fn printed_by(name: &str, command: &mut Command, limit: Duration) -> Result<String> {
+    let log = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
+    let process = Process::spawn(name, command, log.path())?;
+    if timeout(limit, process.exited()).await.is_err() {
+        process.group.stop().await?;
+    }
+    Ok(redact::text(files::read(log.path(), files::MIB)?))
+}
+
 /// A running child. Dropping it kills its group.
 pub struct Process {
     name: String,

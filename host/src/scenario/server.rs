@@ -19,6 +19,8 @@ pub struct Server<'a> {
     greeting: Option<Value>,
     /// The fixture is behind a lane, whatever the gateway says of it.
     is_lane: bool,
+    /// What the gateway refuses by design.
+    refused_methods: Vec<String>,
     pub tools: Tools,
     /// Knows the tools' mirrored headers and output schemas.
     pub conversation: Conversation,
@@ -50,6 +52,7 @@ impl<'a> Server<'a> {
             options,
             greeting: None,
             is_lane: target.stack().is_some(),
+            refused_methods: target.refused_methods().await?,
             tools: Tools::NotAsked,
             conversation: Conversation::new(options.revision.clone()),
             identities: BTreeMap::new(),
@@ -136,12 +139,23 @@ impl<'a> Server<'a> {
     }
 
     pub fn obstacle_to(&self, scenario: &Scenario, endpoint: &Endpoint) -> Option<Obstacle> {
-        match why_deselected(scenario, endpoint, &self.options.revision) {
+        let deselected = why_deselected(scenario, endpoint, &self.options.revision);
+        match deselected.or_else(|| self.why_refused(scenario)) {
             Some(reason) => Some(Obstacle::Deselected(reason)),
             None => self
                 .what_is_lacking(scenario, endpoint)
                 .map(Obstacle::Lacking),
         }
+    }
+
+    /// A scenario that requires a capability is one that may not apply.
+    fn why_refused(&self, scenario: &Scenario) -> Option<String> {
+        if scenario.requires.capabilities.is_empty() {
+            return None;
+        }
+        let mut methods = scenario.steps.iter().map(|step| step.value.method());
+        let method = methods.find(|method| self.refused_methods.iter().any(|own| own == method))?;
+        Some(format!("the gateway refuses {method} by design"))
     }
 
     fn what_is_lacking(&self, scenario: &Scenario, endpoint: &Endpoint) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, json};
 
-use super::{StackSpec, docker};
+use super::{StackSpec, docker, processes};
 use crate::error::Result;
 use crate::lane::{Piece, Program};
 use crate::yaml;
@@ -10,10 +10,13 @@ use crate::yaml;
 impl StackSpec {
     /// A Compose file, or for processes the plan with `${…}` for each hole.
     pub async fn config(&self) -> Result<String> {
-        let (processes, containers) = self.services()?;
+        let (local, containers) = self.services()?;
         if !containers.is_empty() {
             return docker::config(self, &containers).await;
         }
+        // A program that is not there yet cannot be asked, and gets the lane's usual plan.
+        let help = processes::help(&local, &self.workspace.settings.root).await;
+        let (local, _) = self.with_help(help.unwrap_or_default()).await?.services()?;
         let named = |pairs: &[(String, Vec<Piece>)]| {
             Map::from_iter(
                 pairs
@@ -22,7 +25,7 @@ impl StackSpec {
             )
         };
         let mut services = Map::new();
-        for service in processes {
+        for service in local {
             let program = service.program.map(|program| match program {
                 Program::Executable(executable) => executable.command,
                 Program::Python(package) => {

@@ -7,13 +7,13 @@ use super::docker::fixture_image;
 use super::{FIXTURE, MAIN_PORT};
 use crate::error::{Context, Result, usage};
 use crate::lane::Runtime;
-use crate::lane::{Executable, Image, Origin, Piece, Program, Pull, Ready, Service};
+use crate::lane::{Executable, Image, Launch, Origin, Piece, Program, Pull, Ready, Service};
 use crate::settings::Settings;
 use wire::http;
 
 /// The services that `CF_FIXTURE_COMMAND` and `CF_FIXTURE_IMAGE` start.
 pub const COMMAND_SERVICE: &str = "fixture-command";
-pub const IMAGE_SERVICE: &str = "fixture-image";
+const IMAGE_SERVICE: &str = "fixture-image";
 /// Has `fixture serve` pass requests on to this URL, once it has applied the era.
 pub const UPSTREAM_VARIABLE: &str = "CF_FIXTURE_FORWARD_TO";
 /// Another fixture speaks all that it can. Ours stands in front of it, and applies the era.
@@ -22,7 +22,7 @@ pub const ERA_VARIABLE: (&str, &str) = ("MCP_CONFORMANCE_SERVER_ERA", "dual");
 /// Elsewhere this program does not run in a container, but containers can reach loopback.
 pub const RUNS_IN_CONTAINERS: bool = cfg!(target_os = "linux");
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum FixtureSource {
     Own,
     Url(Url),
@@ -115,7 +115,7 @@ impl FixtureSource {
             ..container(
                 FIXTURE,
                 fixture_image::reference()?,
-                Some(fixture_image::PROGRAM.into()),
+                Launch::Command(fixture_image::PROGRAM.into()),
                 8080,
             )
         };
@@ -125,13 +125,13 @@ impl FixtureSource {
                 let env = [("PORT", "3000"), ERA_VARIABLE]
                     .map(|(name, value)| (name.into(), text(value)))
                     .into();
-                (
-                    Some("http://localhost:3000/mcp"),
-                    Some(Service {
-                        env,
-                        ..container(IMAGE_SERVICE, image.clone(), None, 3000)
-                    }),
-                )
+                let mut behind = container(IMAGE_SERVICE, image.clone(), Launch::AsBuilt, 3000);
+                behind.env = env;
+                // A fixture may accept no Host but localhost.
+                if let Some(image) = &mut behind.image {
+                    image.network_of = Some(FIXTURE.into());
+                }
+                (Some("http://localhost:3000/mcp"), Some(behind))
             }
             _ => (None, None),
         };
@@ -141,17 +141,18 @@ impl FixtureSource {
     }
 }
 
-fn container(name: &str, reference: String, command: Option<String>, port: u16) -> Service {
+fn container(name: &str, reference: String, launch: Launch, port: u16) -> Service {
     let origin = Origin::Pulled(Pull::Missing);
     let image = Image {
         reference,
         origin,
         platform: None,
-        command,
+        launch,
         ports: vec![port],
         data_path: None,
         health: Vec::new(),
         resources: None,
+        network_of: None,
     };
 
     Service {
@@ -164,5 +165,6 @@ fn container(name: &str, reference: String, command: Option<String>, port: u16) 
         ports: vec![MAIN_PORT.into()],
         after: Vec::new(),
         ready: Ready::Listens,
+        asks_help: false,
     }
 }

@@ -45,6 +45,9 @@ pub struct Live {
     /// Tests have run that may have changed the gateway's settings.
     #[serde(default)]
     pub needs_reset: bool,
+    /// What the services printed for `--help`.
+    #[serde(default)]
+    pub help: BTreeMap<String, String>,
     pub seats: BTreeMap<String, Seat>,
     /// The tokens that the lane captured or signed.
     pub secrets: BTreeMap<String, String>,

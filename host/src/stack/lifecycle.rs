@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::docker::{self, engine};
 use super::journal::{Live, Note, Ports};
-use super::{FIXTURE, Stack, processes, provenance};
+use super::{FIXTURE, Stack, StackSpec, processes, provenance};
 use crate::error::{Error, Result, first_error};
 use crate::fixture::Era;
 use crate::lane::{Address, Origin, Pull, Runtime, Service, Traffic};
@@ -30,16 +30,16 @@ impl Stack {
     }
 
     async fn boot(&self) -> Result<()> {
-        let spec = &self.spec;
         let deployment = &self.deployment;
-        let root = &spec.workspace.settings.root;
-        let (as_processes, in_containers) = spec.services()?;
+        let root = &self.spec.workspace.settings.root;
         // What cannot be installed is missed before anything is.
-        let supplied = provenance::of(&as_processes, root).await?;
+        let supplied = provenance::of(&self.spec.services()?.0, root).await?;
         // What a killed run left behind.
         first_error(self.stop_services().await)?;
         files::remove(&deployment.folder.join("logs"))?;
-        self.generate_secrets().await?;
+        let spec = &self.spec.with_help(self.ask_for_help().await?).await?;
+        let (as_processes, in_containers) = spec.services()?;
+        self.generate_secrets(spec).await?;
 
         let _claims = self.choose_ports(as_processes.iter().chain(&in_containers))?;
         self.watched(
@@ -77,10 +77,20 @@ impl Stack {
         })
     }
 
-    async fn generate_secrets(&self) -> Result<()> {
+    async fn ask_for_help(&self) -> Result<BTreeMap<String, String>> {
+        let (as_processes, in_containers) = self.spec.services()?;
+        let mut help = processes::help(&as_processes, &self.spec.workspace.settings.root).await?;
+        if in_containers.iter().any(|service| service.asks_help) {
+            help.extend(docker::help(&self.spec, &self.deployment, &in_containers).await?);
+        }
+        self.deployment.journal().live.help = help.clone();
+        Ok(help)
+    }
+
+    async fn generate_secrets(&self, spec: &StackSpec) -> Result<()> {
         let mut vault = self.deployment.vault().clone();
         vault
-            .generate(&self.spec.secrets_dir(), &self.spec.plan.secrets)
+            .generate(&spec.secrets_dir(), &spec.plan.secrets)
             .await?;
         *self.deployment.vault() = vault;
         Ok(())

@@ -21,12 +21,12 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use deployment::{Deployment, fixture_address};
-pub use docker::find_compose;
+pub use docker::{check_engine, find_compose};
 pub use fixture::UPSTREAM_VARIABLE;
 pub use inspect::{Inspection, ServiceStatus};
 use journal::Seat;
 use processes::Processes;
-pub use runtime::plan_lanes;
+pub use runtime::{plan_lanes, plan_lanes_on, refuse_unstartable_default};
 pub use spec::StackSpec;
 use url::Url;
 
@@ -182,6 +182,16 @@ impl Stack {
     }
 
     pub async fn endpoint_for(&self, traffic: Traffic, seat: u32) -> Result<Endpoint> {
+        self.deployment
+            .endpoint(&self.route_for(traffic, seat).await?)
+    }
+
+    /// What the lane says of its first seat.
+    pub async fn route(&self) -> Result<Route> {
+        self.route_for(self.spec.traffic, 0).await
+    }
+
+    async fn route_for(&self, traffic: Traffic, seat: u32) -> Result<Route> {
         let lane = self.spec.lane(&self.deployment, traffic);
         let provisioned = self.provisioned()?;
         let seat = if provisioned.seat_for_each { seat } else { 0 };
@@ -196,13 +206,12 @@ impl Stack {
     pub async fn endpoint_as(&self, identity: &str) -> Result<Option<Endpoint>> {
         let traffic = self.spec.traffic;
         let state = self.provisioned()?.state;
-        self.seat(
-            &format!("{traffic:?} as {identity}"),
-            self.spec
-                .lane(&self.deployment, traffic)
-                .connect_as(&state, identity),
-        )
-        .await
+        let lane = self.spec.lane(&self.deployment, traffic);
+        let name = format!("{traffic:?} as {identity}");
+        let route = self.seat(&name, lane.connect_as(&state, identity)).await?;
+        route
+            .map(|route| self.deployment.endpoint(&route))
+            .transpose()
     }
 
     /// A stack that stays up keeps its seats, which makes later commands quick.
@@ -210,7 +219,7 @@ impl Stack {
         &self,
         name: &str,
         connect: impl Future<Output = Result<Option<Route>>>,
-    ) -> Result<Option<Endpoint>> {
+    ) -> Result<Option<Route>> {
         let plugin = &self.spec.plugin;
         let supplied = self.spec.workspace.settings.pick(&plugin.manifest.secrets);
         let key = files::short_digest(format!("{:?}", (name, &plugin.settings, supplied)));
@@ -218,17 +227,19 @@ impl Stack {
         if let Some(seat) =
             known.filter(|seat| seat.taken.elapsed().is_ok_and(|age| age < SEAT_LIFE))
         {
-            return self.deployment.endpoint(&seat.target).map(Some);
+            return Ok(Some(seat.target));
         }
         let Some(target) = self.watched(connect).await? else {
             return Ok(None);
         };
-        let endpoint = self.deployment.endpoint(&target)?;
+        let seat = Seat {
+            target: target.clone(),
+            taken: SystemTime::now(),
+        };
         self.deployment.record(|journal| {
-            let taken = SystemTime::now();
-            journal.live.seats.insert(key, Seat { target, taken });
+            journal.live.seats.insert(key, seat);
         })?;
-        Ok(Some(endpoint))
+        Ok(Some(target))
     }
 
     /// The same with another server behind the gateway.

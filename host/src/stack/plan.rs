@@ -60,8 +60,21 @@ fn check_service(plan: &Plan, service: &Service, earlier: &BTreeSet<&str>) -> Re
     {
         return Err("needs a name of its own, in lower-case letters, digits and hyphens".into());
     }
-    if service.ports.is_empty() {
+    if service.ports.is_empty() && !service.is_job() {
         return Err("has no port".into());
+    }
+    if !service.ports.is_empty() && service.is_job() {
+        return Err("is a job, and has a port".into());
+    }
+    if let Some(owner) = service
+        .image
+        .as_ref()
+        .and_then(|image| image.network_of.as_deref())
+        && !earlier.contains(owner)
+    {
+        return Err(format!(
+            "shares the network of `{owner}`, which does not come before it"
+        ));
     }
     if let Some(other) = service
         .after

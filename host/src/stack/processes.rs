@@ -12,11 +12,14 @@ use super::FIXTURE;
 use super::deployment::Deployment;
 use super::fixture::{COMMAND_SERVICE, ERA_VARIABLE, FixtureSource, UPSTREAM_VARIABLE};
 use super::journal::Journal;
-use crate::error::{Error, Result, failure};
+use crate::error::{Context, Error, Result, failure};
 use crate::lane::{Address, Executable, Program, Ready, Service};
 use crate::process::{self, Process, ServerCommand};
 use crate::{files, tools};
 use wire::http;
+
+/// A start script may ignore its arguments, and serve.
+const HELP_LIMIT: Duration = Duration::from_secs(10);
 
 /// The services that this command started. Dropping it kills them.
 #[derive(Default)]
@@ -33,6 +36,21 @@ async fn programs(services: &[Service], root: &Path) -> Result<Vec<PathBuf>> {
         ),
     };
     try_join_all(services.iter().map(program)).await
+}
+
+/// What each service that asks for it prints for `--help`.
+pub async fn help(services: &[Service], root: &Path) -> Result<BTreeMap<String, String>> {
+    let mut asking = services.to_vec();
+    asking.retain(|service| service.asks_help);
+    let mut texts = BTreeMap::new();
+    for (service, program) in asking.iter().zip(programs(&asking, root).await?) {
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let mut command = process::isolated(program);
+        command.arg("--help").current_dir(&scratch);
+        let text = process::printed_by(&service.name, &mut command, HELP_LIMIT).await?;
+        texts.insert(service.name.clone(), text);
+    }
+    Ok(texts)
 }
 
 /// The programs that only the user can supply. They are what is under test.
@@ -62,10 +80,10 @@ impl Processes {
         }
         let programs = programs(services, root).await?;
         let upstream = self.start_upstream(deployment, fixture, root).await?;
-        let mut started = BTreeMap::new();
+        let mut started = BTreeMap::<_, (&Service, Arc<Process>)>::new();
         for (service, program) in services.iter().zip(&programs) {
-            for earlier in &service.after {
-                let (earlier, process): &(&Service, Arc<Process>) = &started[earlier];
+            // A job is not among them, since it has ended.
+            for (earlier, process) in service.after.iter().filter_map(|name| started.get(name)) {
                 wait_ready(deployment, earlier, process).await?;
             }
             let mut command = command(deployment, service, program)?;
@@ -76,6 +94,10 @@ impl Processes {
             }
             let process =
                 Process::spawn(&service.name, &mut command, &deployment.log(&service.name))?;
+            if service.is_job() {
+                process.succeed(process::START_LIMIT).await?;
+                continue;
+            }
             started.insert(
                 &service.name,
                 (service, self.adopt(deployment, &service.name, process)?),
@@ -159,17 +181,21 @@ fn command(deployment: &Deployment, service: &Service, program: &Path) -> Result
 }
 
 async fn wait_ready(deployment: &Deployment, service: &Service, process: &Process) -> Result<()> {
-    let address = Address {
-        service: service.name.clone(),
-        port: service.ports[0].clone(),
+    let url = |path| {
+        let address = Address {
+            service: service.name.clone(),
+            port: service.ports[0].clone(),
+        };
+        deployment.url(&address, path)
     };
     match &service.ready {
+        Ready::Exits => process.succeed(process::START_LIMIT).await,
         Ready::Listens => {
-            let url = deployment.url(&address, "/")?;
+            let url = url("/")?;
             process.wait_until(|| http::listens(&url)).await
         }
         Ready::Answers(path) => {
-            let url = deployment.url(&address, path)?;
+            let url = url(path)?;
             let client = http::Client::for_url(&url)?;
             process
                 .wait_until(|| async {

@@ -24,6 +24,7 @@ use crate::workspace::Workspace;
 use crate::{files, tools};
 use wire::http;
 
+#[derive(Clone)]
 pub struct StackSpec {
     pub workspace: Arc<Workspace>,
     pub plugin: Arc<Plugin>,
@@ -64,18 +65,32 @@ impl StackSpec {
             attached_to,
             standing_in_for: None,
         };
+        spec.make_plan(BTreeMap::new()).await?;
+        Ok(spec)
+    }
+
+    /// The same with the plan for services that print this help.
+    pub(super) async fn with_help(&self, help: BTreeMap<String, String>) -> Result<Self> {
+        let mut spec = self.clone();
+        if !help.is_empty() {
+            spec.make_plan(help).await?;
+        }
+        Ok(spec)
+    }
+
+    async fn make_plan(&mut self, help: BTreeMap<String, String>) -> Result<()> {
         let nowhere = Arc::new(Deployment {
-            vault: spec.vault()?.into(),
+            vault: self.vault()?.into(),
             read_only: true,
             ..Deployment::default()
         });
-        spec.plan = spec.lane(&nowhere, traffic).plan().await?;
-        plan::check(&spec.plan, runtime).map_err(|broken| {
-            spec.plugin
+        nowhere.journal().live.help = help;
+        self.plan = self.lane(&nowhere, self.traffic).plan().await?;
+        plan::check(&self.plan, self.runtime).map_err(|broken| {
+            self.plugin
                 .stopped(format!("has a plan that is refused: {broken}"))
         })?;
-        spec.plugin.authorize(&spec.plan, runtime)?;
-        Ok(spec)
+        self.plugin.authorize(&self.plan, self.runtime)
     }
 
     /// For stopping the stack of a lane whose own plugin cannot be used.
@@ -111,11 +126,13 @@ impl StackSpec {
     }
 
     pub(super) fn lane(&self, deployment: &Arc<Deployment>, traffic: Traffic) -> Lane<'_, Admin> {
+        let secrets = deployment.vault().names();
         Lane {
             plugin: &self.plugin,
-            secrets: deployment.vault().names(),
+            secrets,
             runtime: self.runtime,
             traffic,
+            help: deployment.journal().live.help.clone().into_iter().collect(),
             host: Admin(deployment.clone()),
         }
     }

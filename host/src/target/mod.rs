@@ -10,7 +10,7 @@ use std::time::Duration;
 
 pub use args::TargetArgs;
 use futures_util::future::join_all;
-use serde_json::Value;
+use serde_json::json;
 pub use supervisor::Death;
 use supervisor::Supervisor;
 use wire::{Endpoint, HarmlessCall};
@@ -161,9 +161,24 @@ impl Target {
     }
 
     /// A call that the server behind a lane takes, whether or not the gateway lists its tool.
-    pub fn known_call(&self) -> Option<HarmlessCall> {
-        self.stack()?;
-        HarmlessCall::named("echo", &Value::Null)
+    pub async fn known_call(&self) -> Result<Option<HarmlessCall>> {
+        let Some(stack) = self.stack() else {
+            return Ok(None);
+        };
+        let mut names = stack.route().await?.tools;
+        if names.is_empty() {
+            names.push("echo".into());
+        }
+        let tools: Vec<_> = names.iter().map(|name| json!({ "name": name })).collect();
+        Ok(HarmlessCall::among(&tools))
+    }
+
+    /// The methods that a lane's gateway refuses by design.
+    pub async fn refused_methods(&self) -> Result<Vec<String>> {
+        match self.stack() {
+            Some(stack) => Ok(stack.route().await?.refused_methods),
+            None => Ok(Vec::new()),
+        }
     }
 
     /// Whether we started the server, and so start it again when it dies.

@@ -20,6 +20,14 @@ pub fn list(context: &Context, client: &Client, is_declared: bool) -> Result<Lis
             fail("the list of tools is empty, though the server behind the gateway has some");
         }
         Outcome::Success(_) => rule.pass(format!("{count} listed")),
+        Outcome::Error(_)
+            if context
+                .refused_methods
+                .iter()
+                .any(|own| own == "tools/list") =>
+        {
+            rule.skip("the gateway refuses lists by design");
+        }
         Outcome::Error(_) | Outcome::HttpError(400..500)
             if !is_declared && context.tool.is_none() =>
         {

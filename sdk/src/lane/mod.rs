@@ -9,8 +9,9 @@ use serde_json::Value;
 
 pub use crate::bindings::lane::cf::integration::admin::{Reply, Request};
 pub use crate::bindings::lane::cf::integration::plans::{
-    Address, Build, Checkout, Executable, Generated, Image, LiveSuites, Origin, Piece, Plan,
-    Program, Pull, PythonPackage, Quirk, Ready, Rebuild, SecretKind, Service, Target, Template,
+    Address, Build, Checkout, Executable, Generated, Image, Launch, LiveSuites, Origin, Piece,
+    Plan, Program, Pull, PythonPackage, Quirk, Ready, Rebuild, SecretKind, Service, Target,
+    Template,
 };
 use crate::bindings::lane::exports::cf::integration::lane::Guest;
 pub use crate::bindings::lane::exports::cf::integration::lane::{
@@ -72,6 +73,11 @@ impl Context {
     /// The value of a setting that the manifest names.
     pub fn setting(&self, name: &str) -> Option<&str> {
         crate::setting(&self.settings, name)
+    }
+
+    /// What a service printed for `--help`, once the host has asked it.
+    pub fn help_of(&self, service: &str) -> Option<&str> {
+        crate::setting(&self.help, service)
     }
 
     /// Whether this secret had a value when the call began.

@@ -1,8 +1,8 @@
 //! Builders for plans and targets.
 
 use super::{
-    Address, Executable, Generated, Image, Origin, Piece, Plan, Program, Pull, PythonPackage,
-    Quirk, Ready, SecretKind, Service, Target, Template,
+    Address, Executable, Generated, Image, Launch, Origin, Piece, Plan, Program, Pull,
+    PythonPackage, Quirk, Ready, SecretKind, Service, Target, Template,
 };
 
 /// Joins text and holes into a [`Template`](crate::lane::Template).
@@ -109,10 +109,18 @@ impl Program {
     }
 
     /// The command of the same name in a package from PyPI, which the host installs once.
-    pub fn python(name: &str, version: &str) -> Self {
+    /// Extras are written as pip takes them: `name[extra,other]`.
+    pub fn python(package: &str, version: &str) -> Self {
+        let (name, extras) = package
+            .trim_end_matches(']')
+            .split_once('[')
+            .unwrap_or((package, ""));
         Self::Python(PythonPackage {
             name: name.into(),
-            extras: Vec::new(),
+            extras: extras
+                .split_terminator(',')
+                .map(|extra| extra.trim().into())
+                .collect(),
             source: version.into(),
             constraints: String::new(),
             python: ">=3.11".into(),
@@ -128,18 +136,19 @@ impl Image {
             reference: reference.into(),
             origin: Origin::Pulled(Pull::Missing),
             platform: None,
-            command: None,
+            launch: Launch::AsBuilt,
             ports: vec![port],
             data_path: None,
             health: Vec::new(),
             resources: None,
+            network_of: None,
         }
     }
 
     /// Runs this program with the service's arguments.
     pub fn command(self, command: &str) -> Self {
         Self {
-            command: Some(command.into()),
+            launch: Launch::Command(command.into()),
             ..self
         }
     }
@@ -166,6 +175,24 @@ impl Service {
             ports: vec!["main".into()],
             after: Vec::new(),
             ready: Ready::Listens,
+            asks_help: false,
+        }
+    }
+
+    /// A job without ports, which must succeed before the services that come after it start.
+    pub fn job(name: &str) -> Self {
+        Self {
+            ports: Vec::new(),
+            ready: Ready::Exits,
+            ..Self::new(name)
+        }
+    }
+
+    /// Has the host run it with `--help` first. [`Context::help_of`](super::Context::help_of) then has the text.
+    pub fn asks_help(self) -> Self {
+        Self {
+            asks_help: true,
+            ..self
         }
     }
 
@@ -241,6 +268,8 @@ impl Target {
             secret_headers: Vec::new(),
             identity: Vec::new(),
             quirks: Vec::new(),
+            refused_methods: Vec::new(),
+            tools: Vec::new(),
         }
     }
 
@@ -268,5 +297,21 @@ impl Target {
     pub fn identified_by(mut self, header: &str, value: &str) -> Self {
         self.identity.push((header.into(), value.into()));
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn extras_are_no_part_of_a_packages_name() {
+        for (written, extras) in [("proxy", &[][..]), ("proxy[redis, tls]", &["redis", "tls"])] {
+            let Program::Python(package) = Program::python(written, "1") else {
+                panic!("{written} is no Python package");
+            };
+            assert_eq!([package.name, package.command], ["proxy", "proxy"]);
+            assert_eq!(package.extras, extras);
+        }
     }
 }

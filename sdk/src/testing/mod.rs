@@ -89,6 +89,7 @@ pub fn lane_context(settings: &[(&str, &str)]) -> lane::Context {
         secrets: Vec::new(),
         runtime: Runtime::Process,
         traffic: Traffic::Fixture,
+        help: Vec::new(),
     }
 }
 
@@ -102,6 +103,7 @@ pub fn probe_context() -> probe::Context {
         credential: probe::Credential::None,
         tool: None,
         known_tool: None,
+        refused_methods: Vec::new(),
     }
 }
 

@@ -1,9 +1,9 @@
 //! Between the contract's lane types and the host's own.
 
 use crate::lane::{
-    Address, Build, Checkout, Executable, Generated, Image, LiveSuites, Origin, Piece, Plan,
-    Program, Provisioned, Pull, PythonPackage, Ready, Rebuild, Route, Runtime, SecretKind, Service,
-    SetupRequest, Template, Traffic,
+    Address, Build, Checkout, Executable, Generated, Image, Launch, LiveSuites, Origin, Piece,
+    Plan, Program, Provisioned, Pull, PythonPackage, Ready, Rebuild, Route, Runtime, SecretKind,
+    Service, SetupRequest, Template, Traffic,
 };
 use crate::plugin::convert::each;
 use crate::plugin::wit::{admin, lane, plans};
@@ -70,6 +70,7 @@ impl From<plans::Service> for Service {
             ports: service.ports,
             after: service.after,
             ready: service.ready.into(),
+            asks_help: service.asks_help,
         }
     }
 }
@@ -141,11 +142,22 @@ impl From<plans::Image> for Image {
             reference: image.reference,
             origin: image.origin.into(),
             platform: image.platform,
-            command: image.command,
+            launch: image.launch.into(),
             ports: image.ports,
             data_path: image.data_path,
             health: image.health,
             resources: image.resources,
+            network_of: image.network_of,
+        }
+    }
+}
+
+impl From<plans::Launch> for Launch {
+    fn from(launch: plans::Launch) -> Self {
+        match launch {
+            plans::Launch::AsBuilt => Self::AsBuilt,
+            plans::Launch::EntryPoint => Self::EntryPoint,
+            plans::Launch::Command(program) => Self::Command(program),
         }
     }
 }
@@ -208,6 +220,7 @@ impl From<plans::Ready> for Ready {
         match ready {
             plans::Ready::Listens => Self::Listens,
             plans::Ready::Answers(path) => Self::Answers(path),
+            plans::Ready::Exits => Self::Exits,
         }
     }
 }
@@ -276,6 +289,8 @@ impl From<plans::Target> for Route {
             secret_headers: target.secret_headers,
             backend_headers: target.identity,
             retries_early_forbidden: target.quirks.contains(&plans::Quirk::EarlyForbidden),
+            refused_methods: target.refused_methods,
+            tools: target.tools,
         }
     }
 }

@@ -41,6 +41,8 @@ pub struct Lane<'a, Host> {
     pub secrets: Vec<String>,
     pub runtime: Runtime,
     pub traffic: Traffic,
+    /// By service.
+    pub help: Vec<(String, String)>,
     pub host: Host,
 }
 
@@ -65,6 +67,7 @@ impl<Host: LaneHost> Lane<'_, Host> {
             secrets: self.secrets.clone(),
             runtime: self.runtime.into(),
             traffic: self.traffic.into(),
+            help: self.help.clone(),
         }
     }
 
