@@ -9,7 +9,7 @@ use crate::files;
 use crate::lane::Checkout;
 use crate::lock::Lock;
 use crate::output::progress;
-use crate::process::{self, Process};
+use crate::process;
 use crate::settings::Settings;
 
 const GIT_LIMIT: Duration = Duration::from_secs(15 * 60);
@@ -35,8 +35,6 @@ fn reference(checkout: &Checkout) -> &str {
 }
 
 async fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
-    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let log = scratch.path().join("git.log");
     let mut command = process::inheriting("git");
     command
         .args(arguments)
@@ -46,10 +44,9 @@ async fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         command.env_remove(name);
     }
-    Process::spawn(&format!("git {}", arguments[0]), &mut command, &log)?
-        .succeed(GIT_LIMIT)
-        .await?;
-    Ok(files::read_text(&log, 64 * files::MIB)?.trim().into())
+    let name = format!("git {}", arguments[0]);
+    let output = process::output_of(&name, &mut command, GIT_LIMIT).await?;
+    Ok(output.trim().into())
 }
 
 /// A local path starts at the workspace.
@@ -62,12 +59,21 @@ fn location(repository: &str, settings: &Settings) -> String {
     }
 }
 
+pub struct Head {
+    pub commit: String,
+    /// Otherwise the user has asked for just this commit.
+    pub is_branch: bool,
+}
+
 /// The commit that the reference is at now, without a checkout.
-pub async fn latest_commit(checkout: &Checkout, settings: &Settings) -> Result<String> {
+pub async fn latest_commit(checkout: &Checkout, settings: &Settings) -> Result<Head> {
     let repository = &checkout.repository;
     let reference = reference(checkout);
-    if reference.len() == 40 && reference.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return Ok(reference.to_lowercase());
+    if is_commit_id(reference) {
+        return Ok(Head {
+            commit: reference.to_lowercase(),
+            is_branch: false,
+        });
     }
     // An annotated tag is listed twice, and the line that ends in ^{} has its commit.
     let names = [
@@ -87,14 +93,47 @@ pub async fn latest_commit(checkout: &Checkout, settings: &Settings) -> Result<S
         ],
     )
     .await?;
-    let commit = names.iter().find_map(|name| {
-        listing
-            .lines()
-            .find_map(|line| line.strip_suffix(name.as_str()))
-    });
-    commit
-        .map(|commit| commit.trim().into())
-        .ok_or_else(|| failure!("{repository} has no branch or tag `{reference}`"))
+    for name in &names {
+        if let Some(commit) = listing.lines().find_map(|line| line.strip_suffix(name)) {
+            return Ok(Head {
+                commit: commit.trim().into(),
+                is_branch: *name == names[0],
+            });
+        }
+    }
+    Err(failure!("{repository} has no branch or tag `{reference}`"))
+}
+
+/// The newest commits of the reference, by first parents, without fetching their files.
+pub async fn first_parents(
+    checkout: &Checkout,
+    settings: &Settings,
+    count: usize,
+) -> Result<Vec<String>> {
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let folder = scratch.path();
+    let repository = location(&checkout.repository, settings);
+    let depth = format!("--depth={count}");
+    let branch = format!("--branch={}", reference(checkout));
+    let clone = [
+        "clone",
+        "--quiet",
+        "--bare",
+        "--filter=tree:0",
+        &depth,
+        &branch,
+        "--",
+        &repository,
+        ".",
+    ];
+    git(folder, &clone).await?;
+    let limit = format!("--max-count={count}");
+    let commits = git(
+        folder,
+        &["--git-dir=.", "rev-list", "--first-parent", &limit, "HEAD"],
+    )
+    .await?;
+    Ok(commits.lines().map(String::from).collect())
 }
 
 /// The commit of the checkout that a folder is in, and whether it has edits.
@@ -106,6 +145,18 @@ pub async fn describe(folder: &Path) -> Option<String> {
         ""
     };
     Some(format!("commit {commit:.12}{edits}"))
+}
+
+fn is_commit_id(name: &str) -> bool {
+    name.len() == 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The commit that a name stands for in a checkout. A full id need not be there.
+pub async fn resolve(folder: &Path, name: &str) -> Result<String> {
+    if is_commit_id(name) {
+        return Ok(name.to_lowercase());
+    }
+    commit_of(folder, name).await
 }
 
 async fn commit_of(folder: &Path, name: &str) -> Result<String> {

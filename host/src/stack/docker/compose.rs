@@ -16,6 +16,8 @@ use crate::{files, tools};
 /// A data plane takes its time to build.
 const COMPOSE_LIMIT: Duration = Duration::from_secs(2 * 60 * 60);
 
+const HELP_LIMIT: Duration = Duration::from_secs(60);
+
 /// Compose v2 or later, as a plugin or by itself, without installing it.
 pub async fn find_compose() -> Option<Vec<String>> {
     for words in [&["docker", "compose"][..], &["docker-compose"]] {
@@ -128,6 +130,26 @@ impl Compose {
         )
         .await?;
         files::read_text(&merged, 16 * files::MIB)
+    }
+
+    /// Pulls a service's image, unless its policy is against that.
+    pub async fn pull(&self, project: &str, service: &str) -> Result<()> {
+        self.run(project, &["pull", "--quiet", service]).await
+    }
+
+    /// What a service's entry point prints for `--help`.
+    pub async fn help(&self, project: &str, service: &str) -> Result<String> {
+        let mut command = self.command(project);
+        command.args([
+            "run",
+            "--rm",
+            "--no-deps",
+            "--no-TTY",
+            "--quiet-pull",
+            service,
+            "--help",
+        ]);
+        process::printed_by("Compose", &mut command, HELP_LIMIT).await
     }
 
     pub async fn run(&self, project: &str, arguments: &[&str]) -> Result<()> {

@@ -6,9 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::fixture_image;
 use crate::error::{Context, Result};
-use crate::lane::{Address, Image, Origin, Piece, Pull, Service};
+use crate::lane::{Address, Image, Launch, Origin, Piece, Pull, Service};
 use crate::stack::deployment::Deployment;
-use crate::stack::{FIXTURE, StackSpec, fixture};
+use crate::stack::{FIXTURE, StackSpec};
 use crate::{checkout, yaml};
 
 /// On a built image: the commit that it was built from.
@@ -94,13 +94,7 @@ impl Writer<'_> {
         let name = &service.name;
         let image = image_of(service);
         let mut described = self.image(service);
-        if let Some(program) = &image.command {
-            let mut command = vec![literal(program)];
-            for argument in &service.args {
-                command.push(self.text(argument, service)?);
-            }
-            described["command"] = command.into();
-        }
+        described["command"] = self.command(service)?.into();
         for (variable, value) in &service.env {
             described["environment"][variable] = self.text(value, service)?.into();
         }
@@ -124,9 +118,8 @@ impl Writer<'_> {
                 json!([{ "type": "volume", "source": name, "target": literal(path) }]);
         }
 
-        if name == fixture::IMAGE_SERVICE {
-            // A fixture may accept no Host but localhost.
-            described["network_mode"] = format!("service:{FIXTURE}").into();
+        if let Some(owner) = &image.network_of {
+            described["network_mode"] = format!("service:{owner}").into();
         } else {
             let mut ports = Vec::new();
             for (port, inside) in service.ports.iter().zip(&image.ports) {
@@ -145,20 +138,16 @@ impl Writer<'_> {
                 described["networks"]["default"]["aliases"] = json!([name.replace('-', "_")]);
             }
         }
-        if !image.health.is_empty() {
-            let test: Vec<_> = ["CMD".into()]
-                .into_iter()
-                .chain(image.health.iter().map(|word| literal(word)))
-                .collect();
-            described["healthcheck"] =
-                json!({ "test": test, "interval": "500ms", "timeout": "10s", "retries": 240 });
-        }
+        described["healthcheck"] = health_check(image);
+        described["ulimits"] = json!({ "nofile": open_files() });
         for earlier in self
             .services
             .iter()
             .filter(|other| service.after.contains(&other.name))
         {
-            let condition = if image_of(earlier).health.is_empty() {
+            let condition = if earlier.is_job() {
+                "service_completed_successfully"
+            } else if image_of(earlier).health.is_empty() {
                 "service_started"
             } else {
                 "service_healthy"
@@ -171,6 +160,18 @@ impl Writer<'_> {
                 .context("the lane's resources")?;
         }
         Ok(without_blanks(described))
+    }
+
+    fn command(&mut self, service: &Service) -> Result<Vec<String>> {
+        let mut command = match &image_of(service).launch {
+            Launch::AsBuilt => return Ok(Vec::new()),
+            Launch::EntryPoint => Vec::new(),
+            Launch::Command(program) => vec![literal(program)],
+        };
+        for argument in &service.args {
+            command.push(self.text(argument, service)?);
+        }
+        Ok(command)
     }
 
     fn image(&self, service: &Service) -> Value {
@@ -252,6 +253,26 @@ impl Writer<'_> {
         }
         Ok(text)
     }
+}
+
+/// An image's own check is switched off. Load can trip it, and the service would count as down.
+fn health_check(image: &Image) -> Value {
+    if image.health.is_empty() {
+        return json!({ "test": ["NONE"] });
+    }
+    let mut test = vec!["CMD".to_owned()];
+    test.extend(image.health.iter().map(|word| literal(word)));
+    json!({ "test": test, "interval": "500ms", "timeout": "10s", "retries": 240 })
+}
+
+/// Engines may allow only 1,024. One without privileges cannot go beyond its user's hard limit.
+fn open_files() -> u64 {
+    const WANTED: u64 = 65_536;
+    #[cfg(target_os = "linux")]
+    if let Ok(limit) = rlimit::Resource::NOFILE.get_hard() {
+        return WANTED.min(limit);
+    }
+    WANTED
 }
 
 fn pull_policy(pull: Pull) -> &'static str {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::net::IpAddr;
 use std::path::Path;
+use std::time::Duration;
 
 use bollard::Docker;
 use bollard::errors::Error as EngineError;
@@ -15,10 +16,14 @@ use bollard::query_parameters::{
 use futures_util::TryStreamExt;
 use futures_util::future::join_all;
 use tokio::sync::OnceCell;
+use tokio::time::timeout;
 
 use crate::error::{Context, Error, Result, failure};
 use crate::stack::journal::Containers;
 use crate::{files, process};
+
+const CONNECT_LIMIT: Duration = Duration::from_secs(20);
+const SILENT: &str = "the Docker engine does not answer";
 
 /// The variables by which the docker command finds its engine.
 pub const VARIABLES: [&str; 5] = [
@@ -70,10 +75,10 @@ pub async fn connect() -> Result<&'static Docker> {
             .negotiate_version()
             .await
     };
-    let connected = ENGINE
-        .get_or_try_init(connecting)
+    let connected = timeout(CONNECT_LIMIT, ENGINE.get_or_try_init(connecting))
         .await
-        .context("the Docker engine does not answer");
+        .context(SILENT)
+        .and_then(|connected| connected.context(SILENT));
     connected.map_err(|error| error.hint("start it, check DOCKER_HOST, or use `--runtime process`"))
 }
 
@@ -189,6 +194,31 @@ pub async fn image(name: &str) -> Result<Option<ImageInspect>> {
         inspected => inspected
             .map(Some)
             .context(format!("cannot inspect the image {name}")),
+    }
+}
+
+/// What a registry says of an image.
+#[derive(PartialEq)]
+pub enum Published {
+    Yes,
+    No,
+    /// It wants a login, which only Compose has.
+    Undisclosed,
+}
+
+pub async fn published(name: &str) -> Result<Published> {
+    match connect().await?.inspect_registry_image(name, None).await {
+        Ok(_) => Ok(Published::Yes),
+        Err(EngineError::DockerResponseServerError {
+            status_code: 404, ..
+        }) => Ok(Published::No),
+        Err(EngineError::DockerResponseServerError {
+            status_code: 401 | 403,
+            ..
+        }) => Ok(Published::Undisclosed),
+        Err(error) => Err(failure!(
+            "the registry does not say whether it has {name}: {error}"
+        )),
     }
 }
 

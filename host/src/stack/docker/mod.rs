@@ -4,26 +4,26 @@ mod compose;
 mod compose_file;
 pub mod engine;
 pub mod fixture_image;
+mod images;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use compose::Compose;
 pub use compose::find_compose;
-use compose_file::{COMMIT_LABEL, ComposeFile, commit_variable, image_of};
+use compose_file::{ComposeFile, image_of};
 use engine::State;
-use serde_json::Value;
+use images::Images;
 use tokio::io::AsyncReadExt;
 use tokio::time::{sleep, timeout};
 
 use super::deployment::Deployment;
 use super::journal::Containers;
-use super::{FIXTURE, StackSpec, fixture};
-use crate::error::{Context, Error, Result, failure, usage};
-use crate::lane::{Address, Origin, Pull, Ready, Rebuild, Service};
-use crate::output::progress;
+use super::{FIXTURE, StackSpec};
+use crate::error::{Context, Error, Result, failure};
+use crate::files;
+use crate::lane::{Address, Origin, Piece, Ready, Service};
 use crate::process::START_LIMIT;
-use crate::{checkout, files, yaml};
 use wire::http;
 
 /// Where each service listens inside its container.
@@ -41,6 +41,7 @@ fn layout(spec: &StackSpec, deployment: &Deployment, services: &[Service]) -> Co
         engine: None,
         ports: services
             .iter()
+            .filter(|service| !service.is_job())
             .map(|service| (service.name.clone(), ports(service)))
             .collect(),
     }
@@ -64,37 +65,57 @@ pub async fn config(spec: &StackSpec, services: &[Service]) -> Result<String> {
         .await
 }
 
-/// Builds the services that overlays add with `build`, which `up` is told not to do.
-async fn build_overlays(compose: &Compose, project: &str, planned: &[Service]) -> Result<()> {
-    let merged: Value = yaml::parse(&compose.merged(project).await?, "the merged Compose file")?;
-    let services = merged["services"].as_object().into_iter().flatten();
-    for (name, _) in services
-        .filter(|(_, service)| service.get("build").is_some() && service.get("profiles").is_none())
-    {
-        match planned
-            .iter()
-            .find(|service| service.name == *name)
-            .map(|service| &image_of(service).origin)
-        {
-            None => {
-                progress::step(
-                    &format!("Build {name}"),
-                    compose.run(project, &["build", name]),
-                )
-                .await?
-            }
-            Some(origin) if name == FIXTURE || matches!(origin, Origin::Built(_)) => {}
-            // The published image would be pulled and tested in its place.
-            Some(_) => {
-                let error = usage!("an overlay cannot give `{name}` a `build`");
-                return Err(error.hint(
-                    "build the image first, and give the overlay that `image` \
-                    and `pull_policy: never`",
-                ));
-            }
+/// Fails unless an engine answers.
+pub async fn check_engine() -> Result<()> {
+    engine::connect().await.map(drop)
+}
+
+/// Journals the project, so that whatever Compose then makes is removed. Gives the file's
+/// variables that have no value yet.
+async fn open_project(
+    spec: &StackSpec,
+    deployment: &Deployment,
+    services: &[Service],
+) -> Result<(Compose, BTreeMap<String, Piece>)> {
+    check_engine().await?;
+    let engine = engine::address().await.map(String::from);
+    deployment.record(|journal| {
+        journal.projects.insert(spec.project(&deployment.folder));
+        journal.live.containers = Some(Containers {
+            engine,
+            ..layout(spec, deployment, services)
+        });
+    })?;
+    let file = ComposeFile::of(spec, deployment, services)?;
+    let compose = Compose::new(spec, &file.text, &deployment.work_dir()).await?;
+    Ok((compose, file.variables))
+}
+
+/// What each service that asks for it prints for `--help`.
+pub async fn help(
+    spec: &StackSpec,
+    deployment: &Deployment,
+    services: &[Service],
+) -> Result<BTreeMap<String, String>> {
+    let project = &spec.project(&deployment.folder);
+    let (mut compose, _) = open_project(spec, deployment, services).await?;
+    let mut texts = BTreeMap::new();
+    for service in services.iter().filter(|service| service.asks_help) {
+        let mut images = Images {
+            spec,
+            deployment,
+            compose: &mut compose,
+            project,
+        };
+        images.prepare(service).await?;
+        // A pull that fails must not pass for the service's help.
+        if !matches!(image_of(service).origin, Origin::Built(_)) {
+            compose.pull(project, &service.name).await?;
         }
+        let text = compose.help(project, &service.name).await?;
+        texts.insert(service.name.clone(), text);
     }
-    Ok(())
+    Ok(texts)
 }
 
 /// Starts the containers, and gives each service's image digest.
@@ -103,82 +124,29 @@ pub async fn start(
     deployment: &Deployment,
     services: &[Service],
 ) -> Result<BTreeMap<String, String>> {
-    let settings = &spec.workspace.settings;
     let project = spec.project(&deployment.folder);
-    engine::connect().await?;
-    let engine = engine::address().await.map(String::from);
-    deployment.record(|journal| {
-        journal.projects.insert(project.clone());
-        journal.live.containers = Some(Containers {
-            engine,
-            ..layout(spec, deployment, services)
-        });
-    })?;
-    let file = ComposeFile::of(spec, deployment, services)?;
-    let mut compose = Compose::new(spec, &file.text, &deployment.work_dir()).await?;
-    for (name, piece) in file.variables {
+    let (mut compose, variables) = open_project(spec, deployment, services).await?;
+    for (name, piece) in variables {
         compose
             .variables
             .insert(name, deployment.render(&[piece], None)?);
     }
-
+    let mut images = Images {
+        spec,
+        deployment,
+        compose: &mut compose,
+        project: &project,
+    };
+    let mut commits = BTreeMap::new();
     for service in services {
-        let name = &service.name;
-        let image = image_of(service);
-        let mut reference = image.reference.clone();
-        let mut held = None;
-        let (must_build, may_pull) = match &image.origin {
-            _ if name == FIXTURE => (engine::image(&reference).await?.is_none(), false),
-            Origin::Pulled(pull) => (false, *pull != Pull::Never),
-            Origin::LatestCommit(source, pull) => {
-                let commit = checkout::latest_commit(source, settings).await?;
-                reference = format!("{reference}:{commit}");
-                compose.variables.insert(commit_variable(name), commit);
-                (false, *pull != Pull::Never)
-            }
-            Origin::Built(build) if build.rebuild == Rebuild::Never => (false, false),
-            Origin::Built(build) => {
-                let commit = &held
-                    .insert(checkout::hold(&build.from, settings).await?)
-                    .commit;
-                let built_from = engine::image(&reference)
-                    .await?
-                    .and_then(|image| image.config?.labels?.remove(COMMIT_LABEL));
-                compose
-                    .variables
-                    .insert(commit_variable(name), commit.clone());
-                (
-                    build.rebuild == Rebuild::Always || built_from.as_ref() != Some(commit),
-                    false,
-                )
-            }
-        };
-        if must_build {
-            // Lanes side by side would build one image twice, and under the same name.
-            let _lock = crate::lock::Lock::on(&reference).await?;
-            if name != FIXTURE || engine::image(&reference).await?.is_none() {
-                (name == FIXTURE)
-                    .then(|| fixture_image::write_context(deployment, settings))
-                    .transpose()?;
-                progress::step(
-                    &format!("Build {reference}"),
-                    compose.run(&project, &["build", name]),
-                )
-                .await?;
-            }
-        } else if !may_pull
-            && spec.overlays.is_empty()
-            && engine::image(&reference).await?.is_none()
-        {
-            let error = failure!(
-                "the image {reference} for `{name}` is absent, and may be neither pulled nor built"
-            );
-            return Err(error.hint("load it first, or change the pull policy or CF_COMPOSE_BUILD"));
+        let was_built_for_help =
+            service.asks_help && matches!(image_of(service).origin, Origin::Built(_));
+        if !was_built_for_help && let Some(commit) = images.prepare(service).await? {
+            commits.insert(&service.name, commit);
         }
     }
-
     if !spec.overlays.is_empty() {
-        build_overlays(&compose, &project, services).await?;
+        images.build_overlays(services).await?;
     }
     if let Err(error) = compose
         .run(&project, &["up", "--detach", "--no-build", "--quiet-pull"])
@@ -191,10 +159,11 @@ pub async fn start(
     wait_ready(deployment, &project, services).await?;
     let mut digests = BTreeMap::new();
     for container in engine::containers(&project).await? {
-        digests.insert(
-            container.service,
-            engine::digest(&container.image_id).await?,
-        );
+        let mut digest = engine::digest(&container.image_id).await?;
+        if let Some(commit) = commits.get(&container.service) {
+            digest += &format!(", of commit {commit:.12}");
+        }
+        digests.insert(container.service, digest);
     }
     Ok(digests)
 }
@@ -207,12 +176,12 @@ async fn broken_container(
     all_started: bool,
 ) -> Result<Option<Error>> {
     for container in engine::containers(project).await? {
-        let is_planned = services
+        let must_stay_up = services
             .iter()
-            .any(|service| service.name == container.service);
+            .any(|service| service.name == container.service && !service.is_job());
         let is_broken = match container.state {
             State::Starting | State::Running => false,
-            State::Done => is_planned,
+            State::Done => must_stay_up,
             State::Unhealthy => true,
             State::Ended => all_started || container.status.starts_with("Exited"),
         };
@@ -240,7 +209,7 @@ async fn wait_ready(deployment: &Deployment, project: &str, services: &[Service]
     let deadline = Instant::now() + START_LIMIT;
     let mut waiting: Vec<_> = services
         .iter()
-        .filter(|service| service.name != fixture::IMAGE_SERVICE)
+        .filter(|service| !service.is_job() && image_of(service).network_of.is_none())
         .collect();
     loop {
         if let Some(broken) = broken_container(deployment, project, services, true).await? {
@@ -293,6 +262,7 @@ async fn is_ready(deployment: &Deployment, service: &Service) -> Result<bool> {
     Ok(match &service.ready {
         // Ours answers 502 until any fixture behind it listens.
         _ if service.name == FIXTURE => status("/mcp").await?.is_some_and(|status| status != 502),
+        Ready::Exits => true,
         Ready::Answers(path) => matches!(status(path).await?, Some(200..300)),
         // The engine's proxy takes every connection, and hangs up at once if nothing is behind it.
         Ready::Listens => {
