@@ -9,11 +9,12 @@ use walkdir::WalkDir;
 
 use crate::{BUNDLED, Result, TARGET, cargo};
 
-const INPUTS: [&str; 5] = [
+const INPUTS: [&str; 6] = [
     "wit",
     "sdk",
     "plugins",
     "host/tests/plugins",
+    "docker/jwks.conf",
     "docker/nginx.conf",
 ];
 

@@ -78,6 +78,15 @@ impl<'a> ControlPlane<'a> {
             .any(|server| server["id"] == id.replace('-', "")))
     }
 
+    /// The names of a virtual server's tools. There are none without the administrator's password.
+    pub fn tool_names(&self, server: &str) -> Result<Vec<String>> {
+        if !self.context.has_secret(ADMIN_PASSWORD) {
+            return Ok(Vec::new());
+        }
+        let tools = self.list(&format!("/v1/servers/{server}/tools"))?;
+        tools.iter().map(|tool| text_at(tool, "/name")).collect()
+    }
+
     /// Adds a backend, and a virtual server with all that it offers.
     pub(crate) fn register(&self, name: &str, url: &Template, server_id: &str) -> Result<()> {
         let mark = unique_name();

@@ -65,6 +65,14 @@ pub fn backend_url(context: &Context) -> Template {
     }
 }
 
+/// The backend, as the CLI reaches it.
+pub fn backend_address(context: &Context) -> Address {
+    match Behind::of(context) {
+        Behind::FastTime => Address::of(FAST_TIME),
+        _ => Address::of("fixture"),
+    }
+}
+
 fn endpoint_of(service: &str) -> Template {
     [Address::of(service).url(), text!["/mcp"]].concat()
 }

@@ -3,6 +3,7 @@
 
 mod api;
 mod backend;
+mod release;
 mod service;
 mod settings;
 
@@ -10,14 +11,17 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::UNIX_EPOCH;
 
 pub use api::{ControlPlane, Issued};
-pub use backend::{Behind, backend_url, prepare_server, server_id};
+pub use backend::{Behind, backend_address, backend_url, prepare_server, server_id};
 use cf_integration_sdk::lane::{Context, Identity, Provisioned, sign_jwt};
 use cf_integration_sdk::{Result, Value, json};
+pub use release::Release;
 pub use service::{JWT_SECRET, companions, control_plane, plan};
 pub use settings::{checkout, invalid, pull_policy};
 
 /// The control plane's service name.
 pub const GATEWAY: &str = "gateway";
+/// The control plane, among the versions.
+pub const CONTROL_PLANE: &str = "control-plane";
 /// The user's own token, which is used as it is and never revoked.
 pub const SUPPLIED_TOKEN: &str = "MCPGATEWAY_BEARER_TOKEN";
 
@@ -30,7 +34,7 @@ pub fn provision(context: &Context, api: &ControlPlane) -> Result<Provisioned> {
     }
     provisioned
         .versions
-        .push(("control-plane".into(), api.version()?));
+        .push((CONTROL_PLANE.into(), api.version()?));
     backend::register(context, api)?;
     Ok(provisioned)
 }
@@ -55,6 +59,10 @@ pub fn unique_name() -> String {
 
 /// How long a token that a lane signs lasts.
 pub const TOKEN_LIFE_SECONDS: u64 = 24 * 60 * 60;
+/// Who the gateway's own tokens are from.
+pub const ISSUER: &str = "mcpgateway";
+/// The tenant of every user.
+pub const TENANT: &str = "cf-integration";
 /// Whom the gateway's own tokens are for.
 pub const AUDIENCE: &str = "mcpgateway-api";
 
@@ -68,9 +76,11 @@ pub fn sign_token(key: &str, subject: &str, audience: &str) -> Result<String> {
         format!("{subject}@example.com")
     };
     let claims = json!({
-        "iss": "mcpgateway",
+        "iss": ISSUER,
         "aud": audience,
         "sub": subject,
+        "tenant_id": TENANT,
+        "role": "user",
         "jti": name,
         "exp": now + TOKEN_LIFE_SECONDS,
         "token_use": "api",

@@ -1,14 +1,13 @@
 //! The control plane as a service.
 
 use cf_integration_sdk::lane::{
-    Address, Context, Generated, Image, LiveSuites, Origin, Piece, Plan, Program, PythonPackage,
-    Runtime, SecretKind, Service, Traffic,
+    Address, Context, Generated, Image, Launch, LiveSuites, Origin, Piece, Plan, Program,
+    PythonPackage, Runtime, SecretKind, Service, Traffic,
 };
 use cf_integration_sdk::{Result, json, text};
 
-use crate::{GATEWAY, backend, settings};
+use crate::{GATEWAY, Release, backend, settings};
 
-const PINNED_VERSION: &str = "1.0.7.post20260921";
 const PUBLISHED_IMAGE: &str = "ghcr.io/ibm/mcp-context-forge";
 const REPOSITORY: &str = "https://github.com/IBM/mcp-context-forge";
 /// The control plane's own default.
@@ -79,10 +78,12 @@ pub fn companions(context: &Context, with_database: bool) -> Vec<Service> {
     // Over TCP, since the server that sets a new database up answers on its socket alone.
     let image = Image {
         data_path: Some("/var/lib/postgresql".into()),
+        launch: Launch::EntryPoint,
         ..image.health("pg_isready --host 127.0.0.1")
     };
     let database = Service::new(DATABASE)
         .image(image)
+        .option("-c", text!["max_connections=800"])
         .env("POSTGRES_DB", text!["mcp"])
         .env("POSTGRES_PASSWORD", text![Piece::secret(DATABASE_PASSWORD)]);
     let mut services = backend::sample_servers(context);
@@ -92,14 +93,16 @@ pub fn companions(context: &Context, with_database: bool) -> Vec<Service> {
     services
 }
 
-fn image(context: &Context) -> Result<Image> {
+fn image(context: &Context, usual: &Release) -> Result<Image> {
     let pull = settings::pull_policy(context, "CONTROLPLANE")?;
     let published = context
         .setting("CF_CONTROLPLANE_IMAGE_REPOSITORY")
         .unwrap_or(PUBLISHED_IMAGE);
-    let version = context
-        .setting("CF_CONTROLPLANE_VERSION")
-        .filter(|version| *version != "main");
+    let version = match context.setting("CF_CONTROLPLANE_VERSION") {
+        Some("main") => None,
+        None if context.setting("CF_CONTROLPLANE_REF").is_none() => usual.image_tag,
+        named => named,
+    };
     let (reference, origin) = match (context.setting("CF_CONTROLPLANE_IMAGE"), version) {
         (Some(image), _) => (image.into(), Origin::Pulled(pull)),
         (None, Some(version)) => (format!("{published}:{version}"), Origin::Pulled(pull)),
@@ -123,24 +126,26 @@ fn image(context: &Context) -> Result<Image> {
     })
 }
 
-/// The control plane, with stateful sessions and streamed replies.
-pub fn control_plane(context: &Context) -> Result<Service> {
+fn package(context: &Context, usual: &Release) -> PythonPackage {
     let source = context
         .setting("CF_CONTROLPLANE_PACKAGE")
-        .unwrap_or(PINNED_VERSION);
-    let constraints = if source == PINNED_VERSION {
-        include_str!("../constraints.txt")
-    } else {
-        ""
-    };
-    let package = PythonPackage {
+        .unwrap_or(usual.version);
+    let pinned = Release::pinned_as(source);
+    PythonPackage {
         name: "mcp-contextforge-gateway".into(),
         extras: vec!["redis".into()],
         source: source.into(),
-        constraints: constraints.into(),
-        python: ">=3.11,<3.14".into(),
+        constraints: pinned
+            .as_ref()
+            .map_or("", |release| release.constraints)
+            .into(),
+        python: pinned.unwrap_or(Release::CURRENT).python.into(),
         command: "mcpgateway".into(),
-    };
+    }
+}
+
+/// The control plane, with stateful sessions and streamed replies. Settings outrank `usual`.
+pub fn control_plane(context: &Context, usual: &Release) -> Result<Service> {
     let own = Address::of(GATEWAY);
     let password_rules = [
         "PASSWORD_CHANGE_ENFORCEMENT_ENABLED",
@@ -148,8 +153,8 @@ pub fn control_plane(context: &Context) -> Result<Service> {
         "REQUIRE_PASSWORD_CHANGE_FOR_DEFAULT_PASSWORD",
     ];
     let mut service = Service::new(GATEWAY)
-        .program(Program::Python(package))
-        .image(image(context)?)
+        .program(Program::Python(package(context, usual)))
+        .image(image(context, usual)?)
         .option("--host", text![Piece::BindHost])
         .option("--port", text![own.port()])
         .env("HOST", text![Piece::BindHost])
@@ -161,6 +166,9 @@ pub fn control_plane(context: &Context) -> Result<Service> {
             ("LOG_LEVEL", LOG_LEVEL),
             ("USE_STATEFUL_SESSIONS", "true"),
             ("JSON_RESPONSE_ENABLED", "false"),
+            // Both eras, towards clients and backends, in every release that can speak them.
+            ("MCP_INBOUND_PROTOCOL_MODE", "auto"),
+            ("MCP_CLIENT_CONNECT_MODE", "auto"),
             ("MCPGATEWAY_UI_ENABLED", "true"),
             ("MCPGATEWAY_ADMIN_API_ENABLED", "true"),
             ("EXPOSE_ERROR_DETAILS", "true"),
@@ -210,6 +218,9 @@ pub fn control_plane(context: &Context) -> Result<Service> {
     ];
     Ok(service.after(DATABASE).env("DATABASE_URL", url).envs([
         ("SSRF_ALLOW_PRIVATE_NETWORKS", "true"),
+        // By default each worker may open 210 connections.
+        ("DB_POOL_SIZE", "20"),
+        ("DB_MAX_OVERFLOW", "10"),
         // A session lives in one worker.
         (
             "GUNICORN_WORKERS",

@@ -4,7 +4,7 @@ use cf_integration_sdk::lane::{Checkout, Context, Pull};
 use cf_integration_sdk::{Problem, Result};
 
 /// Name, the values that ask for nothing, and what to use instead of any other.
-const REFUSED: [(&str, &[&str], &str); 5] = [
+const REFUSED: [(&str, &[&str], &str); 3] = [
     (
         "CONTROLPLANE_ENABLE_SSO",
         &["false", "0"],
@@ -15,13 +15,11 @@ const REFUSED: [(&str, &[&str], &str); 5] = [
         &["false", "0"],
         "run `load --engine locust`, and open its HTML report",
     ),
-    ("FAST_TIME_IMAGE", &[], "set CF_FAST_TIME_EXPECTED_IMAGE"),
     (
         "GATEWAY_REPLICAS",
         &["1"],
         "raise GUNICORN_WORKERS, or test your own cluster with --runtime attach",
     ),
-    ("IMAGE_LOCAL", &[], "set CF_CONTROLPLANE_IMAGE"),
 ];
 
 pub(crate) fn refuse_unsupported(context: &Context) -> Result<()> {

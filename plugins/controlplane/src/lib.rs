@@ -4,7 +4,7 @@ use cf_integration_sdk::lane::{
     Address, Context, Identity, Lane, Plan, Provisioned, Quirk, Runtime, Target, try_mcp,
 };
 use cf_integration_sdk::{Problem, Result, Value, export_lane};
-use contextforge::{Behind, ControlPlane, GATEWAY, Issued, SUPPLIED_TOKEN};
+use contextforge::{Behind, ControlPlane, GATEWAY, Issued, Release, SUPPLIED_TOKEN};
 
 pub struct BuiltIn;
 
@@ -13,7 +13,7 @@ export_lane!(BuiltIn);
 impl Lane for BuiltIn {
     fn plan(context: &Context) -> Result<Plan> {
         let mut services = contextforge::companions(context, true);
-        services.push(contextforge::control_plane(context)?);
+        services.push(contextforge::control_plane(context, &Release::CURRENT)?);
         let plan = contextforge::plan(context, services, GATEWAY)?;
         Ok(Plan {
             project: context.setting("CF_CONTROLPLANE_PROJECT").map(String::from),

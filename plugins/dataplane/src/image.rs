@@ -1,12 +1,23 @@
-//! Which data plane image runs.
+//! Where the lane's programs and the data plane's image come from.
 
 use cf_integration_sdk::Result;
-use cf_integration_sdk::lane::{Build, Context, Image, Origin, Rebuild};
+use cf_integration_sdk::lane::{
+    Build, Context, Executable, Image, Launch, Origin, Program, Rebuild,
+};
 use contextforge::{checkout, invalid, pull_policy};
 
 const PUBLISHED: &str = "ghcr.io/contextforge-org/contextforge-data-plane";
 const BUILT: &str = "contextforge-org/contextforge-data-plane:local";
 const REPOSITORY: &str = "https://github.com/contextforge-org/contextforge-data-plane";
+
+/// A program that has the same package name in Debian and conda-forge.
+pub fn packaged(command: &str, package: &str) -> Program {
+    Program::Executable(Executable {
+        command: command.into(),
+        conda_package: Some(package.into()),
+        hint: format!("install it, for instance with `apt install {package}`"),
+    })
+}
 
 pub fn data_plane(context: &Context) -> Result<Image> {
     let rebuild = match context
@@ -55,6 +66,7 @@ pub fn data_plane(context: &Context) -> Result<Image> {
     let reference = context.setting("CF_DATAPLANE_IMAGE").unwrap_or(&reference);
     Ok(Image {
         origin,
+        launch: Launch::EntryPoint,
         platform: platform.map(String::from),
         ..Image::new(reference, 4445)
     })

@@ -1,17 +1,37 @@
 //! The lane through ContextForge's external Rust data plane, behind nginx.
 
+mod allowed;
+mod data_plane;
+mod generation;
 mod image;
+mod nginx;
 mod options;
 mod readiness;
+mod redis;
 mod routes;
 mod services;
 
 use cf_integration_sdk::lane::{
-    Address, Backend, Context, Identity, Lane, Plan, Provisioned, Runtime, Target, render,
+    Address, Backend, Context, Identity, Lane, Plan, Provisioned, Runtime, Target,
 };
-use cf_integration_sdk::{Problem, Result, Value, export_lane};
-use contextforge::{ControlPlane, Issued, SUPPLIED_TOKEN, TOKEN_LIFE_SECONDS};
+use cf_integration_sdk::{Problem, Result, Value, export_lane, json};
+use contextforge::{Behind, CONTROL_PLANE, ControlPlane, Issued, SUPPLIED_TOKEN};
+use generation::Generation;
 use options::Options;
+use routes::Catalog;
+
+/// The virtual server of routes that the lane writes beside those of the control plane.
+const OWN_SERVER: &str = "dataplane-client-conformance";
+
+const REFUSED_BY_DESIGN: [&str; 7] = [
+    "tools/list",
+    "prompts/list",
+    "resources/list",
+    "resources/templates/list",
+    "resources/subscribe",
+    "resources/unsubscribe",
+    "completion/complete",
+];
 
 pub struct External;
 
@@ -23,16 +43,27 @@ impl Lane for External {
     }
 
     fn provision(context: &Context) -> Result<Provisioned> {
-        let mut provisioned = if Options::read(context)?.standalone {
+        let options = Options::read(context)?;
+        let mut provisioned = if options.standalone {
             Provisioned::new(&Value::Null)
         } else {
             contextforge::provision(context, &ControlPlane::new(context))?
         };
+        let control_plane = cf_integration_sdk::setting(&provisioned.versions, CONTROL_PLANE);
+        provisioned.state = json!({ CONTROL_PLANE: control_plane }).to_string();
         if context.runtime != Runtime::Attach {
-            let remark = "opens a new connection to the data plane for each request";
-            provisioned
-                .remarks
-                .push((services::NGINX.into(), remark.into()));
+            let generation = options.generation();
+            if let Some(version) = control_plane {
+                generation.check_running(version)?;
+            }
+            let proxying = "opens a new connection to the data plane for each request";
+            provisioned.remarks = vec![
+                (nginx::NGINX.into(), proxying.into()),
+                (
+                    "generation of dataplane".into(),
+                    generation.describe().into(),
+                ),
+            ];
         }
         // One user's sessions share backend state there: ending one empties the others.
         Ok(Provisioned {
@@ -42,8 +73,12 @@ impl Lane for External {
         })
     }
 
-    fn connect(context: &Context, _: &Value, seat: u32) -> Result<Target> {
+    fn connect(context: &Context, state: &Value, seat: u32) -> Result<Target> {
         let options = Options::read(context)?;
+        let generation = generation(context, &options, state);
+        let is_current = generation == Generation::Current;
+        let has_own_publisher = !options.standalone && context.runtime != Runtime::Attach;
+        let behind = Behind::of(context);
         let server = contextforge::server_id(context);
         let api = ControlPlane::new(context);
         if !options.standalone {
@@ -52,17 +87,34 @@ impl Lane for External {
         let token = if context.has_secret(SUPPLIED_TOKEN) {
             SUPPLIED_TOKEN.into()
         } else if options.standalone {
-            own_token(&options, server, &backend(context)?)?
+            own_token(&options, server, &Catalog::of_stack(context)?)?
         } else {
-            let user = if seat == 0 {
-                None
-            } else {
-                Some(api.add_user()?)
-            };
+            // The administrator's routes may have been cached before this server was added.
+            let may_be_cached = behind == Behind::FastTime
+                || (behind == Behind::Fixture && context.runtime == Runtime::Attach);
+            let needs_user = seat > 0 || (is_current && may_be_cached);
+            let user = needs_user.then(|| api.add_user()).transpose()?;
             api.issue_token(server, user.as_deref(), Issued::ForThisRun)?
         };
-        let target = route(server, &token);
-        readiness::wait_for_call(context, &options, &target)?;
+
+        let mut target = route(server, &token);
+        if is_current {
+            target.refused_methods = REFUSED_BY_DESIGN.map(String::from).into();
+        }
+        if is_current && has_own_publisher {
+            readiness::wait_for_publisher(&options, server)?;
+        }
+        if is_current && !options.standalone && behind != Behind::Fixture {
+            target.tools = api.tool_names(server)?;
+        }
+        let mut reply = readiness::first_call(context, &options, generation, &target)?;
+        // If a route of our own works, the set-up is sound, and the fault is for the tests to show.
+        if is_current && has_own_publisher && readiness::failed_at_backend(&reply) {
+            let token = own_token(&options, OWN_SERVER, &Catalog::of_stack(context)?)?;
+            reply =
+                readiness::first_call(context, &options, generation, &route(OWN_SERVER, &token))?;
+        }
+        readiness::require_success(context, &reply)?;
         Ok(target)
     }
 
@@ -83,11 +135,9 @@ impl Lane for External {
     }
 
     fn route_to(context: &Context, backend: &Backend) -> Result<Target> {
-        const SERVER: &str = "dataplane-client-conformance";
-        let target = route(
-            SERVER,
-            &own_token(&Options::read(context)?, SERVER, backend)?,
-        );
+        let options = Options::read(context)?;
+        let token = own_token(&options, OWN_SERVER, &Catalog::of_backend(backend)?)?;
+        let target = route(OWN_SERVER, &token);
         readiness::confirm_route(&target)?;
         Ok(target)
     }
@@ -107,7 +157,7 @@ impl Lane for External {
             (true, false) => own_token(
                 &options,
                 server.unwrap_or(contextforge::server_id(context)),
-                &backend(context)?,
+                &Catalog::of_stack(context)?,
             ),
         }
     }
@@ -118,24 +168,25 @@ impl Lane for External {
 }
 
 fn route(server: &str, token: &str) -> Target {
-    Target::new(
-        Address::of(services::NGINX),
-        format!("/servers/{server}/mcp"),
-    )
-    .bearer(token)
-    .identified_by("X-CF-Integration-Backend", "dataplane")
+    Target::new(Address::of(nginx::NGINX), format!("/servers/{server}/mcp"))
+        .bearer(token)
+        .identified_by("X-CF-Integration-Backend", "dataplane")
 }
 
-fn backend(context: &Context) -> Result<Backend> {
-    Ok(Backend {
-        url: render(&contextforge::backend_url(context))?,
-        tools: "[]".into(),
-    })
+/// An attached data plane cannot be asked for its help, but must fit its control plane.
+fn generation(context: &Context, options: &Options, state: &Value) -> Generation {
+    if context.runtime != Runtime::Attach {
+        return options.generation();
+    }
+    let control_plane = state[CONTROL_PLANE].as_str();
+    control_plane
+        .and_then(Generation::fitting)
+        .unwrap_or(Generation::August)
 }
 
 /// Signs a token and writes its route. The user is new, so no publisher overwrites that route.
-fn own_token(options: &Options, server: &str, backend: &Backend) -> Result<String> {
+fn own_token(options: &Options, server: &str, catalog: &Catalog) -> Result<String> {
     let user = contextforge::unique_name();
-    routes::publish(&user, server, backend, TOKEN_LIFE_SECONDS)?;
+    routes::publish(&user, server, catalog)?;
     contextforge::sign_token(options.signing.key(), &user, contextforge::AUDIENCE)
 }
