@@ -107,13 +107,23 @@ jobs:
       - id: install
         run: cargo install --path . --locked
       - name: Probe the control plane
-        run: cf-integration probe --runtime docker --lane controlplane --protocol-version legacy
+        run: cf-integration probe --runtime docker --lane controlplane
       - name: Probe the data plane
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         run: cf-integration probe --runtime docker --lane dataplane
-      - name: Run the conformance suite
+      - name: Hold the release of the embedded baselines to them
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
-        run: cf-integration conformance run --runtime docker --client-era dual --server-era dual
+        env:
+          CF_CONTROLPLANE_VERSION: v1.1.0
+        run: |
+          cf-integration stack down --volumes
+          cf-integration conformance run --runtime docker --lane controlplane --client-era dual --server-era dual
+      # No baseline is for these, so their findings are recorded, and only an outage fails the step.
+      - name: Record the findings of the newest images
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        run: >-
+          cf-integration conformance run --runtime docker --results-dir reports/newest
+          --output-dir reports/newest/report --baseline-dir reports/newest/baselines --bless
       - name: Stop what is left
         if: ${{ always() && steps.install.outcome == 'success' }}
         run: cf-integration stack down --volumes

@@ -1,8 +1,11 @@
 //! Bounded reads, all-or-nothing writes and digests.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,6 +16,9 @@ use crate::redact;
 
 pub const MIB: usize = 1 << 20;
 const PRIVATE: u32 = 0o600;
+const UNFINISHED_PREFIX: &str = ".cf-integration-unfinished-";
+/// A younger unfinished file may be that of a run which is still alive.
+const LONGEST_WRITE: Duration = Duration::from_secs(60);
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     const_hex::encode(Sha256::digest(bytes))
@@ -110,8 +116,9 @@ fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     }
     let path = &path.canonicalize().unwrap_or(path.into());
     let folder = make_parent(path)?;
-    #[cfg_attr(not(unix), expect(unused_mut))]
+    sweep(folder);
     let mut builder = tempfile::Builder::new();
+    builder.prefix(UNFINISHED_PREFIX);
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
     let mut file = builder.tempfile_in(folder).at(path)?;
@@ -125,6 +132,29 @@ fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     }
     file.persist(path).map_err(|failed| failed.error).at(path)?;
     Ok(())
+}
+
+/// Removes the unfinished files that killed runs have left in a folder, once for each command.
+fn sweep(folder: &Path) {
+    static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    if !SWEPT.lock().unwrap().insert(folder.into()) {
+        return;
+    }
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_old = || {
+            let written = entry.metadata().and_then(|file| file.modified());
+            written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LONGEST_WRITE))
+        };
+        if entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(UNFINISHED_PREFIX)
+            && is_old()
+        {
+            // Another run may have been quicker.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 pub fn make_parent(path: &Path) -> Result<&Path> {
@@ -185,4 +215,30 @@ pub fn entries(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     entries.retain(|(name, _)| !name.starts_with('.'));
     entries.sort();
     Ok(entries)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn a_write_removes_only_what_a_killed_write_left() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = |name: &str, age: Duration| {
+            let path = folder.path().join(name);
+            let created = File::create(&path).unwrap();
+            created.set_modified(SystemTime::now() - age).unwrap();
+            path
+        };
+        let left = file(&format!("{UNFINISHED_PREFIX}a"), 2 * LONGEST_WRITE);
+        let in_use = file(&format!("{UNFINISHED_PREFIX}b"), Duration::ZERO);
+        let foreign = file(".tmpabc", 2 * LONGEST_WRITE);
+        write(&folder.path().join("new"), "").unwrap();
+        assert_eq!(
+            [left, in_use, foreign].map(|path| path.exists()),
+            [false, true, true]
+        );
+    }
 }

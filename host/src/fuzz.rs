@@ -31,12 +31,7 @@ pub fn comments(text: &str) {
     let Ok(value @ Value::Object(_)) = yaml::parse(text, "") else {
         return;
     };
-    let rewritten = yaml::carry_comments(
-        text,
-        &yaml::render(&yaml::Plain(&value)).unwrap(),
-        &[],
-        true,
-    );
+    let rewritten = yaml::carry_comments(text, &yaml::render(&yaml::Plain(&value)).unwrap(), &[]);
     assert_eq!(
         yaml::parse::<Value>(&rewritten, "").unwrap(),
         value,

@@ -12,7 +12,7 @@ use crate::lane::{Runtime, Traffic};
 use crate::lock::Lock;
 use crate::output::text::{print, printable};
 use crate::output::{Format, OutputArgs};
-use crate::plugin::project::{BUNDLED_SOURCE, LOCK_FILE, PROJECT_FILE, Project};
+use crate::plugin::project::{BUNDLED_SOURCE, LOCK_FILE, PROJECT_FILE, Project, SIZE_LIMIT};
 use crate::plugin::{Grants, Kind, Origin, Plugin, scaffold};
 use crate::stack::StackSpec;
 use crate::workspace::{Workspace, WorkspaceArgs};
@@ -212,6 +212,7 @@ async fn add(source: &str, allow: bool, workspace: &Workspace, args: &WorkspaceA
         )
         .map_err(|error| error.within(&source))?;
     let name = &plugin.manifest.name;
+    let source = keep_build_output(source, name, root)?;
     let asked = Grants::asked_by(&plugin.manifest);
     Workspace::open(args)?
         .plugins
@@ -232,6 +233,25 @@ async fn add(source: &str, allow: bool, workspace: &Workspace, args: &WorkspaceA
         events::note(format!("{name} {state}\n    {}", asked.line()));
     }
     Ok(())
+}
+
+/// A build folder is not committed, so a fresh clone would lack what is pinned there. Gives the
+/// source to pin.
+fn keep_build_output(source: String, name: &str, root: &Path) -> Result<String> {
+    let path = root.join(&source);
+    let mut folders = path
+        .ancestors()
+        .take_while(|folder| !root.starts_with(folder));
+    if !folders.any(|folder| folder.join("CACHEDIR.TAG").exists()) {
+        return Ok(source);
+    }
+    let copy = format!("plugins/{name}.wasm");
+    files::write(&root.join(&copy), files::read(&path, SIZE_LIMIT)?)?;
+    events::note(format!(
+        "{source} is in a build folder, so it is copied to {copy}. Commit that, and add it again \
+         after each build"
+    ));
+    Ok(copy)
 }
 
 /// The argument starts at the current folder, and the file's paths at the workspace.

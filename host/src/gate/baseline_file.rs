@@ -165,7 +165,6 @@ impl BaselineFile {
             &self.text,
             &yaml::render(&file)?,
             &["scenario", "check", "name"],
-            false,
         );
         check_size(&text)?;
         // A comparator can propose anything, and a file that cannot be read must not be written.

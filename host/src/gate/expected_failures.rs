@@ -203,8 +203,7 @@ impl ExpectedFailures {
             client: self.client.as_ref().map(Plain),
             sections: &self.sections,
         };
-        // A comment in such a file often heads a group, so it outlives the entry under it.
-        let text = yaml::carry_comments(&self.text, &yaml::render(&file)?, &[], true);
+        let text = yaml::carry_comments(&self.text, &yaml::render(&file)?, &[]);
         if text == self.text {
             return Ok(());
         }

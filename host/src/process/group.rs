@@ -39,17 +39,30 @@ impl Group {
     }
 
     pub fn of(pid: u32) -> Self {
-        let started_after_boot = inspect(pid).map_or(0, |(started, _)| started);
+        let booted = boot_time();
+        let started = inspect(pid).map_or(0, |(started, _)| started);
         Self {
             pid,
-            started_after_boot,
-            booted: boot_time(),
+            started_after_boot: started.saturating_sub(booted),
+            booted,
         }
     }
 
+    /// The start time that the system gives for our process while it gives this time of boot.
+    /// Setting the clock moves the boot time everywhere, and start times only on Linux.
+    fn start_time(&self, booted_now: u64, moves_with_clock: bool) -> u64 {
+        let booted = if moves_with_clock {
+            booted_now
+        } else {
+            self.booted
+        };
+        booted + self.started_after_boot
+    }
+
     fn leader(&self) -> Leader {
+        let expected = self.start_time(boot_time(), cfg!(target_os = "linux"));
         match inspect(self.pid) {
-            Some((started, _)) if started.abs_diff(self.started_after_boot) > 1 => Leader::Replaced,
+            Some((started, _)) if started.abs_diff(expected) > 1 => Leader::Replaced,
             Some((_, ProcessStatus::Zombie | ProcessStatus::Dead)) => Leader::Gone,
             Some(_) => Leader::Running,
             None if boot_time().abs_diff(self.booted) > CLOCK_SLACK_SECONDS => Leader::Replaced,
@@ -174,13 +187,10 @@ fn boot_time() -> u64 {
     System::boot_time().unwrap_or_default()
 }
 
-/// When a process started, in seconds after boot, and its state.
+/// When a process started, in seconds since 1970, and its state.
 fn inspect(pid: u32) -> Option<(u64, ProcessStatus)> {
     with_process(pid, ProcessRefreshKind::nothing(), |process| {
-        (
-            process.start_time().saturating_sub(boot_time()),
-            process.status(),
-        )
+        (process.start_time(), process.status())
     })
 }
 
@@ -197,4 +207,15 @@ fn with_process<T>(
         wanted.without_tasks(),
     );
     system.process(pid).map(read)
+}
+
+#[test]
+fn a_clock_step_does_not_make_a_process_a_stranger() {
+    let group = Group {
+        pid: 2,
+        started_after_boot: 50,
+        booted: 1000,
+    };
+    assert_eq!(group.start_time(1030, true), 1080);
+    assert_eq!(group.start_time(1030, false), 1050);
 }

@@ -6,9 +6,8 @@ use std::iter::Peekable;
 use serde_saphyr::granit_parser::{Event, Parser};
 
 /// Puts the comments of `old` beside the same keys and list items in `new`. Mappings in a list
-/// are told apart by their `identity` keys. A comment on something that is gone goes with it,
-/// unless `keep_all` moves it on to the next thing that stays.
-pub fn carry_comments(old: &str, new: &str, identity: &[&str], keep_all: bool) -> String {
+/// are told apart by their `identity` keys. A comment on something that is gone goes with it.
+pub fn carry_comments(old: &str, new: &str, identity: &[&str]) -> String {
     let (old_places, comments) = outline(old, identity);
     let new_lines: BTreeMap<Place, usize> = outline(new, identity)
         .0
@@ -31,15 +30,6 @@ pub fn carry_comments(old: &str, new: &str, identity: &[&str], keep_all: bool) -
                 beside.insert(target, comment);
             }
             Some(&target) => above.entry(target).or_default().push(comment),
-            None if keep_all => {
-                let next_kept = old_places[next..]
-                    .iter()
-                    .find_map(|(_, place)| new_lines.get(place));
-                above
-                    .entry(next_kept.copied().unwrap_or(end))
-                    .or_default()
-                    .push(comment);
-            }
             None => {}
         }
     }
@@ -145,7 +135,7 @@ mod tests {
         let new = "list:\n- id: b\n- id: c\n  x: 2\n";
         let merged =
             "# head\nlist: # all\n- id: b\n# on c\n- id: c # beside\n  # inside\n  x: 2\n# foot\n";
-        assert_eq!(carry_comments(old, new, &["id"], false), merged);
-        assert_eq!(carry_comments(merged, new, &["id"], false), merged);
+        assert_eq!(carry_comments(old, new, &["id"]), merged);
+        assert_eq!(carry_comments(merged, new, &["id"]), merged);
     }
 }

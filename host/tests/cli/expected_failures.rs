@@ -122,7 +122,7 @@ fn a_bless_keeps_comments_other_entries_and_the_client_list() {
     let text = workspace.read("known.yml");
     assert_eq!(
         text.split_once("cf-integration:\n").unwrap().0,
-        "# Ours.\nserver:\n# Not yet.\n- tasks-lifecycle # later\n- \
+        "# Ours.\nserver:\n- tasks-lifecycle # later\n- \
          prompts-list:prompts-list\nclient:\n- auth/dpop # theirs\n"
     );
 }

@@ -98,6 +98,12 @@ impl Project {
     /// A plugin's bytes. A download is the pinned one, from the cache where it can be.
     pub fn read(&self, name: &str, source: &str) -> Result<Vec<u8>> {
         if !source.contains("://") {
+            if !self.root.join(source).exists() {
+                let error = usage!("{PROJECT_FILE} names the file {source}, which is not there");
+                return Err(error.hint(
+                    "build it, or run `cf-integration plugin add` where it is, and commit the copy",
+                ));
+            }
             return self.read_afresh(source);
         }
         let pin = self.pins.get(name).filter(|pin| pin.source == source);
@@ -224,7 +230,7 @@ impl Project {
         }
         files::write(
             &path,
-            yaml::carry_comments(&old, &yaml::render(&yaml::Plain(&file))?, &[], true),
+            yaml::carry_comments(&old, &yaml::render(&yaml::Plain(&file))?, &[]),
         )
     }
 }
