@@ -1,5 +1,6 @@
 //! The cf-integration command line. It is not a library for others: its interface is the CLI.
 
+mod artifact;
 mod assets;
 mod baseline;
 mod check;
@@ -17,6 +18,7 @@ mod fixture;
 pub mod fuzz;
 mod gate;
 mod interrupt;
+mod invocation;
 mod lane;
 mod live;
 mod load;
@@ -36,14 +38,13 @@ mod yaml;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use wire::redact;
 
 pub fn main() -> ExitCode {
     output::text::choose_colour();
     // Each load user has a connection, and the usual soft limit is about a thousand.
     let _ = rlimit::increase_nofile_limit(1 << 17);
-    let cli = commands::Cli::parse();
+    let cli = commands::Cli::from_arguments();
     let mut runtime = if cli.is_brief() {
         tokio::runtime::Builder::new_current_thread()
     } else {

@@ -1,46 +1,44 @@
 //! Settings that people's `.env` files hold and that this tool cannot honour.
 
 use crate::error::{Result, usage};
+use crate::events;
 use crate::settings::Settings;
 
 const NO_TELEMETRY: &str = "add a collector to the stack with --overlay";
 
-/// Name, the values that ask for nothing, and what to use instead of any other.
-const REFUSED: [(&str, &[&str], &str); 8] = [
-    ("CF_CLICKSTACK_IMAGE", &[], NO_TELEMETRY),
+/// Each name, and what to use instead.
+const WITHOUT_EFFECT: [(&str, &str); 9] = [
+    ("CF_CLICKSTACK_IMAGE", NO_TELEMETRY),
     (
         "CF_CONFORMANCE_IMAGE",
-        &[],
-        "set CF_FIXTURE_IMAGE, or unset it to use the built-in fixture",
+        "CF_FIXTURE_IMAGE replaces the built-in fixture",
     ),
-    (
-        "CF_CONFORMANCE_SERVER_ERA",
-        &["modern", "dual"],
-        "use --server-era",
-    ),
-    (
-        "CF_HELPERS_IMAGE",
-        &[],
-        "unset it: this program does that work itself",
-    ),
+    ("CF_HELPERS_IMAGE", "this program does that work itself"),
     (
         "CF_MCP_TOOLS_IMAGE",
-        &[],
-        "unset it: the runner and the Inspector run on this machine, and install themselves",
+        "the runner and the Inspector run on this machine, and install themselves",
     ),
-    ("CF_OBSERVABILITY_LOG_PORT", &[], NO_TELEMETRY),
-    ("CF_OBSERVABILITY_NETWORK", &[], NO_TELEMETRY),
-    ("CF_OBSERVABILITY_UI_PORT", &[], NO_TELEMETRY),
+    ("CF_OBSERVABILITY_LOG_PORT", NO_TELEMETRY),
+    ("CF_OBSERVABILITY_NETWORK", NO_TELEMETRY),
+    ("CF_OBSERVABILITY_UI_PORT", NO_TELEMETRY),
+    (
+        "FAST_TIME_IMAGE",
+        "CF_FAST_TIME_EXPECTED_IMAGE names that image",
+    ),
+    ("IMAGE_LOCAL", "CF_CONTROLPLANE_IMAGE names that image"),
 ];
 
-pub fn refuse_settings(settings: &Settings) -> Result<()> {
-    for (name, harmless, instead) in REFUSED {
-        if let Some(value) = settings
-            .get(name)
-            .filter(|value| !harmless.contains(&value.to_lowercase().as_str()))
-        {
-            return Err(usage!("{name}={value} is not supported").hint(instead));
+pub fn check_settings(settings: &Settings) -> Result<()> {
+    for (name, instead) in WITHOUT_EFFECT {
+        if settings.get(name).is_some() {
+            events::note(format!("{name} has no effect here; {instead}"));
         }
+    }
+    let era = settings.get("CF_CONFORMANCE_SERVER_ERA").unwrap_or("dual");
+    if !["modern", "dual"].contains(&era.to_lowercase().as_str()) {
+        return Err(
+            usage!("CF_CONFORMANCE_SERVER_ERA={era} is not supported").hint("use --server-era")
+        );
     }
     Ok(())
 }

@@ -7,6 +7,8 @@ use clap::ValueEnum;
 
 use crate::error::{Result, usage};
 use crate::files;
+use crate::invocation::Invocation;
+use crate::lane::DEFAULT_LANE;
 use crate::plugin::{Kind, Plugin, Plugins};
 use crate::settings::{STATE_FOLDER, Settings};
 
@@ -33,7 +35,7 @@ pub struct WorkspaceArgs {
     #[arg(long, global = true, value_name = "FILE")]
     overlay: Vec<PathBuf>,
     /// Run the data plane without a control plane [setting: CF_STANDALONE]
-    #[arg(long, global = true)]
+    #[arg(long, short, global = true)]
     standalone: bool,
     /// Use this component in place of the bundled plugin of the same name, or add its lane
     #[arg(long, global = true, value_name = "FILE")]
@@ -44,6 +46,8 @@ pub struct WorkspaceArgs {
     /// Settings that a command's own flags stand for.
     #[arg(skip)]
     pub overrides: Vec<(&'static str, String)>,
+    #[arg(skip)]
+    pub invocation: Invocation,
 }
 
 pub struct Workspace {
@@ -51,6 +55,7 @@ pub struct Workspace {
     pub plugins: Plugins,
     pub runtime: RuntimeChoice,
     pub overlays: Vec<PathBuf>,
+    pub invocation: Invocation,
 }
 
 impl Drop for Workspace {
@@ -76,7 +81,7 @@ impl Workspace {
             Some(runtime) => runtime,
             None => settings.choice("CF_RUNTIME")?.unwrap_or_default(),
         };
-        crate::unsupported::refuse_settings(&settings)?;
+        crate::unsupported::check_settings(&settings)?;
         let overlay = |path: &PathBuf| {
             path.canonicalize()
                 .map_err(|error| usage!("--overlay {}: {error}", path.display()))
@@ -89,6 +94,7 @@ impl Workspace {
             plugins,
             runtime,
             overlays,
+            invocation: args.invocation.clone(),
         }))
     }
 
@@ -121,7 +127,7 @@ impl Workspace {
 
     pub fn lane(&self, flag: Option<&str>) -> Result<Arc<Plugin>> {
         self.chosen_lane(flag)?
-            .map_or_else(|| self.plugins.find(Kind::Lane, "dataplane"), Ok)
+            .map_or_else(|| self.plugins.find(Kind::Lane, DEFAULT_LANE), Ok)
     }
 
     /// The value of the variable that `option` names.

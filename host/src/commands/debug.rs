@@ -1,9 +1,8 @@
 use std::sync::Arc;
 
-use super::probe::RevisionArg;
+use super::probe::{EraArg, RevisionArg};
 use super::stack::Topology;
 use crate::error::{Context, Error, Exit, Result, failure, usage};
-use crate::lane::Traffic;
 use crate::output::text;
 use crate::process::Process;
 use crate::stack::{Inspection, Stack};
@@ -11,21 +10,23 @@ use crate::target::{DEFAULT_TIMEOUT, Target, TargetArgs, with_targets};
 use crate::tools::{INSPECTOR, InstalledPackage};
 use crate::workspace::{RuntimeChoice, Workspace};
 use wire::relay::Relay;
-use wire::{Endpoint, Revision};
+use wire::{Endpoint, Revision, survey};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print a token for a stack that is up. It is never revoked
+    #[command(visible_alias = "t")]
     Token {
-        #[arg(long, value_enum, ignore_case = true)]
+        #[arg(long, short, value_enum, ignore_case = true)]
         kind: TokenKind,
         /// The virtual server that a scoped token is for [default: the lane's]
-        #[arg(long, value_name = "ID")]
+        #[arg(long, short = 'i', value_name = "ID")]
         server_id: Option<String>,
         #[command(flatten)]
         topology: Topology,
     },
     /// Run the official Inspector against a target, with the credential already applied
+    #[command(visible_alias = "i")]
     Inspect(Box<InspectArgs>),
 }
 
@@ -40,13 +41,13 @@ pub enum TokenKind {
 #[derive(clap::Args)]
 pub struct InspectArgs {
     /// The MCP method to call
-    #[arg(long, default_value = "tools/list", conflicts_with = "ui")]
+    #[arg(long, short, default_value = "tools/list", conflicts_with = "ui")]
     method: String,
     /// Open the web UI, until Ctrl-C
     #[arg(long)]
     ui: bool,
     /// The virtual server to go to [setting: MCP_SERVER_ID]
-    #[arg(long, value_name = "ID", conflicts_with = "url")]
+    #[arg(long, short = 'i', value_name = "ID", conflicts_with = "url")]
     pub server_id: Option<String>,
     /// The Inspector's own arguments, such as --tool-name echo --tool-arg message=hi. Put them last
     #[arg(
@@ -59,6 +60,8 @@ pub struct InspectArgs {
     target: TargetArgs,
     #[command(flatten)]
     revision: RevisionArg,
+    #[command(flatten)]
+    era: EraArg,
 }
 
 pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
@@ -90,7 +93,7 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
         }
         Command::Inspect(args) => {
             let revision = args.revision.chosen(workspace)?;
-            let chosen = args.target.one(workspace, Traffic::Any).await?;
+            let chosen = args.target.one(workspace, args.era.traffic()).await?;
             with_targets(vec![chosen], async |targets| {
                 let inspector = INSPECTOR.install().await?;
                 let target = &targets[0];
@@ -113,8 +116,11 @@ async fn inspect(
     endpoint: Endpoint,
     revision: Option<Revision>,
 ) -> Result<()> {
-    // The Inspector opens a session unless it is told otherwise, and every lane can serve that.
-    let revision = revision.unwrap_or_else(Revision::legacy);
+    args.era.apply(target).await?;
+    let revision = match revision {
+        Some(named) => named,
+        None => survey::modern_or_legacy(&endpoint).await?,
+    };
     let era = if revision.is_stateless() {
         "modern"
     } else {

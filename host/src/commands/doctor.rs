@@ -72,6 +72,17 @@ pub async fn run(workspace: &Arc<Workspace>) -> Result<()> {
         },
     );
 
+    show(
+        "docker",
+        match crate::stack::check_engine().await {
+            Ok(()) => (Verdict::Pass, "the engine answers".into()),
+            Err(error) => (
+                Verdict::Skip,
+                format!("needed by the docker runtime alone: {error}"),
+            ),
+        },
+    );
+
     let mut seen = BTreeSet::new();
     for lane in workspace.plugins.usual_lanes()? {
         let spec = StackSpec::new(workspace, lane.clone(), Runtime::Process, Traffic::Any).await?;
@@ -79,7 +90,7 @@ pub async fn run(workspace: &Arc<Workspace>) -> Result<()> {
             .plan
             .services
             .iter()
-            .filter(|service| seen.insert(service.program.clone()))
+            .filter(|service| !service.is_job() && seen.insert(service.program.clone()))
         {
             show(
                 &service.name,

@@ -10,7 +10,7 @@ use crate::interrupt;
 use crate::lane::Traffic;
 use crate::live::Live;
 use crate::output::OutputArgs;
-use crate::stack::{StackSpec, plan_lanes};
+use crate::stack::{StackSpec, plan_lanes, plan_lanes_on, refuse_unstartable_default};
 use crate::target::{DEFAULT_TIMEOUT, TargetSpec, with_targets};
 use crate::workspace::Workspace;
 use wire::Revision;
@@ -21,10 +21,10 @@ const PROTOCOL: &str = "protocol";
 #[derive(clap::Args)]
 pub struct Args {
     /// fixture-direct, controlplane, dataplane, or a plugin's lane
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, short, value_name = "NAME")]
     lane: Option<String>,
     /// mcp, rbac, protocol or all
-    #[arg(long, default_value = "all")]
+    #[arg(long, short, default_value = "all")]
     group: String,
     #[command(flatten)]
     revision: RevisionArg,
@@ -42,6 +42,9 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
         Traffic::LiveSuites
     };
     let spec = plan_lanes(workspace, &lanes, traffic).await?.remove(0);
+    if workspace.chosen_lane(args.lane.as_deref())?.is_none() {
+        refuse_unstartable_default(std::slice::from_ref(&spec))?;
+    }
     let offered = spec
         .plan
         .live
@@ -65,7 +68,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
         // The packs call the fixture by its own names, which takes a stack set up for that.
         let spec = match traffic {
             Traffic::Fixture => spec,
-            _ => plan_lanes(workspace, &lanes, Traffic::Fixture)
+            _ => plan_lanes_on(workspace, &lanes, Traffic::Fixture, spec.runtime)
                 .await?
                 .remove(0),
         };

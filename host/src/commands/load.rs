@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use wire::Revision;
 
@@ -14,10 +15,13 @@ use crate::load::{
 };
 use crate::output::OutputArgs;
 use crate::plugin::{Kind, Plugin};
-use crate::settings;
+use crate::settings::{self, Settings};
 use crate::statistics::Thresholds;
 use crate::target::{Target, TargetArgs, with_targets};
 use crate::workspace::Workspace;
+
+/// A gateway under load is slower than one that is probed.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -31,6 +35,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Measure a target, or several lanes in turn. This is also what plain `load` does
+    #[command(visible_alias = "r")]
     Run(Box<RunArgs>),
     /// Judge the files of any Locust run, and change nothing
     Audit {
@@ -80,14 +85,16 @@ struct RunArgs {
     output_dir: Option<PathBuf>,
     #[command(flatten)]
     revision: RevisionArg,
-    #[arg(long, hide = true, conflicts_with = "protocol_version")]
+    /// As --protocol-version, but the files go to reports/load/<era>/<builtin or external>/locust
+    #[arg(long, short, value_name = "ERA", conflicts_with = "protocol_version")]
     client_era: Option<Revision>,
-    #[arg(long, hide = true)]
-    observability: bool,
-    #[arg(long, hide = true)]
-    isolate_cpus: bool,
-    #[arg(long, hide = true)]
+    /// The memory of the control plane's container [setting: GATEWAY_MEM_LIMIT]
+    #[arg(long, short = 'm', value_name = "SIZE")]
     builtin_memory_limit: Option<String>,
+    #[arg(long, short, hide = true)]
+    observability: bool,
+    #[arg(long, short, hide = true)]
+    isolate_cpus: bool,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
@@ -99,6 +106,13 @@ struct RunArgs {
 }
 
 impl Args {
+    pub fn memory_limit(&self) -> Option<String> {
+        match &self.command {
+            Some(Command::Run(args)) => args.builtin_memory_limit.clone(),
+            _ => self.run.builtin_memory_limit.clone(),
+        }
+    }
+
     pub fn results(&self) -> Option<(&'static str, OutputArgs)> {
         match &self.command {
             None => Some(("load", self.run.output.clone())),
@@ -180,33 +194,35 @@ async fn compare(
 }
 
 impl RunArgs {
-    fn refuse_unsupported(&self) -> Result<()> {
-        let unsupported = [
-            (
-                self.observability,
-                "--observability",
-                "add a collector with --overlay",
-            ),
-            (
-                self.isolate_cpus,
-                "--isolate-cpus",
-                "set `cpuset` in an --overlay, and run this under taskset",
-            ),
-            (
-                self.builtin_memory_limit.is_some(),
-                "--builtin-memory-limit",
-                "set GATEWAY_MEM_LIMIT",
-            ),
-        ];
-        match unsupported.into_iter().find(|(is_given, ..)| *is_given) {
-            Some((_, flag, instead)) => Err(usage!("{flag} is not supported").hint(instead)),
-            None => Ok(()),
+    fn note_idle_options(&self) {
+        if self.observability {
+            events::note("--observability has no effect here; add a collector with --overlay");
+        }
+        if self.isolate_cpus {
+            events::note(
+                "--isolate-cpus has no effect here; set `cpuset` in an --overlay, and run this \
+                 under taskset",
+            );
+        }
+        if self.builtin_memory_limit.is_some() && self.target.url.is_some() {
+            events::note("--builtin-memory-limit has no effect on a --url target");
+        }
+    }
+
+    /// Holds the folders of all targets.
+    fn root_folder(&self, settings: &Settings) -> PathBuf {
+        let usual = settings.state_dir().join("reports/load");
+        match (&self.output_dir, &self.client_era) {
+            (Some(named), _) => named.clone(),
+            (None, Some(revision)) if revision.is_stateless() => usual.join("modern"),
+            (None, Some(_)) => usual.join("legacy"),
+            (None, None) => usual,
         }
     }
 }
 
 async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
-    args.refuse_unsupported()?;
+    args.note_idle_options();
     let settings = &workspace.settings;
     let shape = args.shape.resolve(settings)?;
     let revision = match &args.client_era {
@@ -224,9 +240,10 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
             .hint("take them out of the workload"));
     }
     let mut target = args.target.clone();
-    target.timeout = target
-        .timeout
-        .or(settings.parse("LOCUST_REQUEST_TIMEOUT_SECONDS", settings::duration)?);
+    for name in ["LOCUST_REQUEST_TIMEOUT_SECONDS", "CF_PROBE_REQUEST_TIMEOUT"] {
+        target.timeout = target.timeout.or(settings.parse(name, settings::duration)?);
+    }
+    target.timeout.get_or_insert(REQUEST_TIMEOUT);
     let is_comparison = target.named_lanes(workspace)?.len() > 1;
     let mut traffic = Traffic::Any;
     if is_comparison {
@@ -244,17 +261,15 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
         auditor: &auditor(workspace)?,
         thresholds: args.thresholds.resolve(),
     };
-    let root = args
-        .output_dir
-        .clone()
-        .unwrap_or_else(|| settings.state_dir().join("reports/load"));
+    let root = args.root_folder(settings);
     let folder_of = |target: &Target| {
-        let lane = target
-            .stack()
-            .map_or(target.name(), |stack| stack.spec.name());
+        let manifest = target.stack().map(|stack| &stack.spec.plugin.manifest);
+        let lane = manifest.map_or(target.name(), |manifest| &manifest.name);
+        let alias = manifest.map_or(lane, |manifest| manifest.alias());
         match &args.output_dir {
             Some(_) if is_comparison => root.join(lane),
             Some(_) => root.clone(),
+            None if args.client_era.is_some() => root.join(alias).join("locust"),
             None => root.join(lane).join("locust"),
         }
     };

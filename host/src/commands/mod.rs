@@ -1,5 +1,6 @@
 //! The command line.
 
+mod ci;
 mod conformance;
 mod debug;
 mod diff;
@@ -14,9 +15,10 @@ mod stack;
 
 use std::sync::{Arc, Mutex};
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::error::{Exit, Result, usage};
+use crate::error::{Exit, Result};
+use crate::invocation::Invocation;
 use crate::output::{OutputArgs, Reporter, text};
 use crate::workspace::{Workspace, WorkspaceArgs};
 use crate::{events, interrupt};
@@ -37,6 +39,7 @@ const EXIT_CODES: &str = "Exit codes: 0 passed, 1 a check failed, 2 wrong argume
 #[derive(Subcommand)]
 enum Command {
     /// Check that a target works: a handshake, the tool list and one call
+    #[command(visible_alias = "p")]
     Probe(probe::Args),
     /// Run YAML scenarios: your own, or the bundled packs
     #[command(subcommand)]
@@ -44,14 +47,16 @@ enum Command {
     /// List what a gateway changes in the traffic that goes through it
     Diff(diff::Args),
     /// Run the official conformance suite, and judge it against baselines
-    #[command(subcommand)]
+    #[command(subcommand, visible_alias = "c")]
     Conformance(conformance::Command),
     /// Put a target under load, and judge how it holds up
+    #[command(visible_alias = "l")]
     Load(Box<load::Args>),
     /// Run the gateway's own live test suites against a lane
+    #[command(visible_alias = "v")]
     Live(live::Args),
     /// Keep a lane's services running between commands
-    #[command(subcommand)]
+    #[command(subcommand, visible_alias = "s")]
     Stack(stack::Command),
     /// The MCP server that stands behind every lane
     #[command(subcommand)]
@@ -60,22 +65,30 @@ enum Command {
     #[command(subcommand)]
     Plugin(plugin::Command),
     /// Tokens and the official Inspector
-    #[command(subcommand)]
+    #[command(subcommand, visible_alias = "d")]
     Debug(debug::Command),
     /// Say which outside tools are there, and how to get the others
     Doctor(OutputArgs),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
-    #[command(hide = true)]
-    Ci {
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-        rest: Vec<String>,
-    },
+    /// Steps of a gateway's CI
+    #[command(subcommand)]
+    Ci(ci::Command),
     #[command(name = "__driver", hide = true)]
     Driver { url: String },
 }
 
 impl Cli {
+    /// Exits if they are wrong.
+    pub fn from_arguments() -> Self {
+        let mut definition = Self::command();
+        let matches = definition.get_matches_mut();
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+        cli.workspace.invocation = Invocation::new(&definition, words.collect());
+        cli
+    }
+
     /// Whether more threads would cost it more than they gain.
     pub fn is_brief(&self) -> bool {
         matches!(self.command, Command::Probe(_))
@@ -117,12 +130,19 @@ impl Command {
         }
     }
 
-    async fn run(self, mut options: WorkspaceArgs) -> Result<()> {
-        if let Self::Debug(debug::Command::Inspect(args)) = &self {
-            options
-                .overrides
-                .extend(args.server_id.clone().map(|id| ("MCP_SERVER_ID", id)));
+    /// The setting that one of its flags stands for.
+    fn setting(&self) -> Option<(&'static str, String)> {
+        match self {
+            Self::Debug(debug::Command::Inspect(args)) => {
+                Some(("MCP_SERVER_ID", args.server_id.clone()?))
+            }
+            Self::Load(args) => Some(("GATEWAY_MEM_LIMIT", args.memory_limit()?)),
+            _ => None,
         }
+    }
+
+    async fn run(self, mut options: WorkspaceArgs) -> Result<()> {
+        options.overrides.extend(self.setting());
         let workspace = || Workspace::open(&options);
         match self {
             Self::Probe(args) => probe::run(&args, &workspace()?).await,
@@ -141,10 +161,7 @@ impl Command {
                 clap_complete::generate(shell, &mut Cli::command(), "cf-integration", &mut script);
                 text::print(&String::from_utf8_lossy(&script))
             }
-            Self::Ci { .. } => Err(usage!("this tool has no release commands").hint(
-                "load the image with `docker load`, \
-                 and set CF_DATAPLANE_IMAGE and CF_DATAPLANE_PULL_POLICY=never",
-            )),
+            Self::Ci(command) => ci::run(command, &*workspace()?).await,
             Self::Driver { url } => crate::conformance::drive_from_runner(url),
         }
     }
@@ -156,4 +173,9 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
         .split_once('=')
         .ok_or("expected two parts with = between them")?;
     Ok((left.into(), right.into()))
+}
+
+#[test]
+fn no_two_options_share_a_name() {
+    Cli::command().debug_assert();
 }

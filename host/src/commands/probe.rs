@@ -6,11 +6,12 @@ use wire::Revision;
 use crate::check::Status;
 use crate::error::Result;
 use crate::events;
+use crate::fixture::Era;
 use crate::gate::{Gate, GateOptions, Subject};
 use crate::lane::Traffic;
 use crate::output::OutputArgs;
 use crate::plugin::{self, Kind, ProbeResults, ProbeTarget};
-use crate::target::{TargetArgs, with_targets};
+use crate::target::{Target, TargetArgs, with_targets};
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -24,6 +25,8 @@ pub struct Args {
     target: TargetArgs,
     #[command(flatten)]
     revision: RevisionArg,
+    #[command(flatten)]
+    era: EraArg,
     #[command(flatten)]
     gate: GateOptions,
     #[command(flatten)]
@@ -57,7 +60,7 @@ fn json_object(text: &str) -> serde_json::Result<Map<String, Value>> {
 #[derive(clap::Args)]
 pub struct RevisionArg {
     /// A date, `legacy` or `modern` [setting: MCP_PROTOCOL_VERSION] [default: 2026-07-28]
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, short, value_name = "VERSION")]
     protocol_version: Option<Revision>,
 }
 
@@ -74,10 +77,42 @@ impl RevisionArg {
     }
 }
 
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct EraArg {
+    /// The revisions that a lane's fixture speaks [default: dual]
+    #[arg(
+        long,
+        short = 'e',
+        value_name = "ERA",
+        value_enum,
+        ignore_case = true,
+        conflicts_with = "url"
+    )]
+    server_era: Option<Era>,
+}
+
+impl EraArg {
+    /// The traffic for this era. Only the fixture has one.
+    pub fn traffic(self) -> Traffic {
+        match self.server_era {
+            Some(_) => Traffic::Fixture,
+            None => Traffic::Any,
+        }
+    }
+
+    pub async fn apply(self, target: &Target) -> Result<()> {
+        let Some((stack, era)) = target.stack().zip(self.server_era) else {
+            return Ok(());
+        };
+        events::tested([("server era".into(), era.name().into())]);
+        stack.set_era(era).await
+    }
+}
+
 pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let revision = args.revision.get(workspace)?;
     let probe = workspace.plugins.find(Kind::Probe, &args.probe)?;
-    let spec = args.target.one(workspace, Traffic::Any).await?;
+    let spec = args.target.one(workspace, args.era.traffic()).await?;
     let gate = Gate::new(&args.gate, workspace)?;
     let mut subject = Subject::of_command("probe", &revision, spec.name());
     gate.check_files([subject.file.clone()]).await?;
@@ -87,12 +122,14 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let ran = with_targets(vec![spec], async |targets| {
         let target = &targets[0];
         let probing = async |endpoint| {
+            args.era.apply(target).await?;
             subject.versions = target.versions();
             let probed = ProbeTarget {
                 endpoint,
                 revision,
                 named_call: args.tool.call(),
-                known_call: target.known_call(),
+                known_call: target.known_call().await?,
+                refused_methods: target.refused_methods().await?,
             };
             let outcome = plugin::run_probe(&probe, probed, &mut results).await;
             target.mark_deaths_reported(results.deaths);

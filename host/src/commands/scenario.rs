@@ -3,7 +3,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::probe::RevisionArg;
+use super::probe::{EraArg, RevisionArg};
 use crate::error::{Result, failure};
 use crate::events;
 use crate::events::{Row, Verdict};
@@ -13,8 +13,7 @@ use crate::output::{OutputArgs, text};
 use crate::scenario::{self, Loaded, Options, PROTOCOL_PACKS};
 use crate::target::{Target, TargetArgs, TargetSpec, with_targets};
 use crate::workspace::Workspace;
-use wire::survey::{self, Health};
-use wire::{Endpoint, Revision};
+use wire::{Endpoint, Revision, survey};
 
 /// The packs' scenarios are known not to disturb each other.
 const JOBS_FOR_PACKS: usize = 16;
@@ -59,6 +58,8 @@ pub struct RunArgs {
     identity: Vec<(String, String)>,
     #[command(flatten)]
     revision: RevisionArg,
+    #[command(flatten)]
+    era: EraArg,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
@@ -151,6 +152,7 @@ async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> 
         scenarios: select(args)?,
         revision: args.revision.get(workspace)?,
         falls_back: false,
+        era: args.era,
         jobs: args.jobs.map(usize::from).or(usual_jobs),
         cli_command: args.cli_command.clone(),
         tokens,
@@ -164,6 +166,7 @@ pub struct ScenarioRun {
     revision: Revision,
     /// To the newest revision with sessions, if the target refuses `revision`.
     falls_back: bool,
+    era: EraArg,
     jobs: Option<usize>,
     cli_command: Option<String>,
     tokens: BTreeMap<String, String>,
@@ -175,6 +178,7 @@ impl ScenarioRun {
             scenarios: scenario::from_packs(&PROTOCOL_PACKS)?,
             falls_back: revision.is_none(),
             revision: revision.unwrap_or_else(Revision::modern),
+            era: EraArg::default(),
             jobs: None,
             cli_command: None,
             tokens: BTreeMap::new(),
@@ -188,6 +192,7 @@ impl ScenarioRun {
         let ran = with_targets(vec![spec], async |targets| {
             let target = &targets[0];
             let running = async |endpoint| {
+                self.era.apply(target).await?;
                 let options = self.options(target, &endpoint).await?;
                 subject = Subject::of_command("scenario", &options.revision, &lane);
                 subject.versions = target.versions();
@@ -213,15 +218,11 @@ impl ScenarioRun {
     }
 
     async fn options(&self, target: &Target, endpoint: &Endpoint) -> Result<Options> {
-        let mut revision = self.revision.clone();
-        if self.falls_back
-            && matches!(
-                survey::health(endpoint, &revision).await?,
-                Health::Refuses(_)
-            )
-        {
-            revision = Revision::legacy();
-        }
+        let revision = if self.falls_back {
+            survey::modern_or_legacy(endpoint).await?
+        } else {
+            self.revision.clone()
+        };
         // A seat of its own for each session takes longer to make than the packs take to run.
         let needs_seats = target.needs_seat_for_each() && !revision.is_stateless();
         let usual_jobs = if needs_seats { 1 } else { JOBS_FOR_PACKS };

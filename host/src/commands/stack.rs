@@ -14,38 +14,44 @@ use crate::output::text::{print, printable};
 use crate::output::{Format, progress};
 use crate::plugin::{Kind, Plugin};
 use crate::process;
-use crate::stack::{Inspection, ServiceStatus, Stack, StackSpec, plan_lanes};
+use crate::stack::{
+    Inspection, ServiceStatus, Stack, StackSpec, plan_lanes, refuse_unstartable_default,
+};
 use crate::target::DEFAULT_TIMEOUT;
 use crate::workspace::{RuntimeChoice, Workspace};
-use wire::http;
+use wire::{Revision, http};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Start a lane's services, print their URLs, and leave them running
+    #[command(visible_alias = "u")]
     Up {
         #[command(flatten)]
         topology: Topology,
         /// Delete the stack's data first
-        #[arg(long)]
+        #[arg(long, short)]
         fresh: bool,
-        #[arg(long, hide = true)]
-        protocol_version: Option<String>,
+        #[arg(long, short, hide = true)]
+        protocol_version: Option<Revision>,
     },
     /// Stop the services, and whatever a killed run left behind
+    #[command(visible_alias = "d")]
     Down {
         /// A lane, or `all`
         #[arg(
             long,
+            short = 'l',
             visible_alias = "lane",
             value_name = "NAME",
             default_value = "all"
         )]
         topology: String,
         /// Delete the stack's data too
-        #[arg(long)]
+        #[arg(long, short)]
         volumes: bool,
     },
     /// List the services and their state. Exit 1 if one of a stack that is up has ended
+    #[command(visible_alias = "s")]
     Status {
         #[command(flatten)]
         topology: Topology,
@@ -53,6 +59,7 @@ pub enum Command {
         format: Format,
     },
     /// Show the services' logs, from their last start
+    #[command(visible_alias = "l")]
     Logs {
         #[command(flatten)]
         topology: Topology,
@@ -63,13 +70,14 @@ pub enum Command {
         services: Vec<String>,
     },
     /// Print what would be started, without any secret
+    #[command(visible_alias = "c")]
     Config(Topology),
 }
 
 #[derive(clap::Args)]
 pub struct Topology {
     /// The lane whose stack is meant [setting: CF_MCP_STACK_MODE] [default: dataplane]
-    #[arg(long, visible_alias = "lane", value_name = "NAME")]
+    #[arg(long, short = 'l', visible_alias = "lane", value_name = "NAME")]
     topology: Option<String>,
 }
 
@@ -129,13 +137,24 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
     }
     match command {
         Command::Up {
-            protocol_version: Some(_),
-            ..
-        } => Err(usage!("a stack speaks every revision")
-            .hint("give --protocol-version to the command that sends traffic")),
-        Command::Up {
-            topology, fresh, ..
-        } => up(&topology.to_start(workspace).await?, fresh).await,
+            topology,
+            fresh,
+            protocol_version,
+        } => {
+            if protocol_version.is_some() {
+                events::note(
+                    "--protocol-version has no effect here: a stack speaks every revision",
+                );
+            }
+            let spec = topology.to_start(workspace).await?;
+            if workspace
+                .chosen_lane(topology.topology.as_deref())?
+                .is_none()
+            {
+                refuse_unstartable_default(std::slice::from_ref(&spec))?;
+            }
+            up(&spec, fresh).await
+        }
         Command::Down { topology, volumes } => down(workspace, &topology, volumes).await,
         Command::Status { topology, format } => {
             status(&*topology.running(workspace).await?, format).await

@@ -35,7 +35,7 @@ pub struct ShapeArgs {
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     engine: Engine,
     /// One user for ten seconds
-    #[arg(long)]
+    #[arg(long, short = 'S')]
     smoke: bool,
     /// How many users, each with one request in flight at most [setting: LOCUST_USERS] [default:
     /// 100]
@@ -50,7 +50,7 @@ pub struct ShapeArgs {
     run_time: Option<Duration>,
     /// Threads, or Locust processes, on this machine [default: one thread for each core; one
     /// process]
-    #[arg(long, value_name = "N", value_parser = count(WORKER_LIMIT))]
+    #[arg(long, short, value_name = "N", value_parser = count(WORKER_LIMIT))]
     workers: Option<usize>,
     /// Send this many requests a second, and time each from when it was due
     #[arg(long, value_name = "N", value_parser = per_second, conflicts_with = "spawn_rate")]

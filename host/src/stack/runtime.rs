@@ -1,16 +1,81 @@
 //! Which runtime a run uses, and the settings that this leaves without effect.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::journal::Journal;
 use super::{StackSpec, docker};
 use crate::assets;
-use crate::error::{Result, usage};
+use crate::error::{Result, failure, usage};
 use crate::events;
-use crate::lane::{Runtime, Traffic};
-use crate::plugin::Plugin;
+use crate::lane::{DEFAULT_LANE, Runtime, SELF_SUFFICIENT_LANE, Traffic};
+use crate::plugin::{Manifest, Plugin};
 use crate::workspace::{RuntimeChoice, Workspace};
 use wire::http;
+
+/// The settings that are set, and that only one runtime can honour.
+struct Wishes {
+    for_processes: BTreeSet<String>,
+    for_docker: BTreeSet<String>,
+    /// Those for Docker that also name the checkout of `live`.
+    for_checkouts: BTreeSet<String>,
+}
+
+impl Wishes {
+    fn of(workspace: &Workspace, lanes: &[Arc<Plugin>]) -> Self {
+        let set = |names_of: fn(&Manifest) -> &Vec<String>| {
+            let names = lanes.iter().map(|lane| names_of(&lane.manifest));
+            let picked = names.flat_map(|names| workspace.settings.pick(names));
+            picked.map(|(name, _)| name).collect::<BTreeSet<_>>()
+        };
+        let mut for_docker = set(|manifest| &manifest.docker_settings);
+        if workspace.settings.get("CF_FIXTURE_IMAGE").is_some() {
+            for_docker.insert("CF_FIXTURE_IMAGE".into());
+        }
+        if !workspace.overlays.is_empty() {
+            for_docker.insert("--overlay".into());
+        }
+        Self {
+            for_processes: set(|manifest| &manifest.process_settings),
+            for_docker,
+            for_checkouts: set(|manifest| &manifest.checkout_settings),
+        }
+    }
+
+    async fn call_for_docker(&self, traffic: Traffic) -> bool {
+        if !self.for_docker.is_subset(&self.for_checkouts) {
+            return true;
+        }
+        if self.for_docker.is_empty() || !self.for_processes.is_empty() {
+            return false;
+        }
+        traffic != Traffic::LiveSuites || has_docker().await
+    }
+
+    fn note_idle(&self, runtime: Runtime, traffic: Traffic) {
+        let mut idle = BTreeSet::new();
+        if runtime != Runtime::Process {
+            idle.extend(self.for_processes.clone());
+        }
+        if runtime != Runtime::Docker {
+            idle.extend(self.for_docker.clone());
+        }
+        if traffic == Traffic::LiveSuites {
+            idle.retain(|name| !self.for_checkouts.contains(name));
+        }
+        if !idle.is_empty() {
+            let names = Vec::from_iter(idle).join(", ");
+            events::note(format!(
+                "the {} runtime has no use for {names}",
+                runtime.name()
+            ));
+        }
+    }
+}
+
+async fn has_docker() -> bool {
+    docker::check_engine().await.is_ok()
+}
 
 /// The plans of a run's lanes, all for one runtime.
 pub async fn plan_lanes(
@@ -18,78 +83,91 @@ pub async fn plan_lanes(
     lanes: &[Arc<Plugin>],
     traffic: Traffic,
 ) -> Result<Vec<Arc<StackSpec>>> {
-    let settings = &workspace.settings;
-    let set = |names: Vec<String>| {
-        settings
-            .pick(&names)
-            .into_iter()
-            .map(|(name, _)| name)
-            .collect::<Vec<_>>()
+    let wishes = Wishes::of(workspace, lanes);
+    let runtime = match workspace.runtime {
+        RuntimeChoice::Process => Runtime::Process,
+        RuntimeChoice::Attach => Runtime::Attach,
+        RuntimeChoice::Docker => Runtime::Docker,
+        RuntimeChoice::Auto if wishes.call_for_docker(traffic).await => Runtime::Docker,
+        RuntimeChoice::Auto => Runtime::Process,
     };
-    let for_processes = set(lanes
-        .iter()
-        .flat_map(|lane| lane.manifest.process_settings.clone())
-        .collect());
-    let mut for_docker = set(lanes
-        .iter()
-        .flat_map(|lane| lane.manifest.docker_settings.clone())
-        .chain(["CF_FIXTURE_IMAGE".into()])
-        .collect());
-    for_docker.extend(workspace.overlays.first().map(|_| "--overlay".into()));
-
-    let plan_all = async |runtime| {
-        let mut specs = Vec::new();
-        for lane in lanes {
-            specs.push(StackSpec::new(workspace, lane.clone(), runtime, traffic).await?);
-        }
-        Ok::<_, crate::error::Error>(specs)
-    };
-    let mut specs = match workspace.runtime {
-        RuntimeChoice::Process => plan_all(Runtime::Process).await?,
-        RuntimeChoice::Attach => plan_all(Runtime::Attach).await?,
-        RuntimeChoice::Auto if for_docker.is_empty() => {
-            let as_processes = plan_all(Runtime::Process).await?;
-            let is_up_in_docker = |spec: &StackSpec| {
-                Journal::load(&spec.folder()).is_ok_and(|journal| {
-                    journal.live.kept_as.is_some() && journal.live.containers.is_some()
-                })
-            };
-            // A program that the user named, and that is not there, is a mistake to report.
-            let lacks_program =
-                for_processes.is_empty() && as_processes.iter().any(StackSpec::lacks_program);
-            if as_processes.iter().any(is_up_in_docker)
-                || (lacks_program && docker::find_compose().await.is_some())
-            {
-                plan_all(Runtime::Docker).await?
-            } else {
-                as_processes
-            }
-        }
-        RuntimeChoice::Auto | RuntimeChoice::Docker => plan_all(Runtime::Docker).await?,
-    };
-
-    let Some(runtime) = specs.first().map(|spec| spec.runtime) else {
-        return Ok(Vec::new());
-    };
-    let mut idle = [
-        (Runtime::Process, for_processes),
-        (Runtime::Docker, for_docker),
-    ]
-    .into_iter()
-    .filter(|(own, _)| *own != runtime)
-    .flat_map(|(_, names)| names)
-    .collect::<Vec<_>>();
-    idle.sort();
-    idle.dedup();
-    if !idle.is_empty() {
-        events::note(format!(
-            "the {} runtime has no use for {}",
-            runtime.name(),
-            idle.join(", ")
-        ));
+    let mut specs = plan_each(workspace, lanes, traffic, runtime).await?;
+    let may_change = workspace.runtime == RuntimeChoice::Auto && runtime == Runtime::Process;
+    if may_change && needs_docker(&specs, &wishes).await {
+        specs = plan_each(workspace, lanes, traffic, Runtime::Docker).await?;
     }
-    if runtime == Runtime::Docker {
-        assets::checkout(settings)?;
+    if let Some(spec) = specs.first() {
+        wishes.note_idle(spec.runtime, traffic);
+    }
+    settle(workspace, specs)
+}
+
+/// The same on a runtime that has been chosen already.
+pub async fn plan_lanes_on(
+    workspace: &Arc<Workspace>,
+    lanes: &[Arc<Plugin>],
+    traffic: Traffic,
+    runtime: Runtime,
+) -> Result<Vec<Arc<StackSpec>>> {
+    settle(
+        workspace,
+        plan_each(workspace, lanes, traffic, runtime).await?,
+    )
+}
+
+async fn plan_each(
+    workspace: &Arc<Workspace>,
+    lanes: &[Arc<Plugin>],
+    traffic: Traffic,
+    runtime: Runtime,
+) -> Result<Vec<StackSpec>> {
+    let mut specs = Vec::new();
+    for lane in lanes {
+        specs.push(StackSpec::new(workspace, lane.clone(), runtime, traffic).await?);
+    }
+    Ok(specs)
+}
+
+async fn needs_docker(as_processes: &[StackSpec], wishes: &Wishes) -> bool {
+    let is_up_in_docker = |spec: &StackSpec| {
+        Journal::load(&spec.folder()).is_ok_and(|journal| {
+            journal.live.kept_as.is_some() && journal.live.containers.is_some()
+        })
+    };
+    if as_processes.iter().any(is_up_in_docker) {
+        return true;
+    }
+    // A program that the user named, and that is not there, is a mistake to report.
+    wishes.for_processes.is_empty()
+        && as_processes.iter().any(StackSpec::lacks_program)
+        && has_docker().await
+}
+
+/// For a command that names no lane. Where its usual one cannot start, this gives a command that can.
+pub fn refuse_unstartable_default(specs: &[Arc<StackSpec>]) -> Result<()> {
+    let Some(spec) = specs.iter().find(|spec| spec.name() == DEFAULT_LANE) else {
+        return Ok(());
+    };
+    let workspace = &spec.workspace;
+    let settings = &workspace.settings;
+    let is_asked_for =
+        settings.get("CF_DATAPLANE_BIN").is_some() || settings.flag("CF_STANDALONE")?;
+    if spec.runtime != Runtime::Process || is_asked_for || !spec.lacks_program() {
+        return Ok(());
+    }
+    let error = failure!(
+        "the {DEFAULT_LANE} lane needs a data plane: its program in CF_DATAPLANE_BIN, or a Docker \
+         engine to run its image"
+    );
+    let command = workspace.invocation.with(&["--lane", SELF_SUFFICIENT_LANE]);
+    Err(error.hint(format!(
+        "the {SELF_SUFFICIENT_LANE} lane needs neither:\n    {command}"
+    )))
+}
+
+fn settle(workspace: &Workspace, mut specs: Vec<StackSpec>) -> Result<Vec<Arc<StackSpec>>> {
+    if specs.iter().any(|spec| spec.runtime == Runtime::Docker) {
+        assets::checkout(&workspace.settings)?;
     }
     specs
         .iter()

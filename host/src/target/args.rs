@@ -12,14 +12,14 @@ use crate::lane::Traffic;
 use crate::plugin::{Kind, Plugin};
 use crate::process::{PORT_HOLE, ServerCommand};
 use crate::settings;
-use crate::stack::plan_lanes;
+use crate::stack::{plan_lanes, refuse_unstartable_default};
 use crate::workspace::Workspace;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Target")]
 pub struct TargetArgs {
     /// fixture-direct, controlplane, dataplane, or a plugin's lane
-    #[arg(long, value_name = "NAME", conflicts_with = "url")]
+    #[arg(long, short, value_name = "NAME", conflicts_with = "url")]
     pub lane: Vec<String>,
     /// Any MCP endpoint, in place of a lane
     #[arg(long)]
@@ -33,7 +33,7 @@ pub struct TargetArgs {
     /// Start this for --url, and stop it afterwards. {port} in both stands for a free port
     #[arg(long, value_name = "CMD", requires = "url", conflicts_with = "lane")]
     server_command: Option<String>,
-    /// Deadline for one request [setting: CF_PROBE_REQUEST_TIMEOUT] [default: 30s]
+    /// Deadline for one request [setting: CF_PROBE_REQUEST_TIMEOUT] [default: 30s; 60s for load]
     #[arg(long, value_name = "DURATION", value_parser = settings::duration)]
     pub timeout: Option<Duration>,
 }
@@ -68,7 +68,9 @@ impl TargetArgs {
         } else {
             self.named_lanes(workspace)?
         };
-        self.lane_targets(workspace, &lanes, traffic).await
+        let is_default = self.lane.is_empty() && workspace.chosen_lane(None)?.is_none();
+        self.lane_targets(workspace, &lanes, traffic, is_default)
+            .await
     }
 
     /// Each once, in the order given.
@@ -83,14 +85,19 @@ impl TargetArgs {
         Ok(lanes)
     }
 
+    /// `is_default` says that the user has named none of the lanes.
     pub async fn lane_targets(
         &self,
         workspace: &Arc<Workspace>,
         lanes: &[Arc<Plugin>],
         traffic: Traffic,
+        is_default: bool,
     ) -> Result<Vec<TargetSpec>> {
         let timeout = self.timeout(workspace)?;
         let planned = plan_lanes(workspace, lanes, traffic).await?;
+        if is_default {
+            refuse_unstartable_default(&planned)?;
+        }
         Ok(planned
             .into_iter()
             .map(|lane| TargetSpec::Lane(lane, timeout))

@@ -120,3 +120,11 @@ fn named_in(reply: &Reply) -> BTreeSet<Revision> {
         .filter_map(|date| date.parse().ok())
         .collect()
 }
+
+/// The stateless revision, or the newest with sessions for a target that refuses that.
+pub async fn modern_or_legacy(endpoint: &Endpoint) -> Result<Revision, Fault> {
+    Ok(match health(endpoint, &Revision::modern()).await? {
+        Health::Speaks(_) => Revision::modern(),
+        Health::Refuses(_) => Revision::legacy(),
+    })
+}
