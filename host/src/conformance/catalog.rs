@@ -208,6 +208,15 @@ impl Catalog {
     }
 }
 
+/// Whether the scenario's tools ask the client for input, which they can do in one era only.
+pub fn needs_own_era(scenario: &str) -> bool {
+    match scenario {
+        "tools-call-sampling" | "tools-call-elicitation" => true,
+        "input-required-result-unsupported-methods" => false,
+        _ => scenario.starts_with("input-required-result-") || scenario.starts_with("elicitation-"),
+    }
+}
+
 /// Whether the fixture was written with this scenario in mind.
 pub fn is_served_by_fixture(scenario: &str) -> bool {
     [

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::coverage;
 use super::matrix::{Cell, Direction};
 use super::results::Results;
 use super::saved::{Saved, SpecLink};
@@ -84,7 +85,15 @@ impl Comparison {
     pub fn of(cells: &[Cell], results: &Results) -> Self {
         let mut cells = cells.to_vec();
         cells.sort_by_key(|cell| cell.lane != DIRECT_LANE);
-        let saved: Vec<_> = cells.iter().map(|cell| results.read(cell).ok()).collect();
+        let mut saved: Vec<_> = cells.iter().map(|cell| results.read(cell).ok()).collect();
+        if let Some(direct) = saved[0]
+            .clone()
+            .filter(|first| first.cell.lane == DIRECT_LANE)
+        {
+            for own in saved.iter_mut().flatten() {
+                own.checks = coverage::covered_checks(own, &direct);
+            }
+        }
         let lane = |(cell, saved): (&Cell, &Option<Saved>)| {
             let evidence = saved
                 .as_ref()

@@ -6,11 +6,10 @@ use std::path::Path;
 use serde::Serialize;
 use wire::{Revision, redact};
 
-use super::catalog;
+use super::coverage;
 use super::matrix::{Cell, Direction};
 use super::saved::{REFUSAL, Saved};
 use crate::baseline::{Entry, Judgement, Reporting};
-use crate::check::{Check, CheckId, Status};
 use crate::error::{Result, failure};
 use crate::fixture::Era;
 use crate::gate::{Gate, StoredEntry, Subject};
@@ -44,9 +43,9 @@ fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
             return Err(unusable("from another fixture, runner or selection"));
         }
         reference = direct.checks.clone();
-        skip_uncovered(&mut checks, direct);
+        checks = coverage::covered_checks(saved, direct);
     } else if cell.lane == DIRECT_LANE {
-        skip_uncovered(&mut checks, saved);
+        checks = coverage::covered_checks(saved, saved);
     }
     let mut selected = saved.selected();
     selected.insert(REFUSAL.into());
@@ -64,32 +63,6 @@ fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
         selected: Some(selected),
         versions: saved.versions(),
     })
-}
-
-/// A newer runner's scenario may call tools that the fixture lacks. It then says nothing of any lane.
-fn skip_uncovered(checks: &mut Vec<Check>, direct: &Saved) {
-    let mut uncovered = BTreeMap::new();
-    for check in &direct.checks {
-        let scenario = &check.id.scenario;
-        if check.status == Status::Failure
-            && direct.listed.contains(scenario)
-            && !catalog::is_served_by_fixture(scenario)
-        {
-            uncovered.entry(scenario).or_insert(&check.detail);
-        }
-    }
-    for (scenario, detail) in uncovered {
-        let count = checks.len();
-        checks.retain(|check| check.id.scenario != *scenario);
-        if checks.len() < count {
-            let reason = format!("not covered: the fixture cannot serve this scenario: {detail}");
-            checks.push(Check::new(
-                CheckId::new(scenario, "covered"),
-                Status::Skipped,
-                reason,
-            ));
-        }
-    }
 }
 
 /// Reports the rows of those finished cells that `wanted` picks.

@@ -3,6 +3,7 @@
 mod catalog;
 mod client_suite;
 mod comparison;
+mod coverage;
 mod judging;
 mod matrix;
 mod reports;

@@ -145,8 +145,10 @@ fn package(context: &Context, usual: &Release) -> PythonPackage {
 }
 
 /// The control plane, with stateful sessions and streamed replies. Settings outrank `usual`.
-pub fn control_plane(context: &Context, usual: &Release) -> Result<Service> {
+/// `entry` is the service through which users reach it.
+pub fn control_plane(context: &Context, usual: &Release, entry: &str) -> Result<Service> {
     let own = Address::of(GATEWAY);
+    let origin = |host| text!["http://", host, ":", Address::of(entry).public_port()];
     let password_rules = [
         "PASSWORD_CHANGE_ENFORCEMENT_ENABLED",
         "ADMIN_REQUIRE_PASSWORD_CHANGE_ON_BOOTSTRAP",
@@ -159,7 +161,13 @@ pub fn control_plane(context: &Context, usual: &Release) -> Result<Service> {
         .option("--port", text![own.port()])
         .env("HOST", text![Piece::BindHost])
         .env("PORT", text![own.port()])
-        .env("APP_DOMAIN", text!["http://127.0.0.1:", own.public_port()])
+        .env("APP_DOMAIN", origin("127.0.0.1"))
+        // Without these lists it checks neither header. It always accepts a Host on loopback.
+        .env("MCP_ALLOWED_HOSTS", text![own.host(), ":", own.port()])
+        .env(
+            "MCP_ALLOWED_ORIGINS",
+            [origin("127.0.0.1"), text![","], origin("localhost")].concat(),
+        )
         .envs(password_rules.map(|name| (name, context.setting(name).unwrap_or("false"))))
         .envs([
             ("PLATFORM_ADMIN_EMAIL", admin_email(context)),

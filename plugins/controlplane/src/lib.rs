@@ -13,7 +13,11 @@ export_lane!(BuiltIn);
 impl Lane for BuiltIn {
     fn plan(context: &Context) -> Result<Plan> {
         let mut services = contextforge::companions(context, true);
-        services.push(contextforge::control_plane(context, &Release::CURRENT)?);
+        services.push(contextforge::control_plane(
+            context,
+            &Release::CURRENT,
+            GATEWAY,
+        )?);
         let plan = contextforge::plan(context, services, GATEWAY)?;
         Ok(Plan {
             project: context.setting("CF_CONTROLPLANE_PROJECT").map(String::from),

@@ -49,7 +49,8 @@ pub fn plan(context: &Context, options: &Options) -> Result<Plan> {
 
 fn publisher(context: &Context, options: &Options) -> Result<Service> {
     let redis = Address::of(REDIS);
-    let service = contextforge::control_plane(context, &options.generation().control_plane())?
+    let release = options.generation().control_plane();
+    let service = contextforge::control_plane(context, &release, NGINX)?
         .after(REDIS)
         .envs([("CACHE_TYPE", "redis"), ("DATAPLANE_PUBLISHER", "true")])
         .env(
@@ -59,10 +60,6 @@ fn publisher(context: &Context, options: &Options) -> Result<Service> {
         .env(
             "REDIS_URL",
             text!["redis://", redis.host(), ":", redis.port(), "/0"],
-        )
-        .env(
-            "APP_DOMAIN",
-            text!["http://127.0.0.1:", Address::of(NGINX).public_port()],
         );
     if options.signing == Signing::Hs256 {
         return Ok(service);
