@@ -1,10 +1,5 @@
 findings:
 - scenario: capabilities
-  check: added /result/experimental
-  name: ""
-  status: FAILURE
-  fault: it is {}
-- scenario: capabilities
   check: added /result/resources/listChanged
   name: ""
   status: FAILURE
@@ -28,67 +23,47 @@ findings:
   check: added /error/data
   name: ""
   status: FAILURE
-  fault: it is ""
-- scenario: cf_integration_absent
-  check: changed /error/code
-  name: ""
-  status: FAILURE
-  fault: it is -32602
-- scenario: prompts/get cf_integration_absent
-  check: changed /error/code
-  name: ""
-  status: FAILURE
-  fault: it is 0
+  fault: it is "cf_integration_absent"
 - scenario: prompts/get test_prompt_with_image
-  check: changed outcome
+  check: added /result/description
   name: ""
   status: FAILURE
-  fault: "JSON-RPC error 0: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit h…"
+  fault: it is "Holds an image"
 - scenario: prompts/get test_simple_prompt
   check: added /result/description
   name: ""
   status: FAILURE
   fault: it is "Has no arguments"
+- scenario: prompts/list
+  check: added /test_input_required_result_prompt
+  name: ""
+  status: FAILURE
+  fault: added
 - scenario: resources/read test://absent
   check: changed /error/code
   name: ""
   status: FAILURE
-  fault: it is 0
+  fault: it is -32602
 - scenario: resources/read test://absent
   check: dropped /error/data
   name: ""
   status: FAILURE
   fault: dropped
 - scenario: resources/read test://static-binary
-  check: added /result/contents/0/text
+  check: changed outcome
   name: ""
   status: FAILURE
-  fault: it is ""
-- scenario: resources/read test://static-binary
-  check: changed /result/contents/0/mimeType
-  name: ""
-  status: FAILURE
-  fault: it is "text/plain"
-- scenario: resources/read test://static-binary
-  check: dropped /result/contents/0/blob
-  name: ""
-  status: FAILURE
-  fault: dropped
+  fault: "JSON-RPC error -32603: Internal server error"
 - scenario: resources/read test://template/1/data
   check: changed outcome
   name: ""
   status: FAILURE
-  fault: "JSON-RPC error 0: Resource template not found for 'test://template/1/data'"
-- scenario: resources/templates/list
-  check: added /test://template/{id}/data/id
-  name: ""
-  status: FAILURE
-  fault: it is "<id>"
+  fault: "JSON-RPC error -32602: Unknown resource: test://template/1/data"
 - scenario: tools/call cf_integration_absent
   check: changed outcome
   name: ""
   status: FAILURE
-  fault: "a tool error: Tool not found: cf_integration_absent"
+  fault: "a tool error: Unknown tool: cf_integration_absent"
 - scenario: tools/call test_structured_output
   check: added /result/isError
   name: ""
@@ -99,6 +74,16 @@ findings:
   name: ""
   status: FAILURE
   fault: dropped
+- scenario: tools/call test_tool_with_logging
+  check: lost /notifications
+  name: ""
+  status: FAILURE
+  fault: 3 were sent, and 0 arrived
+- scenario: tools/call test_tool_with_progress
+  check: added /notifications
+  name: ""
+  status: FAILURE
+  fault: 3 were sent, and 6 arrived
 - scenario: tools/list
   check: added /echo/annotations
   name: ""
@@ -270,11 +255,13 @@ findings:
   status: FAILURE
   fault: dropped
 passing:
-  prompts/list:
+  prompts/get cf_integration_absent:
     same: [""]
   resources/list:
     same: [""]
   "resources/read test://static-text":
+    same: [""]
+  resources/templates/list:
     same: [""]
   tools/call echo:
     same: [""]
@@ -292,10 +279,6 @@ passing:
     same: [""]
   tools/call test_simple_text:
     same: [""]
-  tools/call test_tool_with_logging:
-    same: [""]
-  tools/call test_tool_with_progress:
-    same: [""]
 versions:
-  control-plane: 1.0.7-20260921
+  control-plane: "1.1.0"
   fixture: cf-integration 0.1.0

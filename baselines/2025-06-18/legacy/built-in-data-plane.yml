@@ -3,17 +3,12 @@ findings:
   check: prompts-get-embedded-resource
   name: PromptsGetEmbeddedResource
   status: FAILURE
-  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
-- scenario: prompts-get-with-image
-  check: prompts-get-with-image
-  name: PromptsGetWithImage
-  status: FAILURE
-  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
+  fault: "Failed: Internal server error"
 - scenario: resources-read-binary
   check: resources-read-binary
   name: ResourcesReadBinary
   status: FAILURE
-  fault: Content missing blob field
+  fault: "Failed: Internal server error"
 - scenario: resources-subscribe
   check: resources-subscribe
   name: ResourcesSubscribe
@@ -23,7 +18,7 @@ findings:
   check: resources-templates-read
   name: ResourcesTemplateRead
   status: FAILURE
-  fault: "Failed: Resource template not found for 'test://template/123/data'"
+  fault: "Failed: Unknown resource: test://template/123/data"
 - scenario: resources-unsubscribe
   check: resources-unsubscribe
   name: ResourcesUnsubscribe
@@ -63,6 +58,7 @@ passing:
     prompts-get-with-args: [PromptsGetWithArgs]
     wire-schema-valid: [WireSchemaValid]
   prompts-get-with-image:
+    prompts-get-with-image: [PromptsGetWithImage]
     wire-schema-valid: [WireSchemaValid]
   prompts-list:
     prompts-list: [PromptsList]
@@ -118,9 +114,8 @@ passing:
     wire-schema-valid: [WireSchemaValid]
   tools-list:
     tools-list: [ToolsList]
-    tools-name-format: [ToolsNameFormat]
     wire-schema-valid: [WireSchemaValid]
 versions:
-  control-plane: 1.0.7-20260921
+  control-plane: "1.1.0"
   fixture: cf-integration 0.1.0
-  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.12"

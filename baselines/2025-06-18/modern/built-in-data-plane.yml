@@ -3,32 +3,12 @@ findings:
   check: prompts-get-embedded-resource
   name: PromptsGetEmbeddedResource
   status: FAILURE
-  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
-- scenario: prompts-get-simple
-  check: prompts-get-simple
-  name: PromptsGetSimple
-  status: FAILURE
-  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
-- scenario: prompts-get-with-args
-  check: prompts-get-with-args
-  name: PromptsGetWithArgs
-  status: FAILURE
-  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
-- scenario: prompts-get-with-image
-  check: prompts-get-with-image
-  name: PromptsGetWithImage
-  status: FAILURE
-  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
+  fault: "Failed: Internal server error"
 - scenario: resources-read-binary
   check: resources-read-binary
   name: ResourcesReadBinary
   status: FAILURE
-  fault: Content missing blob field
-- scenario: resources-read-text
-  check: resources-read-text
-  name: ResourcesReadText
-  status: FAILURE
-  fault: Content missing text field
+  fault: "Failed: Internal server error"
 - scenario: resources-subscribe
   check: resources-subscribe
   name: ResourcesSubscribe
@@ -38,7 +18,7 @@ findings:
   check: resources-templates-read
   name: ResourcesTemplateRead
   status: FAILURE
-  fault: "Failed: Resource template not found for 'test://template/123/data'"
+  fault: "Failed: Unknown resource: test://template/123/data"
 - scenario: resources-unsubscribe
   check: resources-unsubscribe
   name: ResourcesUnsubscribe
@@ -49,51 +29,11 @@ findings:
   name: SessionTerminatedReturns404
   status: FAILURE
   fault: Expected 404 on terminated session ID, got 200
-- scenario: tools-call-audio
-  check: tools-call-audio
-  name: ToolsCallAudio
-  status: FAILURE
-  fault: No audio content found
-- scenario: tools-call-elicitation
-  check: tools-call-elicitation
-  name: ToolsCallElicitation
-  status: FAILURE
-  fault: Server did not request elicitation from client
-- scenario: tools-call-embedded-resource
-  check: tools-call-embedded-resource
-  name: ToolsCallEmbeddedResource
-  status: FAILURE
-  fault: No resource content found
-- scenario: tools-call-image
-  check: tools-call-image
-  name: ToolsCallImage
-  status: FAILURE
-  fault: No image content found
-- scenario: tools-call-mixed-content
-  check: tools-call-mixed-content
-  name: ToolsCallMixedContent
-  status: FAILURE
-  fault: Expected multiple content items; Missing image content; Missing resource content
-- scenario: tools-call-sampling
-  check: tools-call-sampling
-  name: ToolsCallSampling
-  status: FAILURE
-  fault: Server did not request sampling from client
-- scenario: tools-call-simple-text
-  check: tools-call-simple-text
-  name: ToolsCallSimpleText
-  status: FAILURE
-  fault: "`test_simple_text` gave a tool error: [{\"type\":\"text\",\"text\":\"Tool invocation failed: Failed to create upstream MCP session for http://<address>/mcp: [http_error] HTTPStatusError: Client error '400 Bad Request' for url 'http://<address>/mcp… 441e8ff2"
 - scenario: tools-call-with-logging
   check: tools-call-with-logging
   name: ToolsCallWithLogging
   status: FAILURE
   fault: No log notifications received
-- scenario: tools-call-with-progress
-  check: tools-call-with-progress
-  name: ToolsCallWithProgress
-  status: FAILURE
-  fault: No progress notifications received
 passing:
   completion-complete:
     completion-complete: [CompletionComplete]
@@ -107,10 +47,13 @@ passing:
   prompts-get-embedded-resource:
     wire-schema-valid: [WireSchemaValid]
   prompts-get-simple:
+    prompts-get-simple: [PromptsGetSimple]
     wire-schema-valid: [WireSchemaValid]
   prompts-get-with-args:
+    prompts-get-with-args: [PromptsGetWithArgs]
     wire-schema-valid: [WireSchemaValid]
   prompts-get-with-image:
+    prompts-get-with-image: [PromptsGetWithImage]
     wire-schema-valid: [WireSchemaValid]
   prompts-list:
     prompts-list: [PromptsList]
@@ -121,6 +64,7 @@ passing:
   resources-read-binary:
     wire-schema-valid: [WireSchemaValid]
   resources-read-text:
+    resources-read-text: [ResourcesReadText]
     wire-schema-valid: [WireSchemaValid]
   resources-subscribe:
     wire-schema-valid: [WireSchemaValid]
@@ -136,31 +80,32 @@ passing:
     server-session-delete-accepted: [SessionDeleteAccepted]
     server-session-initialized-accepted: [SessionInitializedAccepted]
   tools-call-audio:
-    wire-schema-valid: [WireSchemaValid]
-  tools-call-elicitation:
+    tools-call-audio: [ToolsCallAudio]
     wire-schema-valid: [WireSchemaValid]
   tools-call-embedded-resource:
+    tools-call-embedded-resource: [ToolsCallEmbeddedResource]
     wire-schema-valid: [WireSchemaValid]
   tools-call-error:
     tools-call-error: [ToolsCallError]
     wire-schema-valid: [WireSchemaValid]
   tools-call-image:
+    tools-call-image: [ToolsCallImage]
     wire-schema-valid: [WireSchemaValid]
   tools-call-mixed-content:
-    wire-schema-valid: [WireSchemaValid]
-  tools-call-sampling:
+    tools-call-mixed-content: [ToolsCallMixedContent]
     wire-schema-valid: [WireSchemaValid]
   tools-call-simple-text:
+    tools-call-simple-text: [ToolsCallSimpleText]
     wire-schema-valid: [WireSchemaValid]
   tools-call-with-logging:
     wire-schema-valid: [WireSchemaValid]
   tools-call-with-progress:
+    tools-call-with-progress: [ToolsCallWithProgress]
     wire-schema-valid: [WireSchemaValid]
   tools-list:
     tools-list: [ToolsList]
-    tools-name-format: [ToolsNameFormat]
     wire-schema-valid: [WireSchemaValid]
 versions:
-  control-plane: 1.0.7-20260921
+  control-plane: "1.1.0"
   fixture: cf-integration 0.1.0
-  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.12"

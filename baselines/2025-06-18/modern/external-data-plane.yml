@@ -19,16 +19,6 @@ findings:
   name: ResourcesUnsubscribe
   status: FAILURE
   fault: "Failed: Routing problem... got no responses from backends"
-- scenario: tools-call-elicitation
-  check: tools-call-elicitation
-  name: ToolsCallElicitation
-  status: FAILURE
-  fault: Server did not request elicitation from client
-- scenario: tools-call-sampling
-  check: tools-call-sampling
-  name: ToolsCallSampling
-  status: FAILURE
-  fault: Server did not request sampling from client
 - scenario: tools-call-with-logging
   check: tools-call-with-logging
   name: ToolsCallWithLogging
@@ -84,8 +74,6 @@ passing:
   tools-call-audio:
     tools-call-audio: [ToolsCallAudio]
     wire-schema-valid: [WireSchemaValid]
-  tools-call-elicitation:
-    wire-schema-valid: [WireSchemaValid]
   tools-call-embedded-resource:
     tools-call-embedded-resource: [ToolsCallEmbeddedResource]
     wire-schema-valid: [WireSchemaValid]
@@ -97,8 +85,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
   tools-call-mixed-content:
     tools-call-mixed-content: [ToolsCallMixedContent]
-    wire-schema-valid: [WireSchemaValid]
-  tools-call-sampling:
     wire-schema-valid: [WireSchemaValid]
   tools-call-simple-text:
     tools-call-simple-text: [ToolsCallSimpleText]
@@ -113,6 +99,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
+  dataplane: sha256:53d9aac7a67bdd57ea81fa9aebd19aa70c574c3709522969038790507b624319
   fixture: cf-integration 0.1.0
-  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.12"

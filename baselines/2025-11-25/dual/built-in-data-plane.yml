@@ -1,9 +1,4 @@
 findings:
-- scenario: dns-rebinding-protection
-  check: localhost-host-rebinding-rejected
-  name: DNSRebindingRejected
-  status: FAILURE
-  fault: Expected HTTP 4xx for invalid Host/Origin headers, got 200
 - scenario: elicitation-sep1034-defaults
   check: elicitation-sep1034-general
   name: ElicitationSEP1034General
@@ -18,17 +13,12 @@ findings:
   check: prompts-get-embedded-resource
   name: PromptsGetEmbeddedResource
   status: FAILURE
-  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
-- scenario: prompts-get-with-image
-  check: prompts-get-with-image
-  name: PromptsGetWithImage
-  status: FAILURE
-  fault: "Failed: 15 validation errors for ServerResult EmptyResult Input should be a valid dictionary or instance of EmptyResult [type=model_type, input_value=[], input_type=list] For further information visit https://errors.pydantic.dev/2.14/v/mode… 1c1ea707"
+  fault: "Failed: Internal server error"
 - scenario: resources-read-binary
   check: resources-read-binary
   name: ResourcesReadBinary
   status: FAILURE
-  fault: Content missing blob field
+  fault: "Failed: Internal server error"
 - scenario: resources-subscribe
   check: resources-subscribe
   name: ResourcesSubscribe
@@ -38,7 +28,7 @@ findings:
   check: resources-templates-read
   name: ResourcesTemplateRead
   status: FAILURE
-  fault: "Failed: Resource template not found for 'test://template/123/data'"
+  fault: "Failed: Unknown resource: test://template/123/data"
 - scenario: resources-unsubscribe
   check: resources-unsubscribe
   name: ResourcesUnsubscribe
@@ -64,11 +54,17 @@ findings:
   name: ToolsCallSampling
   status: FAILURE
   fault: Server did not request sampling from client
+- scenario: tools-call-with-logging
+  check: tools-call-with-logging
+  name: ToolsCallWithLogging
+  status: FAILURE
+  fault: No log notifications received
 passing:
   completion-complete:
     completion-complete: [CompletionComplete]
     wire-schema-valid: [WireSchemaValid]
   dns-rebinding-protection:
+    localhost-host-rebinding-rejected: [DNSRebindingRejected]
     localhost-host-valid-accepted: [LocalhostHostAccepted]
   elicitation-sep1034-defaults:
     wire-schema-valid: [WireSchemaValid]
@@ -98,6 +94,7 @@ passing:
     prompts-get-with-args: [PromptsGetWithArgs]
     wire-schema-valid: [WireSchemaValid]
   prompts-get-with-image:
+    prompts-get-with-image: [PromptsGetWithImage]
     wire-schema-valid: [WireSchemaValid]
   prompts-list:
     prompts-list: [PromptsList]
@@ -151,7 +148,6 @@ passing:
     tools-call-simple-text: [ToolsCallSimpleText]
     wire-schema-valid: [WireSchemaValid]
   tools-call-with-logging:
-    tools-call-with-logging: [ToolsCallWithLogging]
     wire-schema-valid: [WireSchemaValid]
   tools-call-with-progress:
     tools-call-with-progress: [ToolsCallWithProgress]
@@ -161,6 +157,6 @@ passing:
     tools-name-format: [ToolsNameFormat]
     wire-schema-valid: [WireSchemaValid]
 versions:
-  control-plane: 1.0.7-20260921
+  control-plane: "1.1.0"
   fixture: cf-integration 0.1.0
-  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.12"

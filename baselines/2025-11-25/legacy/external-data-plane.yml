@@ -195,6 +195,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
+  dataplane: sha256:53d9aac7a67bdd57ea81fa9aebd19aa70c574c3709522969038790507b624319
   fixture: cf-integration 0.1.0
-  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.12"

@@ -119,4 +119,4 @@ passing:
     wire-schema-valid: [WireSchemaValid]
 versions:
   fixture: cf-integration 0.1.0
-  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.12"

@@ -4,16 +4,6 @@ findings:
   name: CompletionComplete
   status: FAILURE
   fault: "Failed: Routing problem... got no responses from backends"
-- scenario: elicitation-sep1034-defaults
-  check: elicitation-sep1034-general
-  name: ElicitationSEP1034General
-  status: FAILURE
-  fault: Server did not request elicitation from client
-- scenario: elicitation-sep1330-enums
-  check: elicitation-sep1330-general
-  name: ElicitationSEP1330General
-  status: FAILURE
-  fault: Server did not request elicitation from client
 - scenario: json-schema-2020-12
   check: json-schema-2020-12-tool-found
   name: JsonSchema2020_12ToolFound
@@ -34,16 +24,6 @@ findings:
   name: ResourcesUnsubscribe
   status: FAILURE
   fault: "Failed: Routing problem... got no responses from backends"
-- scenario: tools-call-elicitation
-  check: tools-call-elicitation
-  name: ToolsCallElicitation
-  status: FAILURE
-  fault: Server did not request elicitation from client
-- scenario: tools-call-sampling
-  check: tools-call-sampling
-  name: ToolsCallSampling
-  status: FAILURE
-  fault: Server did not request sampling from client
 - scenario: tools-call-with-logging
   check: tools-call-with-logging
   name: ToolsCallWithLogging
@@ -55,10 +35,6 @@ passing:
   dns-rebinding-protection:
     localhost-host-rebinding-rejected: [DNSRebindingRejected]
     localhost-host-valid-accepted: [LocalhostHostAccepted]
-  elicitation-sep1034-defaults:
-    wire-schema-valid: [WireSchemaValid]
-  elicitation-sep1330-enums:
-    wire-schema-valid: [WireSchemaValid]
   json-schema-2020-12:
     wire-schema-valid: [WireSchemaValid]
   logging-set-level:
@@ -114,8 +90,6 @@ passing:
   tools-call-audio:
     tools-call-audio: [ToolsCallAudio]
     wire-schema-valid: [WireSchemaValid]
-  tools-call-elicitation:
-    wire-schema-valid: [WireSchemaValid]
   tools-call-embedded-resource:
     tools-call-embedded-resource: [ToolsCallEmbeddedResource]
     wire-schema-valid: [WireSchemaValid]
@@ -127,8 +101,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
   tools-call-mixed-content:
     tools-call-mixed-content: [ToolsCallMixedContent]
-    wire-schema-valid: [WireSchemaValid]
-  tools-call-sampling:
     wire-schema-valid: [WireSchemaValid]
   tools-call-simple-text:
     tools-call-simple-text: [ToolsCallSimpleText]
@@ -143,6 +115,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
+  dataplane: sha256:53d9aac7a67bdd57ea81fa9aebd19aa70c574c3709522969038790507b624319
   fixture: cf-integration 0.1.0
-  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.12"

@@ -4,6 +4,11 @@ findings:
   name: ""
   status: FAILURE
   fault: a result
+- scenario: access/token-without-the-execute-permission
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Internal server error"
 - scenario: auth/keeps-a-session-to-its-user
   check: step-1
   name: ""
@@ -14,46 +19,31 @@ findings:
   name: ""
   status: WARNING
   fault: HTTP 404
-- scenario: catalogs/completes-an-argument
-  check: step-1
-  name: ""
-  status: FAILURE
-  fault: /result/completion/values does not match an item like "paris"
-- scenario: http/ignores-forged-forwarding-headers
-  check: step-1
-  name: ""
-  status: WARNING
-  fault: /http_status is 200
-- scenario: http/refuses-a-foreign-host
-  check: step-1
-  name: ""
-  status: WARNING
-  fault: /http_status is 200
-- scenario: http/refuses-a-foreign-origin
-  check: step-1
-  name: ""
-  status: FAILURE
-  fault: /http_status is 200
 - scenario: lifecycle/ends-a-session
   check: step-2
   name: ""
   status: FAILURE
   fault: /http_status is 200
-- scenario: lifecycle/passes-a-cancellation-on
-  check: step-1
-  name: ""
-  status: FAILURE
-  fault: a result
-- scenario: lifecycle/unknown-method-is-32601
-  check: step-1
-  name: ""
-  status: FAILURE
-  fault: /error/code is -32602
 - scenario: streams/elicitation-in-a-session
   check: step-1
   name: ""
   status: FAILURE
   fault: "a tool error: The client has not declared support for \"elicitation/create\"."
+- scenario: streams/logs-arrive
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: /notifications is of length 0
+- scenario: streams/no-progress-unless-asked-for
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: /notifications does not match $not {"$contains":{"method":"notifications/progress"}}
+- scenario: streams/progress-arrives-in-order
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: /notifications/0/params/progressToken is 2
 - scenario: streams/roots-in-a-session
   check: step-1
   name: ""
@@ -71,8 +61,6 @@ passing:
     steps: [""]
   access/revoked-token:
     steps: [""]
-  access/token-without-the-execute-permission:
-    steps: [""]
   auth/challenges-a-request-without-a-token:
     steps: [""]
   auth/refuses-a-made-up-token:
@@ -84,6 +72,8 @@ passing:
   catalogs/an-unknown-resource-is-refused:
     steps: [""]
   catalogs/an-unknown-tool-is-refused:
+    steps: [""]
+  catalogs/completes-an-argument:
     steps: [""]
   catalogs/prompts-are-well-formed:
     steps: [""]
@@ -97,6 +87,12 @@ passing:
     steps: [""]
   http/grants-no-cors-to-strangers:
     steps: [""]
+  http/ignores-forged-forwarding-headers:
+    steps: [""]
+  http/refuses-a-foreign-host:
+    steps: [""]
+  http/refuses-a-foreign-origin:
+    steps: [""]
   lifecycle/accepts-a-notification:
     steps: [""]
   lifecycle/agrees-on-a-known-version:
@@ -107,18 +103,16 @@ passing:
     steps: [""]
   lifecycle/offers-its-own-version-for-an-unknown-one:
     steps: [""]
+  lifecycle/passes-a-cancellation-on:
+    steps: [""]
   lifecycle/refuses-a-bad-version-header:
     steps: [""]
   lifecycle/refuses-malformed-json:
     steps: [""]
   lifecycle/survives-a-stray-cancellation:
     steps: [""]
-  streams/logs-arrive:
-    steps: [""]
-  streams/no-progress-unless-asked-for:
-    steps: [""]
-  streams/progress-arrives-in-order:
+  lifecycle/unknown-method-is-32601:
     steps: [""]
 versions:
-  control-plane: 1.0.7-20260921
+  control-plane: "1.1.0"
   fixture: cf-integration 0.1.0

@@ -173,8 +173,9 @@ passing:
     wire-schema-valid: [WireSchemaValid]
   tools-list:
     tools-list: [ToolsList]
+    tools-list-deterministic-order: [ToolsListDeterministicOrder]
     tools-name-format: [ToolsNameFormat]
     wire-schema-valid: [WireSchemaValid]
 versions:
   fixture: cf-integration 0.1.0
-  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.12"

@@ -79,66 +79,6 @@ findings:
   name: HttpHeaderValidationSetup
   status: FAILURE
   fault: "tools/list discovery failed: HTTP 200, JSON-RPC error -32603: Routing problem... session id not created"
-- scenario: input-required-result-basic-elicitation
-  check: sep-2322-elicitation-incomplete
-  name: InputRequiredResultElicitationIncomplete
-  status: FAILURE
-  fault: "JSON-RPC error: Routing problem... backend unavailable"
-- scenario: input-required-result-basic-list-roots
-  check: sep-2322-list-roots-incomplete
-  name: InputRequiredResultListRootsIncomplete
-  status: FAILURE
-  fault: "JSON-RPC error: Routing problem... backend unavailable"
-- scenario: input-required-result-basic-sampling
-  check: sep-2322-sampling-incomplete
-  name: InputRequiredResultSamplingIncomplete
-  status: FAILURE
-  fault: "JSON-RPC error: Routing problem... backend unavailable"
-- scenario: input-required-result-capability-check
-  check: sep-2322-respect-client-capabilities
-  name: RespectClientCapabilities
-  status: FAILURE
-  fault: "JSON-RPC error: Routing problem... backend unavailable"
-- scenario: input-required-result-ignore-extra-params
-  check: sep-2322-ignore-unexpected-params
-  name: IgnoreUnexpectedParams
-  status: WARNING
-  fault: "Server returned JSON-RPC error when extra params were included: Routing problem... backend unavailable. Servers SHOULD ignore unrecognized information."
-- scenario: input-required-result-missing-input-response
-  check: sep-2322-missing-response-rerequests
-  name: InputRequiredResultMissingResponseRerequests
-  status: WARNING
-  fault: Server returned JSON-RPC error instead of re-requesting via InputRequiredResult. SEP-2322 recommends servers re-request missing information.
-- scenario: input-required-result-multi-round
-  check: sep-2322-multi-round-r1
-  name: InputRequiredResultMultiRoundR1
-  status: FAILURE
-  fault: Expected InputRequiredResult with inputRequests and requestState
-- scenario: input-required-result-multiple-input-requests
-  check: sep-2322-multiple-inputs-incomplete
-  name: InputRequiredResultMultipleInputsIncomplete
-  status: FAILURE
-  fault: "JSON-RPC error: Routing problem... backend unavailable"
-- scenario: input-required-result-non-tool-request
-  check: sep-2322-non-tool-incomplete
-  name: InputRequiredResultNonToolIncomplete
-  status: FAILURE
-  fault: "JSON-RPC error: Routing problem... backend unavailable"
-- scenario: input-required-result-request-state
-  check: sep-2322-request-state-incomplete
-  name: InputRequiredResultRequestStateIncomplete
-  status: FAILURE
-  fault: "JSON-RPC error: Routing problem... backend unavailable"
-- scenario: input-required-result-result-type
-  check: sep-2322-result-type-included
-  name: ResultTypeIncluded
-  status: FAILURE
-  fault: "JSON-RPC error: Routing problem... backend unavailable"
-- scenario: input-required-result-tampered-state
-  check: sep-2322-reject-tampered-state
-  name: RejectTamperedState
-  status: FAILURE
-  fault: "Prerequisite failed: could not get initial InputRequiredResult with requestState"
 - scenario: json-schema-2020-12
   check: json-schema-2020-12-error
   name: JsonSchema2020_12Error
@@ -281,30 +221,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
   http-header-validation:
     wire-schema-valid: [WireSchemaValid]
-  input-required-result-basic-elicitation:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-basic-list-roots:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-basic-sampling:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-capability-check:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-ignore-extra-params:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-missing-input-response:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-multi-round:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-multiple-input-requests:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-non-tool-request:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-request-state:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-result-type:
-    wire-schema-valid: [WireSchemaValid]
-  input-required-result-tampered-state:
-    wire-schema-valid: [WireSchemaValid]
   input-required-result-unsupported-methods:
     sep-2322-not-on-unsupported-requests: [NotOnUnsupportedRequests]
     wire-schema-valid: [WireSchemaValid]
@@ -370,6 +286,6 @@ passing:
     wire-schema-valid: [WireSchemaValid]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:bb1651dca068abffe6837a0daac89e982c877e0cff9c499ab46d23e9a2a5879e
+  dataplane: sha256:53d9aac7a67bdd57ea81fa9aebd19aa70c574c3709522969038790507b624319
   fixture: cf-integration 0.1.0
-  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.11"
+  runner: "@modelcontextprotocol/conformance@0.2.0-alpha.12"

@@ -1,0 +1,294 @@
+findings:
+- scenario: capabilities
+  check: added /result/resources/listChanged
+  name: ""
+  status: FAILURE
+  fault: it is false
+- scenario: capabilities
+  check: changed /result/prompts/listChanged
+  name: ""
+  status: FAILURE
+  fault: it is false
+- scenario: capabilities
+  check: changed /result/resources/subscribe
+  name: ""
+  status: FAILURE
+  fault: it is false
+- scenario: capabilities
+  check: changed /result/tools/listChanged
+  name: ""
+  status: FAILURE
+  fault: it is false
+- scenario: capabilities
+  check: changed /ttlMs
+  name: ""
+  status: FAILURE
+  fault: it is 86400000
+- scenario: capabilities
+  check: dropped /result/logging
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: cf_integration_absent
+  check: added /error/data
+  name: ""
+  status: FAILURE
+  fault: it is "cf_integration_absent"
+- scenario: prompts/get test_prompt_with_image
+  check: added /result/description
+  name: ""
+  status: FAILURE
+  fault: it is "Holds an image"
+- scenario: prompts/get test_simple_prompt
+  check: added /result/description
+  name: ""
+  status: FAILURE
+  fault: it is "Has no arguments"
+- scenario: prompts/list
+  check: changed /result/ttlMs
+  name: ""
+  status: FAILURE
+  fault: it is 86400000
+- scenario: resources/list
+  check: changed /result/ttlMs
+  name: ""
+  status: FAILURE
+  fault: it is 86400000
+- scenario: resources/read test://absent
+  check: dropped /error/data
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://static-binary
+  check: changed outcome
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Internal server error"
+- scenario: resources/read test://template/1/data
+  check: changed outcome
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32602: Unknown resource: test://template/1/data"
+- scenario: resources/templates/list
+  check: changed /result/ttlMs
+  name: ""
+  status: FAILURE
+  fault: it is 86400000
+- scenario: tools/call cf_integration_absent
+  check: changed outcome
+  name: ""
+  status: FAILURE
+  fault: "a tool error: Unknown tool: cf_integration_absent"
+- scenario: tools/call test_structured_output
+  check: added /result/isError
+  name: ""
+  status: FAILURE
+  fault: it is false
+- scenario: tools/call test_structured_output
+  check: dropped /result/_meta/example.com/mark
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/list
+  check: added /echo/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /get_system_time/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /json_schema_2020_12_tool/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_audio_content/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_elicitation/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_elicitation_sep1034_defaults/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_elicitation_sep1330_enums/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_embedded_resource/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_error_handling/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_header_parameter/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_image_content/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_input_required_result_capabilities/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_input_required_result_elicitation/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_input_required_result_list_roots/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_input_required_result_multi_round/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_input_required_result_multiple_inputs/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_input_required_result_request_state/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_input_required_result_sampling/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_input_required_result_tampered_state/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_logging_tool/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_missing_capability/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_multiple_content_types/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_reconnection/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_roots/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_sampling/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_simple_text/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_streaming_elicitation/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_tool_with_logging/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_tool_with_progress/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_trigger_prompt_change/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_trigger_tool_change/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_wait/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_was_cancelled/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: changed /result/ttlMs
+  name: ""
+  status: FAILURE
+  fault: it is 86400000
+- scenario: tools/list
+  check: dropped /test_structured_output/_meta
+  name: ""
+  status: FAILURE
+  fault: dropped
+passing:
+  prompts/get cf_integration_absent:
+    same: [""]
+  "resources/read test://static-text":
+    same: [""]
+  tools/call echo:
+    same: [""]
+  tools/call get_system_time:
+    same: [""]
+  tools/call test_audio_content:
+    same: [""]
+  tools/call test_embedded_resource:
+    same: [""]
+  tools/call test_error_handling:
+    same: [""]
+  tools/call test_image_content:
+    same: [""]
+  tools/call test_multiple_content_types:
+    same: [""]
+  tools/call test_simple_text:
+    same: [""]
+  tools/call test_tool_with_logging:
+    same: [""]
+  tools/call test_tool_with_progress:
+    same: [""]
+versions:
+  control-plane: "1.1.0"
+  fixture: cf-integration 0.1.0
