@@ -43,15 +43,39 @@ fn the_file_needs_no_engine_and_holds_no_secret() {
         "service_healthy"
     );
     for (name, service) in file["services"].as_object().unwrap() {
+        assert!(service["ulimits"]["nofile"].as_u64() > Some(1024), "{name}");
         assert!(
-            service["ports"][0]
-                .as_str()
-                .unwrap()
-                .starts_with("127.0.0.1:"),
+            ["jwks", "global-config"].contains(&name.as_str())
+                || service["ports"][0]
+                    .as_str()
+                    .unwrap()
+                    .starts_with("127.0.0.1:"),
             "{name}"
         );
     }
     assert!(workspace.files("").is_empty());
+}
+
+#[test]
+fn the_file_has_all_that_the_data_planes_image_needs() {
+    let file = config(&without_docker(), "--topology dataplane --runtime docker");
+    let services = &file["services"];
+    let data_plane = &services["dataplane"];
+    let keys = data_plane["environment"]["CONTEXTFORGE_DATA_PLANE_JWKS_URL"]
+        .as_str()
+        .unwrap();
+    assert!(keys.starts_with("http://127.0.0.1:4446/"));
+    assert_eq!(services["jwks"]["network_mode"], "service:dataplane");
+    assert_eq!(data_plane["command"][0], "--cel-principal-extractor-path");
+    assert_eq!(
+        data_plane["depends_on"]["global-config"]["condition"],
+        "service_completed_successfully"
+    );
+    let gateway = &services["gateway"];
+    assert_eq!(gateway["environment"]["JWT_ALGORITHM"], "RS256");
+    assert_eq!(gateway["environment"]["DB_POOL_SIZE"], "20");
+    assert_eq!(gateway["healthcheck"]["test"][0], "NONE");
+    assert_eq!(services["postgres"]["command"][1], "max_connections=800");
 }
 
 #[test]

@@ -85,6 +85,29 @@ fn the_main_job_passes_and_leaves_no_process_and_no_secret() {
 }
 
 #[test]
+fn the_default_matrix_runs_whole_against_both_eras() {
+    let run = Workspace::new()
+        .run("conformance run --lane controlplane --format json")
+        .exits(0)
+        .says("conformance@0.2.0-alpha.12")
+        .never_says("were blessed with");
+    let rows = run.rows();
+    let through_gateway = rows
+        .iter()
+        .filter(|row| row.contains("built-in-data-plane"));
+    assert_eq!(through_gateway.count(), 2 * 40);
+    for (verdict, era, scenario) in [
+        ("PASS", "legacy", "tools-call-simple-text"),
+        ("PASS", "modern", "dns-rebinding-protection"),
+        ("SKIP", "legacy", "input-required-result-multi-round"),
+        ("XFAIL", "modern", "input-required-result-multi-round"),
+    ] {
+        let row = format!("{verdict} 2026-07-28/{era} server::built-in-data-plane::{scenario}");
+        assert!(rows.contains(&row), "{row}");
+    }
+}
+
+#[test]
 fn a_gateway_killed_in_mid_run_is_an_outage() {
     let workspace = Workspace::new();
     let mut running = workspace.start(&format!("{MAIN_JOB} --bless"));
@@ -171,12 +194,16 @@ fn a_stack_that_is_up_is_used_and_left_running() {
         .says("PASS 2025-11-25 probe::built-in-data-plane::auth_negative");
     workspace
         .run("probe --lane controlplane")
-        .exits(1)
-        .says("It speaks 2025-06-18, 2025-11-25");
+        .exits(0)
+        .says("control-plane 1.1.0");
     workspace
-        .run("conformance run --lane controlplane")
-        .exits(3)
-        .never_says("Start the controlplane");
+        .run("l r -l builtin -c legacy -u 2 -t 1s")
+        .exits(0);
+    assert!(
+        workspace
+            .path(".integration/reports/load/legacy/builtin/locust/run.json")
+            .exists()
+    );
     workspace
         .run(
             "debug inspect --lane controlplane --method tools/call --tool-name echo \
@@ -200,7 +227,7 @@ fn a_stack_that_is_up_is_used_and_left_running() {
     workspace
         .run("live --lane controlplane --group protocol")
         .exits(0)
-        .says("PASS 2025-11-25 scenario");
+        .says("PASS 2026-07-28 scenario");
     workspace
         .run("diff --lane controlplane --protocol-version legacy")
         .exits(0)

@@ -12,12 +12,16 @@ mod expected_failures;
 #[cfg(unix)]
 mod faults;
 mod gate;
+#[cfg(unix)]
+mod generations;
 #[cfg(target_os = "linux")]
 mod limits;
 #[cfg(unix)]
 mod live;
 mod load;
 mod manual;
+#[cfg(unix)]
+mod moving;
 mod outages;
 mod packs;
 mod pinning;
@@ -26,6 +30,7 @@ mod probe;
 mod replies;
 #[cfg(unix)]
 mod routing;
+mod runners;
 mod scenarios;
 #[cfg(unix)]
 mod sdk_servers;

@@ -26,7 +26,7 @@ fn start(
     workspace.write(
         "data-plane",
         format!(
-            "#!/bin/sh\necho $CONTEXTFORGE_DATA_PLANE_ADDRESS > {}\nexec sleep 900\n",
+            "#!/bin/sh\n[ \"$1\" = --help ] && exit\necho $CONTEXTFORGE_DATA_PLANE_ADDRESS > {}\nexec sleep 900\n",
             address.display()
         ),
     );
@@ -170,7 +170,7 @@ fn routes_tokens_and_publishing_work_and_fail_closed() {
 fn a_data_plane_that_does_not_fit_is_diagnosed() {
     for (status, cause) in [
         (500, "schema mismatch"),
-        (401, "CF_TOKEN_SIGNING"),
+        (401, "refuses the token"),
         (400, "no route for this user"),
     ] {
         let mut workspace = Workspace::new();
@@ -182,6 +182,16 @@ fn a_data_plane_that_does_not_fit_is_diagnosed() {
         .says(cause);
         workspace.assert_no_processes();
     }
+}
+
+#[test]
+fn a_fixture_without_the_tool_for_readiness_is_told_so() {
+    let error = r#"{"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"no such tool"}}"#;
+    let refuse = move |_: &Request| Act::Json(200, error.into());
+    start(&mut Workspace::new(), "probe --standalone", "", refuse)
+        .0
+        .exits(3)
+        .says("must have the tool `test_simple_text`");
 }
 
 #[test]
@@ -203,7 +213,7 @@ fn the_served_key_set_verifies_the_token() {
     let fixture = Fixture::start("dual");
     let mut workspace = Workspace::new();
     let (up, data_plane) = start(
-        workspace.set("CF_TOKEN_SIGNING", "jwks"),
+        workspace.set("CF_TOKEN_SIGNING", "rs256"),
         "stack up --standalone",
         &fixture.url,
         |_| Act::Pass,

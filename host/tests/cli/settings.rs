@@ -72,7 +72,7 @@ fn without_tools_or_conda_one_error_gives_the_install_command() {
         .run("probe --lane dataplane")
         .exits(3)
         .says("CF_DATAPLANE_BIN")
-        .says("--runtime docker");
+        .says("--lane controlplane");
 }
 
 #[test]

@@ -26,9 +26,9 @@ pub fn the_default_run_passes_its_gate() {
     assert!(
         rows.contains(&"PASS 2026-07-28/modern client::external-data-plane::tools_call".into())
     );
-    assert!(rows.contains(
-        &"XFAIL 2026-07-28/modern server::built-in-data-plane::protocol-revision".into()
-    ));
+    assert!(
+        rows.contains(&"PASS 2026-07-28/modern server::built-in-data-plane::tools-list".into())
+    );
     for (path, text) in [".integration/conformance", "reports"]
         .into_iter()
         .flat_map(|folder| workspace.files(folder))

@@ -3,19 +3,21 @@
 use std::net::TcpListener;
 use std::sync::Once;
 
-use crate::support::{BINARY, Workspace};
+use crate::support::{BINARY, REPOSITORY, Workspace};
 
 const PROBE: &str = "probe --lane controlplane --protocol-version legacy";
+
+const ENTRY_POINT: &str = r#"ENTRYPOINT ["/program"]"#;
 
 pub fn registry() -> Option<String> {
     std::env::var("CF_TEST_REGISTRY").ok()
 }
 
-fn build(tag: &str, program: &str, command: &str) {
+fn build(tag: &str, program: &str, start: &str) {
     let context = Workspace::new();
     context.write(
         "Dockerfile",
-        format!("FROM cf-test/base\nCOPY program /\nCMD exec /program {command}\n"),
+        format!("FROM cf-test/base\nCOPY program /\n{start}\n"),
     );
     context.shell(&format!(
         "cp '{program}' program && DOCKER_BUILDKIT=0 docker build --quiet --tag {tag} ."
@@ -29,7 +31,7 @@ pub fn workspace() -> Workspace {
         build(
             "cf-test/server",
             BINARY,
-            "fixture serve --host 0.0.0.0 --port ${PORT:-9080} --allow-host fast-time-server \
+            "CMD exec /program fixture serve --host 0.0.0.0 --port ${PORT:-9080} --allow-host fast-time-server \
              --allow-host fast-test-server",
         )
     });
@@ -136,10 +138,11 @@ pub fn a_stack_comes_up_serves_every_command_and_goes_down() {
         .run("stack logs --topology controlplane gateway")
         .exits(0)
         .says("gateway | ");
-    // The same baselines as on the process runtime, so the same findings.
+    // The image has an older release than the embedded baselines.
     workspace
-        .run("conformance run --lane controlplane --client-era legacy --server-era dual")
-        .exits(0);
+        .run("conformance run --lane controlplane -C 2025-11-25 --server-era dual --bless")
+        .exits(0)
+        .says("PASS 2025-11-25/dual server::built-in-data-plane::tools-call-with-progress");
     let mut workspace = workspace;
     workspace
         .set("MCPGATEWAY_BEARER_TOKEN", token.trim())
@@ -284,7 +287,7 @@ pub fn faults_give_their_cause_and_the_log() {
     );
 }
 
-pub fn the_image_is_that_of_the_latest_commit_and_never_an_older_one() {
+pub fn the_image_is_that_of_the_newest_commit_that_has_one() {
     let mut workspace = workspace();
     let repository = format!("{}/gateway", registry().unwrap());
     workspace
@@ -309,7 +312,7 @@ pub fn the_image_is_that_of_the_latest_commit_and_never_an_older_one() {
     workspace
         .run(PROBE)
         .exits(3)
-        .says(&format!("{image} for `gateway` is absent"));
+        .says(&format!("the engine has no image {image}"));
     assert_eq!(
         workspace.shell(&format!("docker images --quiet {image}")),
         ""
@@ -319,13 +322,34 @@ pub fn the_image_is_that_of_the_latest_commit_and_never_an_older_one() {
         .run(PROBE)
         .exits(3)
         .says("| the published one");
-    let unpublished = workspace.commit("file", "newer");
+    workspace.commit("file", "newer");
+    let unpublished = workspace.commit("file", "newest");
     workspace
         .run(PROBE)
         .exits(3)
-        .says(&unpublished)
-        .says("manifest unknown")
+        .says(&format!("no image of commit {unpublished:.12}"))
+        .says("which is 2 before it")
+        .says("| the published one");
+    workspace
+        .set("CF_CONTROLPLANE_REF", &unpublished)
+        .run(PROBE)
+        .exits(3)
+        .says(&format!("has no image {repository}:{unpublished}"))
         .never_says("the published one");
+    let closed = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    workspace
+        .set("CF_CONTROLPLANE_REF", "")
+        .set(
+            "CF_CONTROLPLANE_IMAGE_REPOSITORY",
+            format!("{closed}/gateway"),
+        )
+        .run(PROBE)
+        .exits(3)
+        .says("the registry does not say")
+        .never_says("has no image");
     workspace.shell(&format!("docker rmi {image}"));
 }
 
@@ -386,7 +410,7 @@ pub fn the_data_plane_passes_its_gate_in_both_directions() {
     build(
         "cf-test/data-plane",
         &crate::dataplane::program().unwrap().display().to_string(),
-        "",
+        ENTRY_POINT,
     );
     let mut workspace = workspace();
     workspace
@@ -398,4 +422,37 @@ pub fn the_data_plane_passes_its_gate_in_both_directions() {
         .run("conformance run --lane dataplane")
         .exits(0)
         .says("PASS 2026-07-28/modern client::external-data-plane::tools_call");
+}
+
+pub fn a_data_plane_with_route_maps_finds_its_keys_and_settings() {
+    let stand_in = format!("{REPOSITORY}/host/tests/servers/data_plane.py");
+    build("cf-test/stand-in", &stand_in, ENTRY_POINT);
+    let mut workspace = workspace();
+    workspace
+        .set("CF_DATAPLANE_IMAGE", "cf-test/stand-in")
+        .set("CF_DATAPLANE_PULL_POLICY", "never");
+    let printed = workspace.run("stack config --topology dataplane").exits(0);
+    workspace.write("printed.yml", printed.stdout);
+    workspace.shell("docker-compose --file printed.yml config --quiet");
+
+    workspace.run("stack up --standalone").exits(0);
+    workspace
+        .run("probe --standalone")
+        .exits(0)
+        .says("with a key set and route maps")
+        .says("PASS 2026-07-28 probe::external-data-plane::tool_call");
+    workspace
+        .run("stack status")
+        .exits(0)
+        .says("jwks             running");
+    workspace.run("stack down").exits(0);
+    // The image of the control plane does not say its age until it runs.
+    workspace
+        .run("probe")
+        .exits(3)
+        .says("cannot decode the routes that control plane 1.0.7");
+    assert_eq!(
+        holdings(&workspace, &project(&workspace, "dataplane"))[..2],
+        [0, 0]
+    );
 }

@@ -5,6 +5,8 @@ use std::process::Command;
 
 use crate::support::{BINARY, REPOSITORY, Workspace};
 
+const IMPORTS: &str = "use cf_integration_sdk::lane::{Generated, SecretKind};";
+
 pub fn has_wasm_target() -> bool {
     let answer = Command::new("rustc")
         .args(["--print", "target-libdir", "--target", "wasm32-wasip2"])
@@ -64,14 +66,23 @@ pub fn the_guide_ends_with_results_for_a_new_lane() {
     let after = rest.split_once("\n    }\n").unwrap().1;
     workspace.write(
         "my-gateway/src/lib.rs",
-        format!("{before}-> Result<Plan> {{{plan}}}\n{after}"),
+        format!("{before}-> Result<Plan> {{{IMPORTS}{plan}}}\n{after}"),
     );
     follow(
         &workspace,
         "cd my-gateway; cargo build --release --target wasm32-wasip2",
     );
+    // As in a fresh clone.
+    workspace.shell("rm -r my-gateway/target");
+    workspace
+        .run("stack status --topology my-gateway --locked")
+        .exits(0);
     // Its services are stopped even if the plugin is gone.
-    workspace.shell("rm -r my-gateway");
+    workspace.shell("rm -r plugins");
+    workspace
+        .run("probe --lane my-gateway --locked")
+        .exits(2)
+        .says("plugin add");
     workspace.run("stack down").exits(0);
     workspace.assert_no_processes();
 }

@@ -43,7 +43,8 @@ fn main() {
         a_stack_is_not_forgotten_when_the_engine_changes,
         the_live_suites_find_both_sample_servers,
         faults_give_their_cause_and_the_log,
-        the_image_is_that_of_the_latest_commit_and_never_an_older_one,
+        the_image_is_that_of_the_newest_commit_that_has_one,
+        a_data_plane_with_route_maps_finds_its_keys_and_settings,
         a_source_build_happens_once_for_each_commit,
         another_fixture_runs_from_its_image
     ));
