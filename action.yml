@@ -28,8 +28,8 @@ runs:
     - name: Install cf-integration
       shell: bash
       run: |
-        rustup toolchain install 1.95 --profile minimal --no-self-update
-        cargo +1.95 install --path "$GITHUB_ACTION_PATH" --locked --root "$RUNNER_TEMP/cf-integration"
+        rustup toolchain install 1.100 --profile minimal --no-self-update
+        cargo +1.100 install --path "$GITHUB_ACTION_PATH" --locked --root "$RUNNER_TEMP/cf-integration"
         echo "$RUNNER_TEMP/cf-integration/bin" >>"$GITHUB_PATH"
 
     - name: Gate conformance

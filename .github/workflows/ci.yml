@@ -20,7 +20,7 @@ defaults:
     shell: bash
 
 env:
-  RUST_VERSION: "1.95"
+  RUST_VERSION: "1.100"
 
 jobs:
   linux:
@@ -39,7 +39,7 @@ jobs:
       - uses: astral-sh/setup-uv@v7
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       # Brings Redis to the tests, and Compose to .ci/with-docker.
       - uses: mamba-org/setup-micromamba@v2
         with:
@@ -66,7 +66,7 @@ jobs:
       - uses: astral-sh/setup-uv@v7
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
@@ -103,7 +103,7 @@ jobs:
           rustup default "$RUST_VERSION"
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - id: install
         run: cargo install --path . --locked
       - name: Probe the control plane

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use minijinja::value::Serde;
+
 use super::comparison::{Comparison, Outcome};
 use super::matrix::{Cell, Direction};
 use super::results::Results;
@@ -45,7 +47,7 @@ pub fn write_reports(
         &page,
         output::html::render(
             include_str!("comparison.html"),
-            minijinja::context! { comparisons },
+            minijinja::context! { comparisons => Serde(&comparisons) },
         )?,
     )?;
 

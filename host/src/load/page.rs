@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use minijinja::value::Serde;
 use serde::Serialize;
 
 use super::audited::Summary;
@@ -49,9 +50,9 @@ pub fn write_page(runs: &[Audited], folder: &Path) -> Result<PathBuf> {
         remarks: run.remarks(),
     });
     let context = minijinja::context! {
-        runs => shown.collect::<Vec<_>>(),
-        plots => PLOTS.map(|(title, figure)| plot(runs, title, figure)),
-        costs => costs(runs),
+        runs => Serde(Vec::from_iter(shown)),
+        plots => Serde(PLOTS.map(|(title, figure)| plot(runs, title, figure))),
+        costs => Serde(costs(runs)),
         width => WIDTH,
         height => HEIGHT,
     };

@@ -1,5 +1,6 @@
 //! Self-contained HTML pages, in which every value is escaped.
 
+use minijinja::value::Serde;
 use minijinja::{Environment, Value};
 
 use super::record::Record;
@@ -30,11 +31,11 @@ pub(super) fn render_record(record: &Record) -> Result<String> {
     let context = minijinja::context! {
         command => record.command,
         exit_code => record.exit().code(),
-        lanes => lanes.map(|(lane, counts)| (lane, counts.in_words())).collect::<Vec<_>>(),
+        lanes => Serde(Vec::from_iter(lanes.map(|(lane, counts)| (lane, counts.in_words())))),
         errors => record.errors.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        rows,
-        notes => record.notes,
-        tested => record.tested,
+        rows => Serde(rows),
+        notes => Serde(&record.notes),
+        tested => Serde(&record.tested),
     };
     render(include_str!("rows.html"), context)
 }

@@ -11,8 +11,7 @@ use super::{Installation, conda};
 use crate::error::{Context, Result, failure};
 use crate::{files, process};
 
-/// The runner uses a part of `fs` that older versions lack, and does not say so.
-const OLDEST_NODE: Version = Version::new(22, 7, 5);
+const OLDEST_NODE: Version = Version::new(26, 0, 0);
 
 /// A JSON list of further arguments, which other users cannot see as they can see real ones.
 pub const PRIVATE_ARGUMENTS: &str = "CF_PRIVATE_ARGUMENTS";
@@ -35,7 +34,7 @@ pub const RUNNER: NodePackage = NodePackage {
 
 pub const INSPECTOR: NodePackage = NodePackage {
     name: "@modelcontextprotocol/inspector",
-    version: Cow::Borrowed("2.2.0"),
+    version: Cow::Borrowed("2.19.0"),
     lock: Some(include_str!("../../tools/inspector/package-lock.json")),
     script: "clients/launcher/build/index.js",
 };
@@ -50,9 +49,9 @@ pub async fn node_on_path() -> Option<(PathBuf, Version, bool)> {
 }
 
 impl NodePackage {
-    pub const CONDA_NODE: &str = "nodejs=24";
+    pub const CONDA_NODE: &str = "nodejs=26";
     pub const NODE_HINT: &str =
-        "install Node 22.7.5 or newer, for instance with `conda install -c conda-forge nodejs=24`";
+        "install Node 26 or newer, for instance with `conda install -c conda-forge nodejs=26`";
 
     /// Another version, whose dependencies are those that npm picks when it is first installed.
     pub fn at(self, version: &Version) -> Self {

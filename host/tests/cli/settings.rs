@@ -63,11 +63,11 @@ fn without_tools_or_conda_one_error_gives_the_install_command() {
         .run("doctor")
         .exits(1)
         .says("FAIL doctor node")
-        .says("install Node 22.7.5 or newer");
+        .says("install Node 26 or newer");
     workspace
         .run("conformance run --lane fixture-direct")
         .exits(3)
-        .says("install Node 22.7.5 or newer");
+        .says("install Node 26 or newer");
     workspace
         .run("probe --lane dataplane")
         .exits(3)
