@@ -43,6 +43,9 @@ const AS_CLIENT: &str = "tools_call request-metadata http-standard-headers http-
 const PENDING: &str = "json-schema-2020-12 server-sse-polling http-header-validation \
     http-custom-header-server-validation";
 
+/// It waits as little as half a second for a reply, and fails a check if none has come.
+pub const HURRIED: &str = "server-stateless";
+
 /// Scenarios that the error for an unknown tool satisfies, and the tools that they mean to call.
 pub const PASSED_BY_AN_UNKNOWN_TOOL: [(&str, &str); 4] = [
     ("tools-call-simple-text", "test_simple_text"),

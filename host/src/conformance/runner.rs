@@ -22,6 +22,7 @@ pub struct Runner {
     package: NodePackage,
     installed: OnceCell<Result<InstalledPackage>>,
     jobs: Semaphore,
+    job_count: u32,
 }
 
 impl Runner {
@@ -31,6 +32,7 @@ impl Runner {
             package: version.map_or(RUNNER, |version| RUNNER.at(version)),
             installed: OnceCell::new(),
             jobs: Semaphore::new(jobs),
+            job_count: jobs as u32,
         }
     }
 
@@ -81,6 +83,14 @@ impl Runner {
     pub async fn turn(&self) -> SemaphorePermit<'_> {
         self.jobs
             .acquire()
+            .await
+            .expect("the semaphore is never closed")
+    }
+
+    /// Waits until no other runner is at work.
+    pub async fn sole_turn(&self) -> SemaphorePermit<'_> {
+        self.jobs
+            .acquire_many(self.job_count)
             .await
             .expect("the semaphore is never closed")
     }

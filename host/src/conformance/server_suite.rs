@@ -1,7 +1,6 @@
 //! One suite against a server, with the evidence that the server was there throughout.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use serde_json::{Value, json};
 use wire::layer::Traffic;
@@ -39,10 +38,24 @@ pub async fn run(
     let absent_tools = absent_tools(endpoint, cell, &scenarios).await;
 
     run.runner.installed().await?;
-    let _turn = run.runner.turn().await;
+    let turn = run.runner.turn().await;
     let earlier_deaths = target.deaths(false).await.len();
-    let suite = through_relay(run, cell, endpoint, &scenarios, &folder);
-    let traffic = progress::step(&format!("Run {cell}"), suite).await?;
+    // The runner takes one scenario or one group.
+    let starts = match run.selection.suite {
+        Some(suite) => vec![["--suite", run.runner.group(suite, &cell.revision)]],
+        None => scenarios
+            .iter()
+            .map(|scenario| ["--scenario", scenario])
+            .collect(),
+    };
+    let has_one_start = starts.len() == 1;
+    let suite = through_relay(run, cell, endpoint, &starts, has_one_start);
+    let mut traffic = progress::step(&format!("Run {cell}"), suite).await?;
+    drop(turn);
+    let has_died = target.deaths(false).await.len() > earlier_deaths;
+    if traffic.abandoned > 0 && scenarios.contains(catalog::HURRIED) && !has_died {
+        traffic.add(repeat_hurried(run, cell, endpoint).await?);
+    }
     let deaths = target.deaths(false).await.split_off(earlier_deaths);
 
     let mut started = BTreeMap::new();
@@ -84,30 +97,39 @@ fn running_at<'a>(death: &Death, started: &'a BTreeMap<String, String>) -> Optio
     Some(scenario)
 }
 
+/// Our other suites can take enough of the machine to make a sound reply late, so the scenario
+/// gets another try without them.
+async fn repeat_hurried(run: &Run<'_>, cell: &Cell, endpoint: &Endpoint) -> Result<Traffic> {
+    let results = run.results.unfinished_folder(cell).join(OFFICIAL);
+    for (name, path) in files::entries(&results)? {
+        if scenario_of(&name, cell.direction).is_some_and(|(own, _)| own == catalog::HURRIED) {
+            files::remove(&path)?;
+        }
+    }
+    let _turn = run.runner.sole_turn().await;
+    let starts = [["--scenario", catalog::HURRIED]];
+    let title = format!("Repeat {} of {cell}, as a reply was late", catalog::HURRIED);
+    progress::step(&title, through_relay(run, cell, endpoint, &starts, false)).await
+}
+
+/// Starts the runner with each pair of arguments in turn.
 async fn through_relay(
     run: &Run<'_>,
     cell: &Cell,
     endpoint: &Endpoint,
-    scenarios: &BTreeSet<&str>,
-    folder: &Path,
+    starts: &[[&str; 2]],
+    has_one_log: bool,
 ) -> Result<Traffic> {
+    let folder = &run.results.unfinished_folder(cell);
     let relay = Relay::start(endpoint.clone(), cell.revision.clone())?;
-    // The runner takes one scenario or one group.
-    let starts = match run.selection.suite {
-        Some(suite) => vec![["--suite", run.runner.group(suite, &cell.revision)]],
-        None => scenarios
-            .iter()
-            .map(|scenario| ["--scenario", scenario])
-            .collect(),
-    };
-    for arguments in &starts {
+    for arguments in starts {
         let mut command = run.runner.command(cell, folder).await?;
         command.args(arguments);
         command.env(
             tools::PRIVATE_ARGUMENTS,
             json!(["--url", relay.url.as_str()]).to_string(),
         );
-        let log = if starts.len() == 1 {
+        let log = if has_one_log {
             "runner.log".into()
         } else {
             format!("runner-{}.log", arguments[1])
