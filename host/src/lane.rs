@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// The lane that the others are held against.
 pub const DIRECT_LANE: &str = "fixture-direct";
+/// Among the versions: the kind of build that a lane's gateway is.
+pub const VARIANT_PART: &str = "variant";
 /// The lane of a command that names none.
 pub const DEFAULT_LANE: &str = "dataplane";
 /// The gateway's lane that installs all that it needs.
@@ -232,6 +234,8 @@ pub struct Provisioned {
     pub remarks: Vec<(String, String)>,
     pub seat_for_each: bool,
     pub routes_anywhere: bool,
+    #[serde(default)]
+    pub variant: Option<String>,
 }
 
 /// A server that the gateway is to call in place of the fixture.

@@ -65,7 +65,7 @@ impl<'a> Gate<'a> {
         }
         let baselines = self.baselines.lock(false).await?;
         for file in files {
-            baselines.find(&file)?;
+            baselines.find(&file, &file)?;
         }
         Ok(())
     }
@@ -119,7 +119,7 @@ impl<'a> Gate<'a> {
                 .map(|judged| row(&judged.scenario, judged.verdict, judged.notes.clone())),
         );
 
-        let destination = self.baselines.destination(&subject.file);
+        let destination = self.baselines.destination(&self.baselines.name_of(subject));
         let destination = destination.display();
         let has_failure = judgement
             .rows
@@ -150,7 +150,9 @@ impl<'a> Gate<'a> {
             }
             return Ok(Some(baseline));
         }
-        let Some(file) = self.baselines.lock(false).await?.find(&subject.file)? else {
+        let name = self.baselines.name_of(subject);
+        let baselines = self.baselines.lock(false).await?;
+        let Some(file) = baselines.find(&name, &subject.embedded_file())? else {
             return Ok(None);
         };
         for (part, tested) in &subject.versions {
@@ -219,16 +221,16 @@ impl<'a> Gate<'a> {
         let mut texts = Vec::new();
         let mut notes = Vec::new();
         for subject in subjects {
-            let mut file = baselines.find(&subject.file)?.unwrap_or_default();
+            let name = self.baselines.name_of(subject);
+            let mut file = baselines
+                .find(&name, &subject.embedded_file())?
+                .unwrap_or_default();
             let (in_scope, others) = file.baseline.split(subject.scope());
             let judgement = self.compare(subject, in_scope).await?;
-            notes.push(bless_note(
-                &self.baselines.destination(&subject.file),
-                &judgement,
-            ));
+            notes.push(bless_note(&self.baselines.destination(&name), &judgement));
             file.baseline = others.merged(judgement.proposed);
             file.versions = subject.versions.clone();
-            texts.push((subject.file.as_path(), file.render()?));
+            texts.push((name, file.render()?));
         }
         interrupt::check()?;
         baselines.replace(&texts)?;

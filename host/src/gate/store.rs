@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::{BaselineFile, FILE_LIMIT};
+use super::{BaselineFile, FILE_LIMIT, Subject};
 use crate::error::{Context, Result, usage};
 use crate::files;
 use crate::lock::Lock;
@@ -24,6 +24,8 @@ pub struct Baselines {
     /// Searched in order. A bless writes to the first.
     folders: Vec<PathBuf>,
     pub named_by_flag: bool,
+    /// The workspace is a checkout of this project, and its folder is the source of the embedded set.
+    is_source: bool,
 }
 
 /// The baselines, while no other command can change them.
@@ -42,7 +44,8 @@ impl Baselines {
                 folder.display()
             ));
         }
-        let usual = if settings::is_checkout(&settings.root) {
+        let is_checkout = settings::is_checkout(&settings.root);
+        let usual = if is_checkout {
             "baselines"
         } else {
             "tests/conformance/baselines"
@@ -53,11 +56,21 @@ impl Baselines {
             .context("--baseline-dir")?;
         Ok(Self {
             named_by_flag: flag.is_some(),
+            is_source: is_checkout && flag.is_none(),
             folders: flag
                 .into_iter()
                 .chain([settings.root.join(usual)])
                 .collect(),
         })
+    }
+
+    /// The path of a subject's baseline within a folder.
+    pub fn name_of(&self, subject: &Subject) -> PathBuf {
+        if self.is_source {
+            subject.embedded_file()
+        } else {
+            subject.file.clone()
+        }
     }
 
     /// Where a bless writes a file.
@@ -89,15 +102,14 @@ impl Baselines {
 }
 
 impl LockedBaselines<'_> {
-    /// `name` is the file's path within a baseline folder.
-    pub fn find(&self, name: &Path) -> Result<Option<BaselineFile>> {
+    /// The file's path is `name` within a baseline folder, and `embedded` within the binary.
+    pub fn find(&self, name: &Path, embedded: &Path) -> Result<Option<BaselineFile>> {
         let mut paths = self.folders.iter().map(|folder| folder.join(name));
         let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) else {
-            let embedded = EMBEDDED
-                .get_file(name)
-                .and_then(|file| file.contents_utf8());
-            let source = format!("the embedded {}", name.display());
-            return embedded
+            let source = format!("the embedded {}", embedded.display());
+            return EMBEDDED
+                .get_file(embedded)
+                .and_then(|file| file.contents_utf8())
                 .map(|text| BaselineFile::parse(text, &source))
                 .transpose();
         };
@@ -108,7 +120,7 @@ impl LockedBaselines<'_> {
         BaselineFile::parse(&text, &path.display().to_string()).map(Some)
     }
 
-    pub fn replace(&self, texts: &[(&Path, String)]) -> Result<()> {
+    pub fn replace(&self, texts: &[(PathBuf, String)]) -> Result<()> {
         let folder = &self.folders[0];
         let staged = folder.join(STAGED);
         let committed = folder.join(COMMITTED);

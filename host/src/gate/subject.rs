@@ -7,6 +7,8 @@ use wire::Revision;
 
 use crate::baseline::{Baseline, Reporting};
 use crate::check::Check;
+use crate::lane::VARIANT_PART;
+use crate::plugin::is_plain_name;
 
 /// The official runner, among the versions.
 pub const RUNNER_PART: &str = "runner";
@@ -47,6 +49,18 @@ impl Subject {
             is_refused: false,
             selected: None,
             versions: BTreeMap::new(),
+        }
+    }
+
+    /// The name of its baseline among the project's own, which has a set for each kind of build.
+    pub fn embedded_file(&self) -> PathBuf {
+        match self
+            .versions
+            .get(VARIANT_PART)
+            .filter(|variant| is_plain_name(variant))
+        {
+            Some(variant) => self.file.with_extension(format!("{variant}.yml")),
+            None => self.file.clone(),
         }
     }
 

@@ -65,6 +65,15 @@ impl Lane for External {
                 ),
             ];
         }
+        let state = provisioned.state.parse()?;
+        if generation(context, &options, &state) == Generation::Current {
+            let variant = if options.standalone {
+                "route-maps-standalone"
+            } else {
+                "route-maps"
+            };
+            provisioned.variant_name = Some(variant.into());
+        }
         // One user's sessions share backend state there: ending one empties the others.
         Ok(Provisioned {
             seat_for_each: true,

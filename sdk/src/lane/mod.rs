@@ -95,6 +95,7 @@ impl Provisioned {
             remarks: Vec::new(),
             seat_for_each: false,
             routes_anywhere: false,
+            variant_name: None,
         }
     }
 }

@@ -262,6 +262,7 @@ impl From<lane::Provisioned> for Provisioned {
             remarks: provisioned.remarks,
             seat_for_each: provisioned.seat_for_each,
             routes_anywhere: provisioned.routes_anywhere,
+            variant: provisioned.variant_name,
         }
     }
 }
