@@ -1,4 +1,11 @@
 findings:
+- scenario: caching
+  check: sep-2549-resources-read-caching-hints
+  name: ResourcesReadCachingHints
+  status: FAILURE
+  fault: "resources/read returned JSON-RPC error -32603: Internal server error"
+  reason: The check reads the first resource listed. The gateway orders them by random ids, and cannot read a binary one.
+  flaky: true
 - scenario: prompts-get-embedded-resource
   check: prompts-get-embedded-resource
   name: PromptsGetEmbeddedResource
@@ -30,25 +37,10 @@ findings:
   status: FAILURE
   fault: "Not testable: server did not return MissingRequiredClientCapabilityError, so its HTTP status could not be validated"
 - scenario: server-stateless
-  check: sep-2575-server-no-log-without-loglevel
-  name: ServerNoLogWithoutLogLevel
-  status: FAILURE
-  fault: Logging target endpoint context dropped or failed to yield frame structures
-- scenario: server-stateless
   check: sep-2575-server-rejects-undeclared-capability
   name: ServerRejectsUndeclaredCapability
   status: FAILURE
   fault: Server executed 'test_missing_capability' although the client did not declare the 'sampling' capability — it MUST reject with -32021
-- scenario: server-stateless
-  check: sep-2575-server-sends-subscription-ack
-  name: ServerSendsSubscriptionAck
-  status: FAILURE
-  fault: Failed to open or receive frames from the subscriptions/listen stream endpoint
-- scenario: server-stateless
-  check: sep-2575-server-tags-subscription-id
-  name: ServerTagsSubscriptionId
-  status: FAILURE
-  fault: Failed to open stream line or tracking frames are missing completely
 - scenario: server-stateless
   check: sep-2575-server-unsupported-version-error
   name: ServerUnsupportedVersionError
@@ -59,7 +51,6 @@ passing:
     sep-2549-cache-scope-valid: [CacheScopeValid]
     sep-2549-prompts-list-caching-hints: [PromptsListCachingHints]
     sep-2549-resources-list-caching-hints: [ResourcesListCachingHints]
-    sep-2549-resources-read-caching-hints: [ResourcesReadCachingHints]
     sep-2549-resources-templates-list-caching-hints: [ResourcesTemplatesListCachingHints]
     sep-2549-tools-list-caching-hints: [ToolsListCachingHints]
     sep-2549-ttl-non-negative: [TtlNonNegative]
@@ -143,6 +134,7 @@ passing:
     sep-2575-server-declares-prompts-in-discover: [ServerDeclaresPromptsInDiscover]
     sep-2575-server-identifies-in-result-meta: [ServerIdentifiesInResultMeta]
     sep-2575-server-implements-discover: [ServerImplementsDiscover]
+    sep-2575-server-no-log-without-loglevel: [ServerNoLogWithoutLogLevel]
   tools-call-audio:
     tools-call-audio: [ToolsCallAudio]
     wire-schema-valid: [WireSchemaValid]

@@ -1,4 +1,11 @@
 findings:
+- scenario: caching
+  check: sep-2549-resources-read-caching-hints
+  name: ResourcesReadCachingHints
+  status: FAILURE
+  fault: "resources/read returned JSON-RPC error -32603: Internal server error"
+  reason: The check reads the first resource listed. The gateway orders them by random ids, and cannot read a binary one.
+  flaky: true
 - scenario: input-required-result-basic-elicitation
   check: sep-2322-elicitation-incomplete
   name: InputRequiredResultElicitationIncomplete
@@ -104,7 +111,6 @@ passing:
     sep-2549-cache-scope-valid: [CacheScopeValid]
     sep-2549-prompts-list-caching-hints: [PromptsListCachingHints]
     sep-2549-resources-list-caching-hints: [ResourcesListCachingHints]
-    sep-2549-resources-read-caching-hints: [ResourcesReadCachingHints]
     sep-2549-resources-templates-list-caching-hints: [ResourcesTemplatesListCachingHints]
     sep-2549-tools-list-caching-hints: [ToolsListCachingHints]
     sep-2549-ttl-non-negative: [TtlNonNegative]

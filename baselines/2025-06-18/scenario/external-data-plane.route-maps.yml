@@ -1,0 +1,144 @@
+findings:
+- scenario: access/malformed-token
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: access/no-token
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: access/revoked-token
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: access/token-for-another-server
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: access/token-without-the-execute-permission
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: auth/challenges-a-request-without-a-token
+  check: step-1
+  name: ""
+  status: WARNING
+  fault: /headers/www-authenticate is nothing
+- scenario: auth/keeps-a-session-to-its-user
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: /http_status is 200
+- scenario: auth/publishes-its-oauth-metadata
+  check: step-2
+  name: ""
+  status: WARNING
+  fault: /headers/www-authenticate is nothing
+- scenario: auth/publishes-its-oauth-metadata
+  check: step-7
+  name: ""
+  status: WARNING
+  fault: HTTP 404
+- scenario: auth/refuses-a-token-for-another-audience
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: /http_status is 400
+- scenario: catalogs/structured-content-is-exact
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: catalogs/text-comes-back-whole
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: http/grants-no-cors-to-strangers
+  check: step-1
+  name: ""
+  status: WARNING
+  fault: /headers/access-control-allow-origin is "<star>"
+- scenario: lifecycle/demands-the-session-id
+  check: step-1
+  name: ""
+  status: WARNING
+  fault: /http_status is 422
+- scenario: lifecycle/passes-a-cancellation-on
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: streams/elicitation-in-a-session
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: streams/logs-arrive
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32601: logging/setLevel"
+- scenario: streams/no-progress-unless-asked-for
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: streams/progress-arrives-in-order
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: streams/roots-in-a-session
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: streams/sampling-in-a-session
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+passing:
+  auth/refuses-a-made-up-token:
+    steps: [""]
+  catalogs/an-unknown-prompt-is-refused:
+    steps: [""]
+  catalogs/an-unknown-resource-is-refused:
+    steps: [""]
+  catalogs/an-unknown-tool-is-refused:
+    steps: [""]
+  http/ignores-forged-forwarding-headers:
+    steps: [""]
+  http/refuses-a-foreign-host:
+    steps: [""]
+  http/refuses-a-foreign-origin:
+    steps: [""]
+  lifecycle/accepts-a-notification:
+    steps: [""]
+  lifecycle/agrees-on-a-known-version:
+    steps: [""]
+  lifecycle/answers-404-for-an-unknown-session:
+    steps: [""]
+  lifecycle/ends-a-session:
+    steps: [""]
+  lifecycle/offers-its-own-version-for-an-unknown-one:
+    steps: [""]
+  lifecycle/refuses-a-bad-version-header:
+    steps: [""]
+  lifecycle/refuses-malformed-json:
+    steps: [""]
+  lifecycle/survives-a-stray-cancellation:
+    steps: [""]
+  lifecycle/unknown-method-is-32601:
+    steps: [""]
+versions:
+  control-plane: "1.1.0"
+  dataplane: sha256:d4f653560153736075d581d5a72430ad4ff0a7ff4cf9294ac5ff61d8c42097a3
+  fixture: cf-integration 0.1.0
+  variant: route-maps

@@ -1,0 +1,73 @@
+findings:
+- scenario: auth/challenges-a-request-without-a-token
+  check: step-1
+  name: ""
+  status: WARNING
+  fault: /headers/www-authenticate is nothing
+- scenario: auth/publishes-its-oauth-metadata
+  check: step-7
+  name: ""
+  status: WARNING
+  fault: HTTP 404
+- scenario: auth/refuses-a-token-for-another-audience
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: /http_status is 400
+- scenario: http/grants-no-cors-to-strangers
+  check: step-1
+  name: ""
+  status: WARNING
+  fault: /headers/access-control-allow-origin is "<star>"
+- scenario: streams/input-without-a-session
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "HTTP 400 with JSON-RPC error -32021: Missing required client capability"
+passing:
+  access/malformed-token:
+    steps: [""]
+  access/no-token:
+    steps: [""]
+  auth/refuses-a-made-up-token:
+    steps: [""]
+  catalogs/an-unknown-prompt-is-refused:
+    steps: [""]
+  catalogs/an-unknown-resource-is-32602:
+    steps: [""]
+  catalogs/an-unknown-resource-is-refused:
+    steps: [""]
+  catalogs/an-unknown-tool-is-refused:
+    steps: [""]
+  catalogs/structured-content-is-exact:
+    steps: [""]
+  catalogs/text-comes-back-whole:
+    steps: [""]
+  http/ignores-forged-forwarding-headers:
+    steps: [""]
+  http/refuses-a-foreign-host:
+    steps: [""]
+  http/refuses-a-foreign-origin:
+    steps: [""]
+  lifecycle/lists-its-versions:
+    steps: [""]
+  lifecycle/passes-a-cancellation-on:
+    steps: [""]
+  lifecycle/refuses-a-header-that-contradicts-the-body:
+    steps: [""]
+  lifecycle/refuses-an-unknown-version:
+    steps: [""]
+  lifecycle/refuses-malformed-json:
+    steps: [""]
+  lifecycle/unknown-method-is-32601:
+    steps: [""]
+  lifecycle/unknown-method-is-404:
+    steps: [""]
+  streams/no-progress-unless-asked-for:
+    steps: [""]
+  streams/progress-arrives-in-order:
+    steps: [""]
+versions:
+  dataplane: sha256:d4f653560153736075d581d5a72430ad4ff0a7ff4cf9294ac5ff61d8c42097a3
+  fixture: cf-integration 0.1.0
+  variant: route-maps-standalone
