@@ -110,7 +110,7 @@ jobs:
         run: cf-integration probe --runtime docker --lane controlplane
       - name: Probe the data plane
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
-        run: cf-integration probe --runtime docker --lane dataplane
+        run: cf-integration probe --runtime docker --lane dataplane --standalone
       - name: Hold the release of the embedded baselines to them
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         env:

@@ -308,3 +308,26 @@ fn a_server_that_refuses_a_call_without_arguments_has_a_finding() {
         .exits(1)
         .says("gave a tool error");
 }
+
+#[test]
+fn a_late_reply_gives_the_hurried_scenario_one_more_try() {
+    let fixture = Fixture::start("dual");
+    for (late_replies, code) in [(1, 0), (usize::MAX, 1)] {
+        let seen = std::sync::atomic::AtomicUsize::new(0);
+        let slow = Mock::start(&fixture.url, move |request| {
+            if request.json["params"]["name"] == "test_logging_tool"
+                && seen.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < late_replies
+            {
+                std::thread::sleep(std::time::Duration::from_secs(2));
+            }
+            Act::Pass
+        });
+        Workspace::new()
+            .run(&format!(
+                "conformance run --url {} --scenario server-stateless",
+                slow.url
+            ))
+            .exits(code)
+            .says("Repeat server-stateless");
+    }
+}

@@ -17,6 +17,36 @@ pub fn workspace() -> Workspace {
     workspace
 }
 
+/// Whether it is the generation with a key set and route maps.
+pub fn has_route_maps() -> bool {
+    let Some(program) = program() else {
+        return false;
+    };
+    let help = std::process::Command::new(program)
+        .arg("--help")
+        .output()
+        .unwrap();
+    String::from_utf8_lossy(&[help.stdout, help.stderr].concat()).contains("--jwks-url")
+}
+
+pub fn route_maps_serve_the_control_planes_tokens_and_our_own() {
+    let workspace = workspace();
+    workspace
+        .run("probe --standalone")
+        .exits(0)
+        .says("refuses lists by design");
+    workspace
+        .run("conformance run --lane dataplane --standalone")
+        .exits(0);
+    workspace.run("stack up").exits(0);
+    workspace
+        .run(&format!("{PROBE} --server-era legacy"))
+        .exits(0)
+        .says("control-plane 1.1.0");
+    // The control plane publishes no revision, without which a stateless backend is not reached.
+    workspace.run("probe").exits(1).says("backend unavailable");
+}
+
 pub fn the_default_run_passes_its_gate() {
     let workspace = workspace();
     let rows = workspace

@@ -416,6 +416,8 @@ pub fn the_data_plane_passes_its_gate_in_both_directions() {
     workspace
         .set("CF_DATAPLANE_IMAGE", "cf-test/data-plane")
         .set("CF_DATAPLANE_PULL_POLICY", "never");
+    // The control plane's image is too old for route maps.
+    workspace.set("CF_STANDALONE", crate::dataplane::has_route_maps());
     workspace.run("stack up").exits(0);
     workspace.run("probe --protocol-version legacy").exits(0);
     workspace

@@ -30,11 +30,18 @@ fn main() {
     trials.extend(trials!(dataplane if dataplane::program().is_some() =>
         the_default_run_passes_its_gate,
         suites_side_by_side_each_get_a_user,
+        the_packs_and_the_diff_find_its_known_faults,
+        a_service_killed_at_any_point_is_named_and_never_a_finding
+    ));
+    let has_route_maps = dataplane::has_route_maps();
+    trials.extend(trials!(dataplane if has_route_maps =>
+        route_maps_serve_the_control_planes_tokens_and_our_own
+    ));
+    let is_of_august = dataplane::program().is_some() && !has_route_maps;
+    trials.extend(trials!(dataplane if is_of_august =>
         tokens_are_verified_with_a_shared_secret_or_a_public_key,
         both_engines_load_it,
-        the_packs_and_the_diff_find_its_known_faults,
-        a_stopped_data_plane_is_named_and_never_replaced,
-        a_service_killed_at_any_point_is_named_and_never_a_finding
+        a_stopped_data_plane_is_named_and_never_replaced
     ));
     trials.extend(trials!(docker if docker::registry().is_some() =>
         a_stack_comes_up_serves_every_command_and_goes_down,

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Stands in for the data plane with a key set and route maps, which has no public build.
+"""Stands in for the data plane with a key set and route maps, for machines that have no build of it.
 
 It enforces what that program demands of its flags, tokens and Redis values, and has its cache.
 Words in its file name choose a variant: `strict`, `with-tools` or `interim`.

@@ -23,14 +23,13 @@ use routes::Catalog;
 /// The virtual server of routes that the lane writes beside those of the control plane.
 const OWN_SERVER: &str = "dataplane-client-conformance";
 
-const REFUSED_BY_DESIGN: [&str; 7] = [
+const REFUSED_BY_DESIGN: [&str; 6] = [
     "tools/list",
     "prompts/list",
     "resources/list",
     "resources/templates/list",
     "resources/subscribe",
     "resources/unsubscribe",
-    "completion/complete",
 ];
 
 pub struct External;
