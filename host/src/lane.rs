@@ -192,8 +192,8 @@ pub struct Generated {
 #[derive(Clone)]
 pub struct LiveSuites {
     pub checkout: Checkout,
-    /// Each group's name and make target.
-    pub groups: Vec<(String, String)>,
+    /// Each group's name, and the make targets that it may have.
+    pub groups: Vec<(String, Vec<String>)>,
     pub env: Vec<(String, Template)>,
 }
 

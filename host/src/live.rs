@@ -1,5 +1,6 @@
 //! A gateway's own pytest suites, run from its checkout through make.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::Path;
 use std::time::Duration;
@@ -28,20 +29,47 @@ pub struct Live<'a> {
 }
 
 impl Live<'_> {
+    /// Runs each group's target, unless an earlier group has the same.
+    pub async fn run_groups(&self, groups: &[&(String, Vec<String>)]) {
+        let mut done = BTreeMap::new();
+        for (group, targets) in groups {
+            let Some(target) = events::or_report(self.first_target(group, targets)) else {
+                continue;
+            };
+            if let Some(earlier) = done.get(target) {
+                events::note(format!(
+                    "the group {group} is `make {target}` too, and ran as {earlier}"
+                ));
+                continue;
+            }
+            done.insert(target, group);
+            events::or_report(self.run(group, target).await);
+        }
+    }
+
+    fn first_target<'t>(&self, group: &str, targets: &'t [String]) -> Result<&'t str> {
+        let folder = &self.checkout.folder;
+        let makefile = files::read_text(&folder.join("Makefile"), 16 * MIB)?;
+        let defined: Vec<_> = makefile
+            .lines()
+            .filter_map(|line| line.split_once(':'))
+            .collect();
+        let found = targets
+            .iter()
+            .find(|target| defined.iter().any(|(name, _)| name == target));
+        found.map(String::as_str).ok_or_else(|| {
+            failure!(
+                "the make target `{}` for the group `{group}` is not in {}",
+                targets.join("` or `"),
+                folder.display()
+            )
+        })
+    }
+
     /// Reports each test of a group as a row. What is not a test's verdict is an error.
-    pub async fn run(&self, group: &str, target: &str) -> Result<()> {
+    async fn run(&self, group: &str, target: &str) -> Result<()> {
         let folder = &self.checkout.folder;
         let settings = &self.stack.spec.workspace.settings;
-        let makefile = files::read_text(&folder.join("Makefile"), 16 * MIB)?;
-        if !makefile.lines().any(|line| {
-            line.strip_prefix(target)
-                .is_some_and(|rest| rest.starts_with(':'))
-        }) {
-            return Err(failure!(
-                "the make target `{target}` for the group `{group}` is not in {}",
-                folder.display()
-            ));
-        }
         // The suites' output may hold the tokens that they make, so it is not kept.
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
         let results = scratch.path().join("junit.xml");

@@ -84,7 +84,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
 
 async fn run_own_suites(
     spec: &Arc<StackSpec>,
-    groups: &[&(String, String)],
+    groups: &[&(String, Vec<String>)],
     revision: Option<&Revision>,
 ) {
     let suites = spec.plan.live.as_ref().expect("the groups come from there");
@@ -100,9 +100,7 @@ async fn run_own_suites(
                 revision,
             };
             let each_group = async |_| {
-                for (group, target) in groups {
-                    events::or_report(live.run(group, target).await);
-                }
+                live.run_groups(groups).await;
                 Ok(())
             };
             targets[0].visit(each_group).await

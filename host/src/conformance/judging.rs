@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 use wire::{Revision, redact};
 
+use super::catalog::Catalog;
 use super::coverage;
 use super::matrix::{Cell, Direction};
 use super::saved::{REFUSAL, Saved};
@@ -48,6 +49,12 @@ fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
         checks = coverage::covered_checks(saved, saved);
     }
     let mut selected = saved.selected();
+    // After a whole run, an entry for a scenario that does not exist is stale.
+    let is_whole = selected == saved.listed
+        && Catalog::built_in()
+            .scenarios(cell)
+            .iter()
+            .all(|name| selected.contains(*name));
     selected.insert(REFUSAL.into());
     Ok(Subject {
         file: cell.baseline_file(),
@@ -60,7 +67,7 @@ fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
         checks,
         reference,
         is_refused: saved.is_refused(),
-        selected: Some(selected),
+        selected: (!is_whole).then_some(selected),
         versions: saved.versions(),
     })
 }

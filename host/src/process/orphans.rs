@@ -19,15 +19,21 @@ fn folder() -> Option<PathBuf> {
 enum Owner {
     Process(Group),
     /// A stack's journal, which goes when the state folder is deleted.
-    Journal(PathBuf),
+    Journal {
+        journal: PathBuf,
+        starter: Group,
+    },
 }
 
 impl Owner {
     fn is_gone(&self) -> bool {
         match self {
             Self::Process(parent) => !parent.is_running(),
-            // One that we may not look at is not known to be gone.
-            Self::Journal(path) => matches!(path.try_exists(), Ok(false)),
+            // One that we may not look at is not known to be gone, and a command that is still
+            // running may have it on a file system that only it can see.
+            Self::Journal { journal, starter } => {
+                matches!(journal.try_exists(), Ok(false)) && !starter.is_running()
+            }
         }
     }
 }
@@ -43,7 +49,11 @@ impl Record {
     }
 
     pub fn hand_to_journal(&self, journal: &Path, child: Group) {
-        self.write(Owner::Journal(journal.into()), child);
+        let owner = Owner::Journal {
+            journal: journal.into(),
+            starter: Group::of(std::process::id()),
+        };
+        self.write(owner, child);
     }
 
     fn write(&self, owner: Owner, child: Group) {

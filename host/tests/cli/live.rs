@@ -52,7 +52,14 @@ fn each_test_is_a_row_and_the_checkout_follows_upstream_until_it_is_edited() {
     );
     live(&workspace, "rbac")
         .exits(3)
-        .says("the make target `test-mcp-rbac`");
+        .says("the make target `test-e2e` or `test-mcp-rbac`");
+    let merged = makefile(PASSED, 0).replace("test-mcp-protocol-e2e", "test-e2e");
+    workspace.commit("Makefile", &merged);
+    assert_eq!(
+        live(&workspace, "rbac").exits(0).rows(),
+        ["PASS rbac Suite::good"]
+    );
+    live(&workspace, "all").says("the group rbac is `make test-e2e` too");
     workspace.commit("Makefile", &makefile(SKIPPED, 0));
     live(&workspace, "mcp").exits(3).says("skipped everything");
     workspace.commit("Makefile", &makefile(PASSED, 2));

@@ -115,5 +115,5 @@ pub fn a_new_probe_and_a_new_comparator_build_and_run() {
         ))
     };
     run("dual").exits(0).says("plugin strict");
-    run("legacy").exits(1);
+    run("legacy").exits(3).says("FAIL 2026-07-28/legacy");
 }

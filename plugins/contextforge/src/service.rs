@@ -40,28 +40,48 @@ pub fn plan(context: &Context, services: Vec<Service>, entry: &str) -> Result<Pl
     if context.runtime == Runtime::Docker {
         secrets.push(Generated::new(DATABASE_PASSWORD, SecretKind::Hex));
     }
-    let groups = [("mcp", "test-mcp-protocol-e2e"), ("rbac", "test-mcp-rbac")];
-    let env = [
-        (
-            "MCP_CLI_BASE_URL",
-            text![Piece::PublicUrl(Address::of(entry))],
-        ),
-        ("PLATFORM_ADMIN_EMAIL", text![admin_email(context)]),
-        (JWT_SECRET, text![Piece::secret(JWT_SECRET)]),
-    ];
-    let live = LiveSuites {
-        checkout: settings::checkout(context, "CONTROLPLANE", REPOSITORY),
-        groups: groups
-            .map(|(group, target)| (group.into(), target.into()))
-            .into(),
-        env: env.map(|(name, value)| (name.into(), value)).into(),
-    };
     Ok(Plan {
         secrets,
         entry: Some(Address::of(entry)),
-        live: Some(live),
+        live: Some(live_suites(context, entry)),
         ..Plan::new(services)
     })
+}
+
+/// The control plane's own suites. From 1.0.11 on, both groups are one make target.
+fn live_suites(context: &Context, entry: &str) -> LiveSuites {
+    let group = |name: &str, earlier_target: &str| {
+        (name.into(), vec!["test-e2e".into(), earlier_target.into()])
+    };
+    let mut env = vec![
+        (
+            "MCP_CLI_BASE_URL".into(),
+            text![Piece::PublicUrl(Address::of(entry))],
+        ),
+        ("PLATFORM_ADMIN_EMAIL".into(), text![admin_email(context)]),
+        (JWT_SECRET.into(), text![Piece::secret(JWT_SECRET)]),
+    ];
+    // They start backends of their own, and would tell the gateway to look for those on Docker's host.
+    if context.runtime == Runtime::Process {
+        for backend in [
+            "NAMESPACING",
+            "PROGRESS",
+            "PROMPT_ERROR",
+            "STRUCTURED",
+            "TEMPLATE",
+            "TOOL_ERROR",
+        ] {
+            env.push((format!("MCP_{backend}_UPSTREAM_HOST"), text!["127.0.0.1"]));
+        }
+    }
+    LiveSuites {
+        checkout: settings::checkout(context, "CONTROLPLANE", REPOSITORY),
+        groups: vec![
+            group("mcp", "test-mcp-protocol-e2e"),
+            group("rbac", "test-mcp-rbac"),
+        ],
+        env,
+    }
 }
 
 /// What only the docker runtime has: Fast Time, and a database for the control plane.
