@@ -24,7 +24,7 @@ pub struct Baselines {
     /// Searched in order. A bless writes to the first.
     folders: Vec<PathBuf>,
     pub named_by_flag: bool,
-    /// The workspace is a checkout of this project, and its folder is the source of the embedded set.
+    /// The folder is the source of the embedded set, in a checkout of this project.
     is_source: bool,
 }
 

@@ -11,6 +11,7 @@ mod lifecycle;
 mod plan;
 mod processes;
 mod provenance;
+mod random_secret;
 mod runtime;
 mod spec;
 mod vault;

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use jsonwebtoken::jwk::{Jwk, JwkSet, PublicKeyUse};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use rand::distr::{Alphanumeric, SampleString};
 use rsa::pkcs8::{DecodePrivateKey, EncodePrivateKey, EncodePublicKey, LineEnding};
 use serde_json::Value;
 
+use super::random_secret;
 use crate::error::{Context, Result, failure};
 use crate::files::{self, MIB};
 use crate::lane::{Generated, SecretKind};
@@ -75,11 +75,8 @@ impl Vault {
                 continue;
             }
             let value = match kind {
-                SecretKind::Hex => even_hex(|| files::random_hex(32)),
-                // The start meets any rule about classes of characters.
-                SecretKind::Password => {
-                    format!("Cf7!{}", Alphanumeric.sample_string(&mut rand::rng(), 32))
-                }
+                SecretKind::Hex => random_secret::hex(),
+                SecretKind::Password => random_secret::password(),
                 SecretKind::RsaKey => {
                     let key = rsa::PrivateKey::new(&mut rand::rng(), 2048)
                         .context("cannot make an RSA key")?;
@@ -141,29 +138,4 @@ impl Vault {
 
 fn key_file(state_dir: &Path, name: &str) -> std::path::PathBuf {
     state_dir.join(format!("keys/{name}.pem"))
-}
-
-/// Gateways take a secret for weak if some digits are much more frequent than others, and a
-/// random one now and then looks so. ContextForge demands 3.5 bits for each.
-fn even_hex(mut draw: impl FnMut() -> String) -> String {
-    loop {
-        let text = draw();
-        let shares = "0123456789abcdef"
-            .chars()
-            .map(|digit| text.matches(digit).count() as f64 / text.len() as f64);
-        let entropy: f64 = shares
-            .filter(|share| *share > 0.0)
-            .map(|share| -share * share.log2())
-            .sum();
-        if entropy >= 3.6 {
-            return text;
-        }
-    }
-}
-
-#[test]
-fn a_secret_that_looks_weak_is_drawn_again() {
-    let even = "0123456789abcdef".repeat(4);
-    let mut draws = vec![even.clone(), "0123456789a".repeat(6)];
-    assert_eq!(even_hex(|| draws.pop().unwrap()), even);
 }

@@ -12,7 +12,7 @@ use std::time::UNIX_EPOCH;
 
 pub use api::{ControlPlane, Issued};
 pub use backend::{Behind, backend_address, backend_url, prepare_server, server_id};
-use cf_integration_sdk::lane::{Context, Identity, Provisioned, sign_jwt};
+use cf_integration_sdk::lane::{Context, Identity, Provisioned, Traffic, sign_jwt};
 use cf_integration_sdk::{Result, Value, json};
 pub use release::Release;
 pub use service::{JWT_SECRET, companions, control_plane, plan};
@@ -36,6 +36,12 @@ pub fn provision(context: &Context, api: &ControlPlane) -> Result<Provisioned> {
         .versions
         .push((CONTROL_PLANE.into(), api.version()?));
     backend::register(context, api)?;
+    if context.traffic == Traffic::LiveSuites && Behind::of(context) == Behind::Fixture {
+        let remark = "is absent, so the tests that need it fail. The docker runtime has it";
+        provisioned
+            .remarks
+            .push(("Fast Time".into(), remark.into()));
+    }
     Ok(provisioned)
 }
 

@@ -61,6 +61,9 @@ fn live_suites(context: &Context, entry: &str) -> LiveSuites {
         ("PLATFORM_ADMIN_EMAIL".into(), text![admin_email(context)]),
         (JWT_SECRET.into(), text![Piece::secret(JWT_SECRET)]),
     ];
+    if context.runtime != Runtime::Attach {
+        env.push(("MCP_INBOUND_PROTOCOL_MODE".into(), text!["auto"]));
+    }
     // They start backends of their own, and would tell the gateway to look for those on Docker's host.
     if context.runtime == Runtime::Process {
         for backend in [

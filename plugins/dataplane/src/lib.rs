@@ -56,13 +56,13 @@ impl Lane for External {
                 generation.check_running(version)?;
             }
             let proxying = "opens a new connection to the data plane for each request";
-            provisioned.remarks = vec![
+            provisioned.remarks.extend([
                 (nginx::NGINX.into(), proxying.into()),
                 (
                     "generation of dataplane".into(),
                     generation.describe().into(),
                 ),
-            ];
+            ]);
         }
         let state = provisioned.state.parse()?;
         if generation(context, &options, &state) == Generation::Current {

@@ -87,7 +87,8 @@ impl Images<'_> {
         for (age, commit) in history.iter().enumerate() {
             if *commit != head.commit && is_available(repository, commit, pull).await? {
                 events::note(format!(
-                    "{place} has no image of commit {:.12}, so that of {commit:.12} is tested, which is {age} before it",
+                    "{place} has no image of commit {:.12}, so that of {commit:.12} is \
+                     tested, which is {age} before it",
                     head.commit
                 ));
                 return Ok(commit.clone());
