@@ -247,7 +247,7 @@ pub fn the_live_suites_find_both_sample_servers() {
 
 pub fn faults_give_their_cause_and_the_log() {
     let mut workspace = workspace();
-    let sick = "    command: [sh, -c, 'echo feeling ill; sleep 600']\n    healthcheck: {test: \
+    let sick = "    entrypoint: [sh, -c, 'echo feeling ill; sleep 600']\n    healthcheck: {test: \
         [CMD, 'false'], interval: 200ms, retries: 1}\n";
     for service in ["postgres", "gateway"] {
         workspace.write("sick.yml", format!("services:\n  {service}:\n{sick}"));
