@@ -67,6 +67,8 @@ passing:
     steps: [""]
   catalogs/an-unknown-tool-is-refused:
     steps: [""]
+  catalogs/completes-an-argument:
+    steps: [""]
   catalogs/structured-content-is-exact:
     steps: [""]
   catalogs/text-comes-back-whole:

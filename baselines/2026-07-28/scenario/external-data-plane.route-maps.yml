@@ -39,6 +39,11 @@ findings:
   name: ""
   status: FAILURE
   fault: /http_status is 400
+- scenario: catalogs/completes-an-argument
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
 - scenario: catalogs/structured-content-is-exact
   check: step-1
   name: ""
