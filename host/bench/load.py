@@ -70,7 +70,7 @@ def generator() -> None:
 def gateways() -> None:
     for engine, revision, lanes in [
         ("native", "legacy", "--lane controlplane --lane dataplane"),
-        ("native", "modern", "--lane fixture-direct --lane dataplane"),
+        ("native", "modern", "--lane controlplane --lane dataplane"),
         ("locust", "legacy", "--lane controlplane --lane dataplane"),
     ]:
         options = f"--engine {engine} --protocol-version {revision} {lanes} --users 16 --workers 1 --run-time 8s"
