@@ -44,14 +44,12 @@ fn the_file_needs_no_engine_and_holds_no_secret() {
     );
     for (name, service) in file["services"].as_object().unwrap() {
         assert!(service["ulimits"]["nofile"].as_u64() > Some(1024), "{name}");
-        assert!(
-            ["jwks", "global-config"].contains(&name.as_str())
-                || service["ports"][0]
-                    .as_str()
-                    .unwrap()
-                    .starts_with("127.0.0.1:"),
-            "{name}"
-        );
+        if ["jwks", "global-config"].contains(&name.as_str()) {
+            assert_eq!(service["ports"], Value::Null, "{name}");
+        } else {
+            let published = service["ports"][0].as_str().unwrap();
+            assert!(published.starts_with("127.0.0.1:"), "{name}");
+        }
     }
     assert!(workspace.files("").is_empty());
 }
