@@ -234,8 +234,6 @@ pub struct Provisioned {
     pub remarks: Vec<(String, String)>,
     pub seat_for_each: bool,
     pub routes_anywhere: bool,
-    #[serde(default)]
-    pub variant: Option<String>,
 }
 
 /// A server that the gateway is to call in place of the fixture.

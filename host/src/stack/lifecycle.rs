@@ -7,7 +7,7 @@ use super::journal::{Live, Note, Ports};
 use super::{FIXTURE, Stack, StackSpec, processes, provenance};
 use crate::error::{Error, Result, first_error};
 use crate::fixture::Era;
-use crate::lane::{Address, Origin, Pull, Runtime, Service, Traffic, VARIANT_PART};
+use crate::lane::{Address, Origin, Pull, Runtime, Service, Traffic};
 use crate::output::progress;
 use crate::process::Port;
 use crate::{events, files};
@@ -72,9 +72,6 @@ impl Stack {
                 live.versions.extend(images.remove_entry(&service.name));
             }
             live.versions.extend(provisioned.versions.clone());
-            if let Some(variant) = &provisioned.variant {
-                live.versions.insert(VARIANT_PART.into(), variant.clone());
-            }
             live.images = images;
             live.provisioned = Some(provisioned);
         })

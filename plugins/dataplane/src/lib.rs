@@ -49,9 +49,9 @@ impl Lane for External {
             contextforge::provision(context, &ControlPlane::new(context))?
         };
         let control_plane = cf_integration_sdk::setting(&provisioned.versions, CONTROL_PLANE);
-        provisioned.state = json!({ CONTROL_PLANE: control_plane }).to_string();
+        let state = json!({ CONTROL_PLANE: control_plane });
+        let generation = generation(context, &options, &state);
         if context.runtime != Runtime::Attach {
-            let generation = options.generation();
             if let Some(version) = control_plane {
                 generation.check_running(version)?;
             }
@@ -64,8 +64,7 @@ impl Lane for External {
                 ),
             ]);
         }
-        let state = provisioned.state.parse()?;
-        if generation(context, &options, &state) == Generation::Current {
+        if generation == Generation::Current {
             let variant = if options.standalone {
                 "route-maps-standalone"
             } else {
@@ -75,6 +74,7 @@ impl Lane for External {
         }
         // One user's sessions share backend state there: ending one empties the others.
         Ok(Provisioned {
+            state: state.to_string(),
             seat_for_each: true,
             routes_anywhere: context.runtime != Runtime::Attach,
             ..provisioned

@@ -3,7 +3,7 @@
 use crate::lane::{
     Address, Build, Checkout, Executable, Generated, Image, Launch, LiveSuites, Origin, Piece,
     Plan, Program, Provisioned, Pull, PythonPackage, Ready, Rebuild, Route, Runtime, SecretKind,
-    Service, SetupRequest, Template, Traffic,
+    Service, SetupRequest, Template, Traffic, VARIANT_PART,
 };
 use crate::plugin::convert::each;
 use crate::plugin::wit::{admin, lane, plans};
@@ -256,13 +256,16 @@ impl From<plans::LiveSuites> for LiveSuites {
 
 impl From<lane::Provisioned> for Provisioned {
     fn from(provisioned: lane::Provisioned) -> Self {
+        let mut versions = provisioned.versions;
+        if let Some(variant) = provisioned.variant_name {
+            versions.push((VARIANT_PART.into(), variant));
+        }
         Self {
             state: provisioned.state,
-            versions: provisioned.versions,
+            versions,
             remarks: provisioned.remarks,
             seat_for_each: provisioned.seat_for_each,
             routes_anywhere: provisioned.routes_anywhere,
-            variant: provisioned.variant_name,
         }
     }
 }
