@@ -8,6 +8,7 @@ use url::Url;
 
 use crate::http::{self, Body, HeaderMap, Method, Request, Response, StatusCode, header};
 use crate::layer::{Authenticated, EarlyForbidden};
+use crate::trace::{self, Trace};
 use crate::{Credential, Fault, FaultKind, Features, Transport, redact};
 
 /// Known faults of a gateway that are worked around, so that the rest can be tested.
@@ -32,8 +33,25 @@ pub struct Endpoint {
 impl Endpoint {
     /// An HTTP endpoint with no credential.
     pub fn new(url: Url, timeout: Duration) -> Result<Self, Fault> {
+        Ok(Self::unlogged(url, timeout)?.logged())
+    }
+
+    /// For one whose replies may hold secrets that we do not know yet.
+    pub fn unlogged(url: Url, timeout: Duration) -> Result<Self, Fault> {
         let client = http::Client::for_url(&url)?;
         Ok(Self::over(client, url, timeout))
+    }
+
+    pub fn logged(self) -> Self {
+        if trace::is_logged() {
+            self.layered(trace::logged)
+        } else {
+            self
+        }
+    }
+
+    pub fn traced(self, trace: &Trace) -> Self {
+        self.layered(|inner| trace.wrap(inner))
     }
 
     pub fn over(transport: impl Transport + 'static, url: Url, timeout: Duration) -> Self {

@@ -20,6 +20,7 @@ mod revision;
 mod session;
 pub mod survey;
 mod tools;
+pub mod trace;
 pub mod transport;
 
 pub use conversation::{Conversation, Message, PROTOCOL_VERSION, SESSION_ID, response_to};

@@ -13,7 +13,7 @@ const SHORTEST_UNMISTAKABLE: usize = 8;
 /// Masking a still shorter one would hide numbers and words, and no secret.
 const SHORTEST_MASKED: usize = 4;
 /// No spelling of a secret is longer, so text beyond an excerpt and this need not be searched.
-const LONGEST_SPELLING: usize = 64 * 1024;
+pub(crate) const LONGEST_SPELLING: usize = 64 * 1024;
 
 #[derive(PartialEq)]
 struct Secret {
@@ -28,6 +28,11 @@ static SECRETS: RwLock<Vec<Secret>> = RwLock::new(Vec::new());
 /// Notes a value that is known to be secret.
 pub fn register(secret: &str) {
     add(secret, secret.len() < SHORTEST_UNMISTAKABLE);
+}
+
+/// Notes a value that only looks like a secret. It is masked in output, and never in traffic.
+pub fn register_suspect(value: &str) {
+    add(value, true);
 }
 
 /// Notes the value of a header or query parameter that the user gave. Any of them may be a secret.
@@ -85,9 +90,14 @@ pub fn traffic(text: impl AsRef<[u8]>) -> String {
     String::from_utf8_lossy(&bytes(text.as_ref())).into_owned()
 }
 
-/// Masks text that people will read.
+/// Masks what people will read.
+pub(crate) fn bytes_for_people(text: &[u8]) -> Cow<'_, [u8]> {
+    mask(text, true)
+}
+
+/// The same, as text.
 pub fn text(text: impl AsRef<[u8]>) -> String {
-    String::from_utf8_lossy(&mask(text.as_ref(), true)).into_owned()
+    String::from_utf8_lossy(&bytes_for_people(text.as_ref())).into_owned()
 }
 
 /// At most `limit` characters, and a mark if there are more. Secrets are masked first, since

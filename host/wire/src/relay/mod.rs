@@ -21,6 +21,7 @@ use url::Url;
 use crate::http::{self, Body, HeaderMap, HeaderValue, Method, Request, Response, StatusCode};
 use crate::layer::{Recorder, Traffic};
 use crate::policy::{self, Blame};
+use crate::trace::Trace;
 use crate::{Endpoint, Fault, Revision, redact};
 
 /// Below the official runner's shortest request timeout, so that a pause is seen for what it is.
@@ -63,21 +64,32 @@ struct Shared {
 
 impl Relay {
     pub fn start(target: Endpoint, revision: Revision) -> Result<Self, Fault> {
-        Self::start_at(ListenAddress::loopback(), target, revision)
+        Self::start_at(
+            ListenAddress::loopback(),
+            target,
+            revision,
+            &Trace::default(),
+        )
     }
 
+    /// `trace` gets the tool's requests, and none of the relay's own.
     pub fn start_at(
         at: ListenAddress,
         target: Endpoint,
         revision: Revision,
+        trace: &Trace,
     ) -> Result<Self, Fault> {
         let (listener, address) = http::bind(at.address, 0)?;
         let path = format!("/mcp-auth/{:032x}", rand::random::<u128>());
         let url = http::parse_url(&format!("http://{}:{}{path}", at.name, address.port()))?;
         let recorder = Recorder::default();
+
         let shared = Arc::new(Shared {
             target: target.clone(),
-            recorded: target.clone().layered(|inner| recorder.wrap(inner)),
+            recorded: target
+                .clone()
+                .layered(|inner| recorder.wrap(inner))
+                .traced(trace),
             recorder,
             revision,
             own_names: forward::own_names([at.name]),
