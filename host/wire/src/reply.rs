@@ -247,6 +247,16 @@ impl Reply {
         Ok(())
     }
 
+    /// Takes out the events before the response. They no longer count towards any limit.
+    pub(crate) fn take_events(&mut self) -> Vec<Event> {
+        let others = self.events.len().saturating_sub(self.is_settled().into());
+        if others > 0 {
+            // Not zero, which would say that the body is empty.
+            self.received = self.last().len();
+        }
+        self.events.drain(..others).collect()
+    }
+
     /// Notes that a server sent a request in a revision that has none.
     pub fn reject_request(&mut self, method: &str) {
         self.breach = Some(Breach::RequestWithoutSession {

@@ -121,6 +121,38 @@ fn named_in(reply: &Reply) -> BTreeSet<Revision> {
         .collect()
 }
 
+/// An open session, with its handshake's result. Without a revision, it is in the newest that
+/// the target speaks.
+pub async fn connect(
+    endpoint: &Endpoint,
+    revision: Option<&Revision>,
+) -> Result<(Session, Value), Fault> {
+    let candidates = match revision {
+        Some(named) => vec![named.clone()],
+        None => vec![Revision::modern(), Revision::legacy()],
+    };
+    for candidate in &candidates {
+        let mut session = Session::new(endpoint.clone(), candidate.clone());
+        let reply = session.handshake().await?.reply;
+        // Asked for no revision, a server with sessions may answer with an older one.
+        let wanted = revision.unwrap_or(&session.conversation.revision);
+        if let Some(result) = reply.result().filter(|_| named_in(&reply).contains(wanted)) {
+            if !candidate.is_stateless() {
+                session
+                    .notify("notifications/initialized", Value::Null)
+                    .await?;
+            }
+            return Ok((session, result));
+        }
+        session.close().await;
+    }
+    // This says what is wrong, unless the server is one that works without discovery.
+    let result = greeting(endpoint, &candidates[0]).await?;
+    let mut session = Session::new(endpoint.clone(), candidates[0].clone());
+    session.open().await?;
+    Ok((session, result))
+}
+
 /// The stateless revision, or the newest with sessions for a target that refuses that.
 pub async fn modern_or_legacy(endpoint: &Endpoint) -> Result<Revision, Fault> {
     Ok(match health(endpoint, &Revision::modern()).await? {

@@ -5,6 +5,7 @@ mod pages;
 mod side_stream;
 mod stream;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -14,11 +15,11 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
 use self::side_stream::SideStream;
-use self::stream::{Answers, Stream};
+use self::stream::{Answers, Listener, Stream};
 use crate::http::{self, Body, Method, Request};
 use crate::judge::Question;
 use crate::layer::ExactHeaders;
-use crate::{Conversation, Endpoint, Fault, FaultKind, Outcome, Reply, RequestId, Revision};
+use crate::{Conversation, Endpoint, Event, Fault, FaultKind, Outcome, Reply, RequestId, Revision};
 
 /// Of a stateless server's requests for input.
 const ROUND_LIMIT: usize = 10;
@@ -34,6 +35,7 @@ pub struct Session {
     /// Apply to each request that brings none of its own.
     pub options: Options,
     answers: Answers,
+    listener: Option<Listener>,
     side_stream: Option<SideStream>,
     cancelled_streams: Vec<Body>,
     last_id: u64,
@@ -59,6 +61,7 @@ impl Session {
             conversation,
             options: Options::default(),
             answers: Answers::default(),
+            listener: None,
             side_stream: None,
             cancelled_streams: Vec::new(),
             last_id: 0,
@@ -211,9 +214,15 @@ impl Session {
         }
     }
 
+    /// From now on, what the server sends besides its responses goes to `listener` and is not
+    /// kept, so that a stream may have any length.
+    pub fn follow(&mut self, listener: impl Fn(&Event) + Send + Sync + 'static) {
+        self.listener = Some(Arc::new(listener));
+    }
+
     /// Waits this long for more on the session's stream, and says whether any came.
     pub async fn add_side_events(&mut self, reply: &mut Reply, patience: Duration) -> bool {
-        let Some(side_stream) = &mut self.side_stream else {
+        let (Some(side_stream), None) = (&mut self.side_stream, &self.listener) else {
             return false;
         };
         let events = side_stream.take(patience).await;
@@ -342,6 +351,13 @@ impl Session {
             };
             if options.any_event_name {
                 stream.reply.accept_named_event();
+            }
+            if let Some(listener) = &self.listener {
+                stream
+                    .reply
+                    .take_events()
+                    .iter()
+                    .for_each(|event| listener(event));
             }
             if !has_more {
                 break;

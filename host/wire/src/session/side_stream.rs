@@ -14,6 +14,8 @@ use crate::http::Method;
 
 /// Some servers hold a stream's head back until they have something to say.
 const OPENING_LIMIT: Duration = Duration::from_secs(2);
+/// For a person who watches, where no verdict rests on the stream.
+const BRIEF_OPENING_LIMIT: Duration = Duration::from_millis(100);
 
 pub struct SideStream {
     events: mpsc::UnboundedReceiver<Event>,
@@ -24,7 +26,13 @@ impl SideStream {
     /// A server need not offer one. It then ends at once.
     pub async fn open(session: &mut Session) -> Self {
         let endpoint = session.endpoint.clone();
-        let limit = endpoint.timeout.min(OPENING_LIMIT);
+        let follower = session.listener.clone();
+        let patience = if follower.is_some() {
+            BRIEF_OPENING_LIMIT
+        } else {
+            OPENING_LIMIT
+        };
+        let limit = endpoint.timeout.min(patience);
         let conversation = session.conversation.clone();
         let request = endpoint.request(Method::GET, conversation.headers(), Bytes::new());
         let opening = Stream::open(
@@ -43,6 +51,13 @@ impl SideStream {
             };
             let _ = opened.send(());
             while let Ok(true) = stream.read().await {
+                if let Some(follower) = &follower {
+                    stream
+                        .reply
+                        .take_events()
+                        .iter()
+                        .for_each(|event| follower(event));
+                }
                 for event in stream.reply.events.drain(..) {
                     let _ = sender.send(event);
                 }

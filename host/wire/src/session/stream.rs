@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::http::{self, Body, HeaderMap, Method, Request};
 use crate::{
-    Conversation, Endpoint, Fault, FaultKind, Reply, RequestId, SESSION_ID, response_to,
+    Conversation, Endpoint, Event, Fault, FaultKind, Reply, RequestId, SESSION_ID, response_to,
     server_request,
 };
 
@@ -25,6 +25,9 @@ impl Answers {
         self.0.lock().unwrap().get(capability).cloned()
     }
 }
+
+/// Takes the server's notifications and requests as they come. They are then not kept.
+pub type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
 
 /// A reply whose body is still coming.
 pub struct Stream {
