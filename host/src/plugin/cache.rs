@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
-use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
@@ -13,14 +12,18 @@ use crate::files;
 use crate::settings::Settings;
 
 /// An entry is the native code and then its checksum.
-const CHECKSUM_LENGTH: u64 = 32;
+/// Of a CRC-32. It guards against damage; whoever could forge an entry could forge its digest too.
+const CHECKSUM_LENGTH: u64 = 4;
 
 pub fn compile(engine: &Engine, bytes: &[u8], digest: &str) -> wasmtime::Result<Component> {
     let component = Component::new(engine, bytes)?;
     let native = component.serialize()?;
     // Without a cache that can be written, every run compiles.
     let _ = entry(engine, digest).map(|entry| {
-        files::write_private(&entry, [&native[..], &Sha256::digest(&native)].concat())
+        files::write_private(
+            &entry,
+            [&native[..], &crc32fast::hash(&native).to_le_bytes()].concat(),
+        )
     });
     Ok(component)
 }
@@ -43,7 +46,7 @@ pub fn load(engine: &Engine, digest: &str) -> Option<Component> {
     let length = file.metadata().ok()?.len().checked_sub(CHECKSUM_LENGTH)?;
     // Read in pieces and then mapped, which spares two copies of it in fresh memory.
     let mut native = BufReader::with_capacity(1 << 15, &file).take(length);
-    let mut hasher = Sha256::new();
+    let mut hasher = crc32fast::Hasher::new();
     while let piece @ [_, ..] = native.fill_buf().ok()? {
         hasher.update(piece);
         let length = piece.len();
@@ -54,7 +57,7 @@ pub fn load(engine: &Engine, digest: &str) -> Option<Component> {
         .bytes()
         .collect::<Result<Vec<_>, _>>()
         .ok()?
-        != hasher.finalize()[..]
+        != hasher.finalize().to_le_bytes()
     {
         return None;
     }
