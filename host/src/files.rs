@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Context, Result, failure};
 use crate::redact;
+use std::ops::Range;
 
 pub const MIB: usize = 1 << 20;
 const PRIVATE: u32 = 0o600;
@@ -69,31 +70,46 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, limit: usize) -> Result<T> {
 
 /// The last lines of a log, redacted and indented to stand under a message.
 pub fn tail(path: &Path) -> String {
-    const BYTES: u64 = 16 * 1024;
-    const LINES: usize = 20;
-    let mut end = Vec::new();
-    let read = File::open(path).and_then(|mut file| {
-        file.seek(SeekFrom::Start(
-            file.metadata()?.len().saturating_sub(BYTES),
-        ))?;
-        file.take(BYTES).read_to_end(&mut end)
-    });
-    let text = redact::text(end);
-    // A cut line may begin in the middle of a secret.
-    let cut = usize::from(read.is_ok_and(|length| length as u64 == BYTES));
-    let lines: Vec<_> = text
-        .lines()
-        .skip(cut)
-        .filter(|line| !line.trim().is_empty())
-        .collect();
+    let lines = last_lines(path, 0..u64::MAX);
     if lines.is_empty() {
         return "  (its log is empty)".into();
     }
-    let last_lines = lines[lines.len().saturating_sub(LINES)..].iter();
-    let quoted: Vec<_> = last_lines
-        .map(|line| format!("  | {}", redact::excerpt(line, 400)))
-        .collect();
+    let quoted: Vec<_> = lines.iter().map(|line| format!("  | {line}")).collect();
     quoted.join("\n")
+}
+
+/// The last lines among some bytes of a log, redacted. The first is `…` if there are more.
+pub fn last_lines(path: &Path, bytes: Range<u64>) -> Vec<String> {
+    const BYTES: u64 = 16 * 1024;
+    const LINES: usize = 20;
+
+    let length = path.metadata().map_or(0, |file| file.len());
+    let end = bytes.end.min(length);
+    let start = bytes.start.max(end.saturating_sub(BYTES));
+    // The byte before tells whether a line begins there.
+    let from = start.saturating_sub(1);
+    let mut read = Vec::new();
+    let _ = File::open(path).and_then(|mut file| {
+        file.seek(SeekFrom::Start(from))?;
+        file.take(end.saturating_sub(from)).read_to_end(&mut read)
+    });
+
+    // A line that is cut may hold a part of a secret.
+    let text = redact::text(read);
+    let mut lines: Vec<_> = text.split('\n').skip(usize::from(start > 0)).collect();
+    if end < length {
+        lines.pop();
+    }
+    lines.retain(|line| !line.trim().is_empty());
+
+    let has_more = lines.len() > LINES || start > bytes.start;
+    let last = lines[lines.len().saturating_sub(LINES)..].iter();
+    let last = last.map(|line| redact::excerpt(line.trim_end(), 400));
+    has_more
+        .then(|| "…".into())
+        .into_iter()
+        .chain(last)
+        .collect()
 }
 
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
