@@ -56,7 +56,7 @@ impl Admin {
             );
             return Err(error.hint("use https:// or a loopback address in MCP_CLI_BASE_URL"));
         }
-        let endpoint = Endpoint::new(url, self.0.timeout.max(SHORTEST_DEADLINE))?;
+        let endpoint = Endpoint::unlogged(url, self.0.timeout.max(SHORTEST_DEADLINE))?;
         let Some(secret) = &request.bearer else {
             return Ok(endpoint);
         };
@@ -115,6 +115,13 @@ impl LaneHost for Admin {
             return Err(endpoint.timed_out(endpoint.timeout).into());
         };
         let (status, body) = answer?;
+        // The bodies hold passwords, and tokens that are not yet known to be secret.
+        tracing::info!(
+            "set-up: {} {}: HTTP {}",
+            request.method,
+            endpoint.label(),
+            status.as_u16()
+        );
         Ok(SetupReply {
             status: status.as_u16(),
             body: self.capture(&request, &body)?,

@@ -13,6 +13,7 @@ use crate::error::{Result, failure};
 use crate::events;
 use crate::lane::{Address, Piece, Route};
 use wire::http;
+use wire::trace::Trace;
 use wire::{Credential, Endpoint, Quirks};
 
 const LOOPBACK: &str = "127.0.0.1";
@@ -35,6 +36,8 @@ pub struct Deployment {
     pub read_only: bool,
     pub journal: Mutex<Journal>,
     pub vault: Mutex<Vault>,
+    /// Every MCP request to the lane, whichever row it is for.
+    pub clients: Trace,
 }
 
 pub fn fixture_address() -> Address {
@@ -120,7 +123,10 @@ impl Deployment {
         }
         let mut endpoint = Endpoint::new(self.url(&route.at, &route.path)?, self.timeout)?;
         endpoint.backend_headers = route.backend_headers.clone();
-        Ok(endpoint.with_credential(credential).with_quirks(quirks))
+        Ok(endpoint
+            .with_credential(credential)
+            .with_quirks(quirks)
+            .traced(&self.clients))
     }
 
     /// `service` is the one whose files and folders are meant.

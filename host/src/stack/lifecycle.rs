@@ -152,6 +152,7 @@ impl Stack {
     /// Undoes what tests change in a stack that outlives them.
     async fn reset(&self) -> Result<()> {
         self.set_era(Era::Dual).await?;
+        self.stop_tap().await;
         if !self.deployment.journal().live.needs_reset {
             return Ok(());
         }

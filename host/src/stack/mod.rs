@@ -14,6 +14,7 @@ mod provenance;
 mod random_secret;
 mod runtime;
 mod spec;
+mod tap;
 mod vault;
 
 use std::collections::BTreeMap;
@@ -29,6 +30,7 @@ use journal::Seat;
 use processes::Processes;
 pub use runtime::{plan_lanes, plan_lanes_on, refuse_unstartable_default};
 pub use spec::StackSpec;
+pub use tap::Tap;
 use url::Url;
 
 use crate::error::{Result, failure};
@@ -294,7 +296,7 @@ impl Stack {
                     .hint("use --server-era dual"),
             );
         }
-        let fixture = Endpoint::new(
+        let fixture = Endpoint::unlogged(
             self.deployment.url(&fixture_address(), ERA_PATH)?,
             self.deployment.timeout,
         )?;

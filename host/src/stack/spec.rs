@@ -280,6 +280,7 @@ impl StackSpec {
             read_only: false,
             journal: journal.into(),
             vault: vault.into(),
+            clients: Default::default(),
         })
     }
 

@@ -13,6 +13,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 pub use supervisor::Death;
 use supervisor::Supervisor;
+use tokio::sync::OnceCell;
 use wire::{Endpoint, HarmlessCall};
 
 use crate::error::{Error, Result};
@@ -22,7 +23,8 @@ use crate::lane::URL_LANE;
 use crate::output::progress;
 use crate::plugin::Plugin;
 use crate::process;
-use crate::stack::{Stack, StackSpec};
+use crate::stack::{Stack, StackSpec, Tap};
+use crate::trace::Watch;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// A dying service closes its connections a moment before it is seen to be gone.
@@ -44,6 +46,7 @@ pub struct Target {
     kind: TargetKind,
     /// How many of the server's deaths a failed check has shown.
     reported_deaths: Cell<usize>,
+    tap: OnceCell<Option<Tap>>,
 }
 
 enum TargetKind {
@@ -110,6 +113,7 @@ async fn claim(specs: Vec<TargetSpec>) -> Result<Vec<Target>> {
             Target {
                 kind,
                 reported_deaths: Cell::new(0),
+                tap: OnceCell::new(),
             },
         );
     }
@@ -154,21 +158,43 @@ impl Target {
         }
     }
 
+    /// A new record of traffic, with the backend's side and the logs where we have those.
+    pub async fn watch(&self) -> Watch {
+        match &self.kind {
+            TargetKind::Url(target) => {
+                let supervisor = target.supervisor.clone();
+                let log_files = move || supervisor.iter().flat_map(|own| own.log_files()).collect();
+                Watch::new(log_files, None)
+            }
+            TargetKind::Lane(stack) => {
+                let tap = self.tap.get_or_init(|| stack.start_tap()).await;
+                let log_files = stack.log_files();
+                Watch::new(move || log_files.clone(), tap.clone())
+            }
+        }
+    }
+
     /// Whether sessions that run at the same time disturb each other unless each has its own seat.
     pub fn needs_seat_for_each(&self) -> bool {
         self.stack()
             .is_some_and(|stack| stack.provisioned().is_ok_and(|lane| lane.seat_for_each))
     }
 
-    /// A call that the server behind a lane takes, whether or not the gateway lists its tool.
-    pub async fn known_call(&self) -> Result<Option<HarmlessCall>> {
+    /// Tools that the server behind a lane has, whether or not the gateway lists them.
+    pub async fn served_tools(&self) -> Result<Vec<String>> {
         let Some(stack) = self.stack() else {
-            return Ok(None);
+            return Ok(Vec::new());
         };
         let mut names = stack.route().await?.tools;
         if names.is_empty() {
             names.push("echo".into());
         }
+        Ok(names)
+    }
+
+    /// A call that the server behind a lane takes, whether or not the gateway lists its tool.
+    pub async fn known_call(&self) -> Result<Option<HarmlessCall>> {
+        let names = self.served_tools().await?;
         let tools: Vec<_> = names.iter().map(|name| json!({ "name": name })).collect();
         Ok(HarmlessCall::among(&tools))
     }

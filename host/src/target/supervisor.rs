@@ -16,7 +16,9 @@ use wire::{Fault, FaultKind, Features, Transport};
 
 use crate::error::{Context, Result, failure};
 use crate::process::{Process, ServerCommand};
+use crate::trace::LogFile;
 
+const LOG: &str = "server.log";
 const DEATH_LIMIT: usize = 20;
 /// A dying process closes its connections a moment before it stops listening.
 const DYING_TIME: Duration = Duration::from_millis(100);
@@ -36,6 +38,8 @@ pub struct Supervisor {
     url: Url,
     instance: Mutex<Option<Arc<Instance>>>,
     deaths: Mutex<Vec<Death>>,
+    /// One for each start.
+    log_folders: Mutex<Vec<TempDir>>,
 }
 
 /// One start of the server.
@@ -43,7 +47,6 @@ struct Instance {
     process: Process,
     is_ready: AtomicBool,
     death: OnceLock<Fault>,
-    _log_folder: TempDir,
 }
 
 impl Supervisor {
@@ -53,6 +56,7 @@ impl Supervisor {
             command: command.into(),
             instance: Mutex::default(),
             deaths: Mutex::default(),
+            log_folders: Mutex::default(),
         })
     }
 
@@ -98,6 +102,14 @@ impl Supervisor {
         self.deaths.lock().unwrap().clone()
     }
 
+    pub fn log_files(&self) -> Vec<LogFile> {
+        let file = |folder: &TempDir| LogFile {
+            service: "the server".into(),
+            path: folder.path().join(LOG),
+        };
+        self.log_folders.lock().unwrap().iter().map(file).collect()
+    }
+
     pub async fn stop(&self) -> Result<()> {
         match self.instance() {
             Some(instance) => instance.process.group.stop().await,
@@ -118,12 +130,12 @@ impl Supervisor {
         let log_folder = TempDir::new().context("cannot make a temporary folder")?;
         let instance = Arc::new(Instance {
             process: command
-                .spawn("the server", &log_folder.path().join("server.log"))
+                .spawn("the server", &log_folder.path().join(LOG))
                 .await?,
             is_ready: AtomicBool::new(false),
             death: OnceLock::new(),
-            _log_folder: log_folder,
         });
+        self.log_folders.lock().unwrap().push(log_folder);
         *self.instance.lock().unwrap() = Some(instance.clone());
         Ok(instance)
     }
