@@ -7,6 +7,8 @@ use wire::policy::{self, Blame};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+const NAMES_OFFERED: usize = 20;
+
 /// The documented exit codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -104,6 +106,13 @@ impl Error {
         {
             Some(closest) if likeness(closest) > 0.8 => {
                 self.hint(format!("did you mean `{closest}`?"))
+            }
+            Some(_) if known.len() > NAMES_OFFERED => {
+                let some = known[..NAMES_OFFERED].join(", ");
+                self.hint(format!(
+                    "choose from {some}, and {} more",
+                    known.len() - NAMES_OFFERED
+                ))
             }
             Some(_) => self.hint(format!("choose from {}", known.join(", "))),
             None => self,

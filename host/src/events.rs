@@ -2,11 +2,13 @@
 //! decides a verdict reads them back.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use crate::details::Details;
 use crate::error::{Error, Result};
 
 pub enum Event {
@@ -19,6 +21,38 @@ pub enum Event {
     /// Versions, digests and settings that the results hold for.
     Tested(BTreeMap<String, String>),
     Figures(Figures),
+    /// Where the run's report goes.
+    Report(ReportPlace),
+    /// Lanes side by side, and the same as Markdown for a job's summary.
+    Matrices(Vec<Matrix>, String),
+}
+
+pub struct ReportPlace {
+    pub folder: PathBuf,
+    /// The command keeps traces with results of its own, so none go beside the report.
+    pub has_own_results: bool,
+}
+
+/// The rows of one suite, with a line for each scenario and a column for each lane.
+pub struct Matrix {
+    pub title: String,
+    pub suite: String,
+    pub columns: Vec<MatrixColumn>,
+    pub lines: Vec<MatrixLine>,
+}
+
+#[derive(Serialize)]
+pub struct MatrixColumn {
+    pub title: String,
+    /// Why it has no results.
+    pub remark: Option<String>,
+}
+
+pub struct MatrixLine {
+    pub scenario: String,
+    /// The name of its row in each column.
+    pub rows: Vec<String>,
+    pub blame: String,
 }
 
 /// From the mildest to the gravest.
@@ -44,6 +78,8 @@ pub struct Row {
     pub lane: Option<String>,
     pub verdict: Verdict,
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub details: Arc<Details>,
 }
 
 /// Measurements, once for people and once for programs.
@@ -92,6 +128,11 @@ impl Verdict {
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Fail | Self::Xpass)
     }
+
+    /// Whether a row with it fails the run.
+    pub fn fails(self, is_strict: bool) -> bool {
+        self.is_failure() || (is_strict && self == Self::Warn)
+    }
 }
 
 impl Row {
@@ -108,6 +149,7 @@ impl Row {
             lane: None,
             verdict,
             notes,
+            details: Arc::default(),
         }
     }
 
@@ -155,6 +197,14 @@ pub fn error(error: Error) {
 
 pub fn tested(facts: impl IntoIterator<Item = (String, String)>) {
     emit(Event::Tested(facts.into_iter().collect()));
+}
+
+/// For a command whose traces go beside its report.
+pub fn report_in(folder: PathBuf) {
+    emit(Event::Report(ReportPlace {
+        folder,
+        has_own_results: false,
+    }));
 }
 
 /// Reports the error, if there is one, so that other work can go on.

@@ -131,6 +131,11 @@ impl Settings {
             .unwrap_or_else(|| self.root.join(STATE_FOLDER))
     }
 
+    /// Where reports go, unless an option says otherwise.
+    pub fn reports_dir(&self) -> PathBuf {
+        self.root.join("reports")
+    }
+
     /// Where this user's tools and compiled plugins are kept. What lies there is run, so a
     /// project's `.env` has no say in it.
     pub fn cache_dir() -> Result<PathBuf> {

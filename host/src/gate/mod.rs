@@ -19,7 +19,7 @@ pub use subject::{RUNNER_PART, Subject};
 
 use crate::baseline::{Baseline, Entry, Judgement};
 use crate::error::{Result, failure, usage};
-use crate::events::{self, Row, Verdict};
+use crate::events::{self, Verdict};
 use crate::files::MIB;
 use crate::interrupt;
 use crate::lock::Lock;
@@ -88,14 +88,14 @@ impl<'a> Gate<'a> {
                     .collect(),
             );
         }
-        self.judge(&subject, is_complete).await?;
+        self.judge(&mut subject, is_complete).await?;
         Ok(())
     }
 
     /// Reports the rows. Gives the judgement, and the entries that the checks were held to.
     pub async fn judge(
         &self,
-        subject: &Subject,
+        subject: &mut Subject,
         may_be_blessed: bool,
     ) -> Result<(Judgement, Vec<Entry>)> {
         events::tested([self.comparator.fact()]);
@@ -105,19 +105,7 @@ impl<'a> Gate<'a> {
         let expected = baseline.entries.clone();
         let judgement = self.compare(subject, baseline).await?;
 
-        let row = |name: &str, verdict, notes| Row {
-            suite: subject.suite.clone(),
-            name: format!("{}{name}", subject.row_prefix),
-            lane: Some(subject.lane.clone()),
-            verdict,
-            notes,
-        };
-        events::rows(
-            judgement
-                .rows
-                .iter()
-                .map(|judged| row(&judged.scenario, judged.verdict, judged.notes.clone())),
-        );
+        events::rows(subject.take_rows(&judgement.rows));
 
         let destination = self.baselines.destination(&self.baselines.name_of(subject));
         let destination = destination.display();
@@ -127,7 +115,7 @@ impl<'a> Gate<'a> {
             .any(|judged| judged.verdict == Verdict::Fail);
         if is_missing && (!subject.file_is_optional || self.baselines.named_by_flag) {
             let note = format!("the baseline {destination} is missing; --bless writes it");
-            events::row(row("baseline", Verdict::Fail, vec![note]));
+            events::row(subject.row("baseline", Verdict::Fail, &note));
         } else if is_missing && has_failure && may_be_blessed {
             events::note(format!(
                 "to accept these findings, --bless writes them to {destination}"

@@ -116,6 +116,7 @@ impl LockedBaselines<'_> {
         if path.is_symlink() {
             return Err(usage!("the baseline {} is a symbolic link", path.display()));
         }
+        tracing::info!("reading the baseline {}", path.display());
         let text = files::read_text(&path, FILE_LIMIT).map_err(|error| error.into_usage())?;
         BaselineFile::parse(&text, &path.display().to_string()).map(Some)
     }

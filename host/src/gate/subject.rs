@@ -5,8 +5,13 @@ use std::path::PathBuf;
 
 use wire::Revision;
 
-use crate::baseline::{Baseline, Reporting};
+use crate::baseline::{Baseline, JudgedScenario, Reporting};
 use crate::check::Check;
+use crate::details::Details;
+use crate::error::Result;
+use crate::events::{Row, Verdict};
+use crate::filter::Filter;
+use crate::invocation::shell_line;
 use crate::lane::VARIANT_PART;
 use crate::plugin::is_plain_name;
 
@@ -31,6 +36,10 @@ pub struct Subject {
     /// The scenarios that were selected, unless all were.
     pub selected: Option<BTreeSet<String>>,
     pub versions: BTreeMap<String, String>,
+    /// By scenario.
+    pub details: BTreeMap<String, Details>,
+    /// A command that runs its checks again, to which the choice of one can be added.
+    pub command: Option<String>,
 }
 
 impl Subject {
@@ -49,6 +58,8 @@ impl Subject {
             is_refused: false,
             selected: None,
             versions: BTreeMap::new(),
+            details: BTreeMap::new(),
+            command: None,
         }
     }
 
@@ -102,6 +113,64 @@ impl Subject {
         baseline
             .passing
             .retain(|id| made.contains(id) || !ran.contains(&id.scenario));
+    }
+
+    /// Keeps the checks that the user has chosen, of a command that always makes all of them.
+    pub fn narrow(&mut self, filter: &Filter) -> Result<()> {
+        if !filter.is_set() || self.checks.is_empty() {
+            return Ok(());
+        }
+        filter.check(self.observed_scenarios().iter().copied())?;
+        self.checks
+            .retain(|check| filter.selects(&check.id.scenario));
+        self.selected = Some(
+            self.observed_scenarios()
+                .into_iter()
+                .map(String::from)
+                .collect(),
+        );
+        Ok(())
+    }
+
+    /// A row for each scenario, with all that shows why it has its verdict.
+    pub fn take_rows(&mut self, judged: &[JudgedScenario]) -> Vec<Row> {
+        for check in self.checks.iter().filter(|check| check.status.is_finding()) {
+            let details = self.details.entry(check.id.scenario.clone()).or_default();
+            details.rules.extend(check.rule.clone());
+        }
+        let mut rows = Vec::new();
+        for JudgedScenario {
+            scenario,
+            verdict,
+            notes,
+        } in judged
+        {
+            let mut details = self.details.remove(scenario).unwrap_or_default();
+            if !matches!(verdict, Verdict::Pass | Verdict::Skip) {
+                details.repeat = self.command_for(scenario);
+            }
+            rows.push(Row {
+                notes: notes.clone(),
+                details: details.into(),
+                ..self.row(scenario, *verdict, "")
+            });
+        }
+        rows
+    }
+
+    pub fn row(&self, scenario: &str, verdict: Verdict, note: &str) -> Row {
+        let name = format!("{}{scenario}", self.row_prefix);
+        Row::new(&self.suite, &name, verdict, note).on_lane(&self.lane)
+    }
+
+    fn command_for(&self, scenario: &str) -> Option<String> {
+        let command = self.command.as_ref()?;
+        let name = shell_line([scenario]);
+        Some(match self.reporting {
+            _ if self.is_refused => command.clone(),
+            Reporting::ByCheck => format!("{command} --scenario {name}"),
+            Reporting::ByScenario => format!("{command} --exact --filter {name}"),
+        })
     }
 
     pub fn has_evidence(&self) -> bool {

@@ -22,6 +22,7 @@ pub struct ServerCommand {
 impl ServerCommand {
     /// Fills `{port}` in the command and the URL with a free port, which is also in `PORT`.
     pub fn new(line: &str, url: &str) -> Result<Self> {
+        super::register_secrets_in(line);
         let port = Port::free()?;
         let fill = |text: &str| text.replace(PORT_HOLE, &port.number.to_string());
         let mut command = super::shell(&fill(line));

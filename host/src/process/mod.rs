@@ -4,6 +4,7 @@ mod group;
 mod managed;
 mod orphans;
 mod port;
+mod secrets;
 
 use std::env;
 use std::ffi::OsStr;
@@ -16,6 +17,7 @@ pub use group::Group;
 pub use managed::{PORT_HOLE, ServerCommand};
 pub use orphans::stop_orphans;
 pub use port::Port;
+pub use secrets::register_secrets_in;
 use tokio::process::Command;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -144,6 +146,8 @@ impl Process {
             .spawn()
             .context(format!("cannot start {name} ({program})"))?;
         let group = Group::of(child.id().expect("the child has not been waited for"));
+        // Its arguments may hold a secret that we do not know.
+        tracing::info!("started {name} ({program}), as process {}", group.pid);
         let (sender, exit) = watch::channel(None);
         tokio::spawn(async move { sender.send(child.wait().await.ok()) });
         Ok(Self {
