@@ -1,3 +1,6 @@
+definitions:
+  not-found: &not-found { error: { code: { $not: -32601 } } }
+
 scenarios:
   - name: tools-are-well-formed
     description: Every page of tools can be read, and each tool has a name and an object schema.
@@ -70,7 +73,7 @@ scenarios:
     steps:
       - op: PromptsGet
         input: { name: cf_integration_absent }
-        expect: &not-found { error: { code: { $not: -32601 } } }
+        expect: *not-found
 
   - name: resources-are-well-formed
     description: Every page of resources and of templates can be read, and each has its URI and name.

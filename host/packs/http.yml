@@ -1,5 +1,8 @@
 # Each request is one that the server accepts without the header under test. The specification
 # demands only the first scenario. The others are advice: the usual defences of a local server.
+definitions:
+  turned-away: &turned-away { $one_of: [400, 403, 421] }
+
 scenarios:
   - name: refuses-a-foreign-origin
     description: A web page elsewhere cannot use the server.
@@ -13,7 +16,7 @@ scenarios:
         op: ToolsList
         when: { revision: "2025-06-18" }
         headers: { Origin: "http://attacker.example" }
-        expect: { http_status: &turned-away { $one_of: [400, 403, 421] } }
+        expect: { http_status: *turned-away }
 
   - name: refuses-a-foreign-host
     description: A server on loopback does not answer to another name, which stops DNS rebinding.

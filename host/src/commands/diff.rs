@@ -6,6 +6,7 @@ use super::probe::{RevisionArg, ToolArgs};
 use crate::diff::{self, Renaming};
 use crate::error::{Result, usage};
 use crate::events;
+use crate::filter::Filter;
 use crate::fixture::Era;
 use crate::gate::{Gate, GateOptions, Subject};
 use crate::lane::Traffic;
@@ -37,6 +38,8 @@ pub struct Args {
     #[command(flatten)]
     tool: ToolArgs,
     #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
     revision: RevisionArg,
     #[command(flatten)]
     target: TargetArgs,
@@ -55,6 +58,8 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let mut subject = Subject::of_command("diff", &revision, spec.name());
     gate.check_files([subject.file.clone()]).await?;
     events::tested([differ.fact()]);
+    events::report_in(workspace.settings.reports_dir().join("diff"));
+    subject.command = Some(workspace.invocation.again("diff", &[]));
     let options = diff::Options {
         revision: &revision,
         named_call: args.tool.call(),
@@ -81,9 +86,11 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
         };
         target.visit(comparing).await
     });
-    let checks = ran.await;
-    let is_complete = checks.is_some();
-    subject.checks = checks.unwrap_or_default();
+    let compared = ran.await;
+    let has_finished = compared.is_some();
+    (subject.checks, subject.details) = compared.unwrap_or_default();
+    let is_narrowed = events::or_report(subject.narrow(&args.filter)).is_some();
+    let is_complete = has_finished && is_narrowed;
     gate.conclude(subject, is_complete).await
 }
 

@@ -61,6 +61,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
             usage!("the {} lane has no group `{group}`", spec.name()).suggest(&group, names)
         );
     }
+    events::report_in(workspace.settings.reports_dir().join("live"));
     if !groups.is_empty() {
         run_own_suites(&spec, &groups, revision.as_ref()).await;
     }
@@ -76,7 +77,11 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
         let packs = ScenarioRun::protocol_packs(revision)?;
         let options = GateOptions::default();
         packs
-            .against(lane, &Gate::new(&options, workspace)?)
+            .against(
+                lane,
+                &Gate::new(&options, workspace)?,
+                &workspace.invocation,
+            )
             .await?;
     }
     Ok(())

@@ -6,6 +6,7 @@ use wire::Revision;
 use crate::check::Status;
 use crate::error::Result;
 use crate::events;
+use crate::filter::Filter;
 use crate::fixture::Era;
 use crate::gate::{Gate, GateOptions, Subject};
 use crate::lane::Traffic;
@@ -21,6 +22,8 @@ pub struct Args {
     probe: String,
     #[command(flatten)]
     tool: ToolArgs,
+    #[command(flatten)]
+    filter: Filter,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
@@ -53,7 +56,7 @@ impl ToolArgs {
     }
 }
 
-fn json_object(text: &str) -> serde_json::Result<Map<String, Value>> {
+pub fn json_object(text: &str) -> serde_json::Result<Map<String, Value>> {
     serde_json::from_str(text)
 }
 
@@ -117,6 +120,8 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let mut subject = Subject::of_command("probe", &revision, spec.name());
     gate.check_files([subject.file.clone()]).await?;
     events::tested([probe.fact()]);
+    events::report_in(workspace.settings.reports_dir().join("probe"));
+    subject.command = Some(workspace.invocation.again("probe", &[]));
 
     let mut results = ProbeResults::default();
     let ran = with_targets(vec![spec], async |targets| {
@@ -124,8 +129,10 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
         let probing = async |endpoint| {
             args.era.apply(target).await?;
             subject.versions = target.versions();
+            let watch = target.watch().await;
             let probed = ProbeTarget {
                 endpoint,
+                trace: watch.trace.clone(),
                 revision,
                 named_call: args.tool.call(),
                 known_call: target.known_call().await?,
@@ -133,6 +140,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
             };
             let outcome = plugin::run_probe(&probe, probed, &mut results).await;
             target.mark_deaths_reported(results.deaths);
+            subject.details = watch.details(&results.checks, results.spans()).await;
             outcome
         };
         target.visit(probing).await
@@ -144,5 +152,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
         .checks
         .iter()
         .any(|check| check.status == Status::Success);
-    gate.conclude(subject, has_finished && has_pass).await
+    let is_narrowed = events::or_report(subject.narrow(&args.filter)).is_some();
+    gate.conclude(subject, has_finished && has_pass && is_narrowed)
+        .await
 }

@@ -4,12 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::probe::{EraArg, RevisionArg};
-use crate::error::{Result, failure};
+use crate::error::Result;
 use crate::events;
 use crate::events::{Row, Verdict};
+use crate::filter::Filter;
 use crate::gate::{Gate, GateOptions, Subject};
+use crate::invocation::Invocation;
 use crate::lane::Traffic;
 use crate::output::{OutputArgs, text};
+use crate::process;
 use crate::scenario::{self, Loaded, Options, PROTOCOL_PACKS};
 use crate::target::{Target, TargetArgs, TargetSpec, with_targets};
 use crate::workspace::Workspace;
@@ -22,7 +25,7 @@ const JOBS_FOR_PACKS: usize = 16;
 pub enum Command {
     /// Run scenarios from these files and folders, or else the bundled packs
     Run(Box<RunArgs>),
-    /// Print a bundled pack, given its name or that of a scenario in it
+    /// Print a bundled scenario or a whole pack, as a file to copy and change
     Show { name: String },
     /// Validate files, and send nothing
     Check {
@@ -40,9 +43,8 @@ pub struct RunArgs {
     /// A bundled pack, or `protocol` for all but `access` (can be repeated)
     #[arg(long, value_name = "NAME")]
     pack: Vec<String>,
-    /// Run only scenarios whose name holds this text (can be repeated)
-    #[arg(long, value_name = "TEXT")]
-    filter: Vec<String>,
+    #[command(flatten)]
+    filter: Filter,
     /// Print the names, and run nothing
     #[arg(long)]
     list: bool,
@@ -83,9 +85,7 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
     match command {
         Command::Run(args) if args.list => list(&select(&args)?),
         Command::Run(args) => run_selected(&args, workspace).await,
-        Command::Show { name } => text::print(scenario::pack_text(
-            name.split('/').next().unwrap_or_default(),
-        )?),
+        Command::Show { name } => text::print(&scenario::bundled_text(&name)?),
         Command::Check { paths, .. } => check(&paths),
     }
 }
@@ -126,17 +126,11 @@ fn select(args: &RunArgs) -> Result<Vec<Loaded>> {
     scenarios.extend(scenario::from_files(&scenario::scenario_files(
         &args.paths,
     )?)?);
-    for text in &args.filter {
-        if !scenarios.iter().any(|loaded| loaded.name.contains(text)) {
-            return Err(
-                failure!("nothing is selected: no scenario's name holds `{text}`")
-                    .hint("--list shows the names"),
-            );
-        }
-    }
-    if !args.filter.is_empty() {
-        scenarios.retain(|loaded| args.filter.iter().any(|text| loaded.name.contains(text)));
-    }
+    let names = scenarios.iter().map(|loaded| loaded.name.as_str());
+    args.filter
+        .check(names)
+        .map_err(|error| error.hint("--list shows the names"))?;
+    scenarios.retain(|loaded| args.filter.selects(&loaded.name));
     Ok(scenarios)
 }
 
@@ -146,6 +140,9 @@ async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> 
         let token = workspace.secret_variable(variable, &format!("--identity {name}"))?;
         wire::redact::register(token);
         tokens.insert(name.clone(), token.into());
+    }
+    if let Some(line) = &args.cli_command {
+        process::register_secrets_in(line);
     }
     let usual_jobs = if args.paths.is_empty() { None } else { Some(1) };
     let run = ScenarioRun {
@@ -158,7 +155,9 @@ async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> 
         tokens,
     };
     let spec = args.target.one(workspace, Traffic::Fixture).await?;
-    run.against(spec, &Gate::new(&args.gate, workspace)?).await
+    let gate = Gate::new(&args.gate, workspace)?;
+    events::report_in(workspace.settings.reports_dir().join("scenario"));
+    run.against(spec, &gate, &workspace.invocation).await
 }
 
 pub struct ScenarioRun {
@@ -185,7 +184,12 @@ impl ScenarioRun {
         })
     }
 
-    pub async fn against(self, spec: TargetSpec, gate: &Gate<'_>) -> Result<()> {
+    pub async fn against(
+        self,
+        spec: TargetSpec,
+        gate: &Gate<'_>,
+        invocation: &Invocation,
+    ) -> Result<()> {
         let lane = spec.name().to_owned();
         let mut subject = Subject::of_command("scenario", &self.revision, &lane);
         gate.check_files([subject.file.clone()]).await?;
@@ -196,20 +200,15 @@ impl ScenarioRun {
                 let options = self.options(target, &endpoint).await?;
                 subject = Subject::of_command("scenario", &options.revision, &lane);
                 subject.versions = target.versions();
+                let revision = [("protocol-version", Some(options.revision.as_str()))];
+                subject.command = Some(invocation.again("scenario run", &revision));
                 subject.selected = Some(
                     self.scenarios
                         .iter()
                         .map(|loaded| loaded.name.clone())
                         .collect(),
                 );
-                scenario::run(
-                    &self.scenarios,
-                    target,
-                    endpoint,
-                    &options,
-                    &mut subject.checks,
-                )
-                .await
+                scenario::run(&self.scenarios, target, endpoint, &options, &mut subject).await
             };
             target.visit(running).await
         });

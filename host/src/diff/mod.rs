@@ -4,7 +4,9 @@ mod requests;
 mod side;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
+use std::time::SystemTime;
 
 use regex_lite::Regex;
 use requests::Request;
@@ -13,6 +15,7 @@ use side::Side;
 use wire::{Endpoint, List, Revision};
 
 use crate::check::{Check, CheckId, Status};
+use crate::details::Details;
 use crate::error::Result;
 use crate::fingerprint::TIME_PATTERN;
 use crate::plugin::{self, Observation, Pair, Plugin};
@@ -54,6 +57,8 @@ struct Recorder<'a> {
     pairs: Vec<Pair>,
     renamed: Vec<(String, String)>,
     has_real_call: bool,
+    /// When each request went through the gateway, by its row.
+    spans: BTreeMap<String, Range<SystemTime>>,
 }
 
 pub async fn run(
@@ -61,14 +66,16 @@ pub async fn run(
     direct: Endpoint,
     routed: Endpoint,
     options: &Options<'_>,
-) -> Result<Vec<Check>> {
+) -> Result<(Vec<Check>, BTreeMap<String, Details>)> {
+    let watch = target.watch().await;
     let mut recorder = Recorder {
         direct: Side::new(direct, options.revision),
-        routed: Side::new(routed, options.revision),
+        routed: Side::new(routed.traced(&watch.trace), options.revision),
         options,
         pairs: Vec::new(),
         renamed: Vec::new(),
         has_real_call: false,
+        spans: BTreeMap::new(),
     };
     let recorded = recorder.record().await;
     target.mark_deaths_reported(recorder.routed.deaths);
@@ -102,7 +109,8 @@ pub async fn run(
             reason,
         ));
     }
-    Ok(checks)
+    let details = watch.details(&checks, recorder.spans).await;
+    Ok((checks, details))
 }
 
 impl Recorder<'_> {
@@ -144,15 +152,19 @@ impl Recorder<'_> {
 
     /// Asks both sides, and gives what the reference made of it.
     async fn ask(&mut self, request: Request) -> Result<&Observation> {
+        tracing::info!("comparing {}", request.name());
         let direct = self
             .direct
             .ask(&request)
             .await
             .map_err(|error| error.within("the reference"))?;
+        let started = SystemTime::now();
         let routed = self
             .routed
             .ask(&request.renamed(|name| self.options.renaming.of(name)))
             .await?;
+        self.spans
+            .insert(request.name(), started..SystemTime::now());
         let mut direct_again = None;
         if !matches!(request, Request::Handshake) && has_other_times(&direct, &routed) {
             direct_again = Some(self.direct.ask(&request).await?);

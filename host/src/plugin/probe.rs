@@ -1,10 +1,14 @@
 //! Calls into a probe plugin, and the MCP client that it is given.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use wasmtime::component::{HasSelf, Resource};
+use wire::trace::Trace;
 use wire::{
     Endpoint, Exchange, Fault, FaultKind, HarmlessCall, List, Revision, Session, policy, survey,
 };
@@ -25,6 +29,8 @@ type Answer<T> = wasmtime::Result<Result<T, Problem>>;
 
 pub struct ProbeTarget {
     pub endpoint: Endpoint,
+    /// Gets the probe's own requests.
+    pub trace: Trace,
     pub revision: Revision,
     /// The name and arguments that the user gave.
     pub named_call: Option<(String, Value)>,
@@ -36,13 +42,32 @@ pub struct ProbeTarget {
 #[derive(Default)]
 pub struct ProbeResults {
     pub checks: Vec<Check>,
+    /// When each was reported.
+    pub times: Vec<SystemTime>,
     /// How often the probe was told that the server had died.
     pub deaths: usize,
+}
+
+impl ProbeResults {
+    /// For each scenario, the time since the check before it.
+    pub fn spans(&self) -> BTreeMap<String, Range<SystemTime>> {
+        let mut spans = BTreeMap::new();
+        let mut start = SystemTime::UNIX_EPOCH;
+        for (check, &end) in self.checks.iter().zip(&self.times) {
+            spans
+                .entry(check.id.scenario.clone())
+                .or_insert(start..end)
+                .end = end;
+            start = end;
+        }
+        spans
+    }
 }
 
 #[derive(Clone)]
 struct Imports {
     endpoint: Endpoint,
+    trace: Trace,
     revision: Revision,
     /// It outlives the instance, so that a trap loses no check and leaves no session.
     state: Arc<Mutex<State>>,
@@ -65,6 +90,7 @@ pub async fn run_probe(
     let context = context(plugin, &target);
     let imports = Imports {
         endpoint: target.endpoint,
+        trace: target.trace,
         revision: target.revision,
         state: Arc::default(),
     };
@@ -172,7 +198,9 @@ impl report::Host for Imports {
             check.status = Status::Skipped;
             check.detail = "the probe reported a success before any request was answered".into();
         }
+        tracing::info!("{}: {}", check.id.scenario, check.status.word());
         state.results.checks.push(check);
+        state.results.times.push(SystemTime::now());
         Ok(())
     }
 }
@@ -203,7 +231,7 @@ impl mcp::HostClient for Imports {
         } else {
             self.endpoint.clone()
         };
-        let mut session = Session::new(endpoint, self.revision.clone());
+        let mut session = Session::new(endpoint.traced(&self.trace), self.revision.clone());
         session.options.any_status = anonymous;
         sessions.push(session);
         Ok(Resource::new_own(sessions.len() as u32 - 1))

@@ -190,7 +190,17 @@ impl Plugin {
             let instance = linker.instantiate_async(&mut store, component).await?;
             run(&mut store, &instance).await
         };
-        match tokio::time::timeout(self.time_limit, calling).await {
+        tracing::info!("calling the plugin {}", self.manifest.name);
+        let outcome = tokio::time::timeout(self.time_limit, calling).await;
+        if !output.contents().is_empty() {
+            let printed = wire::redact::text(output.contents());
+            tracing::info!(
+                "the plugin {} printed:\n{}",
+                self.manifest.name,
+                printed.trim_end()
+            );
+        }
+        match outcome {
             Ok(Ok(outcome)) => Ok(outcome),
             Ok(Err(trap)) => {
                 let output = String::from_utf8_lossy(&output.contents()).into_owned();

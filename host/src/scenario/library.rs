@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
 use walkdir::{DirEntry, WalkDir};
 
 use super::format::{File, Scenario};
+use super::source::Source;
 use super::validation::check_scenario;
 use crate::error::{Result, usage};
 use crate::files::{self, MIB};
@@ -20,7 +22,8 @@ pub const PROTOCOL_PACKS: [&str; 5] = ["auth", "catalogs", "http", "lifecycle", 
 pub struct Loaded {
     /// `<file's stem>/<scenario's name>`.
     pub name: String,
-    pub source: String,
+    pub source: Arc<Source>,
+    line: usize,
     pub scenario: Scenario,
 }
 
@@ -31,7 +34,7 @@ pub fn pack_names() -> Vec<&'static str> {
         .collect()
 }
 
-pub fn pack_text(name: &str) -> Result<&'static str> {
+fn pack_text(name: &str) -> Result<&'static str> {
     let text = PACKS
         .get_file(format!("{name}.yml"))
         .and_then(|file| file.contents_utf8());
@@ -39,6 +42,34 @@ pub fn pack_text(name: &str) -> Result<&'static str> {
         usage!("no pack is called `{name}`")
             .suggest(name, [pack_names(), vec!["protocol"]].concat())
     })
+}
+
+/// A pack, or a file that holds one of its scenarios alone. A scenario's name may lack its pack's.
+pub fn bundled_text(name: &str) -> Result<String> {
+    if let Ok(text) = pack_text(name) {
+        return Ok(text.into());
+    }
+    let all = from_packs(&pack_names())?;
+    let is_named = |loaded: &&Loaded| loaded.name == name || loaded.scenario.name == name;
+    let Some(wanted) = all.iter().find(is_named) else {
+        let scenarios = all
+            .iter()
+            .flat_map(|loaded| [loaded.name.as_str(), &loaded.scenario.name]);
+        let error = usage!("no bundled pack or scenario is called `{name}`");
+        return Err(error.suggest(name, scenarios.chain(pack_names())));
+    };
+    let source = &wanted.source;
+    let text = source.item_at(wanted.line);
+    let alone = format!("scenarios:\n{text}\n");
+    if parse(&alone, name, name).is_ok() {
+        return Ok(alone);
+    }
+    // It needs the anchors at the head of its pack.
+    let first = all
+        .iter()
+        .find(|loaded| Arc::ptr_eq(&loaded.source, source))
+        .unwrap_or(wanted);
+    Ok(format!("{}{text}\n", source.before(first.line)))
 }
 
 pub fn from_packs(names: &[&str]) -> Result<Vec<Loaded>> {
@@ -112,7 +143,7 @@ pub fn from_files(paths: &[PathBuf]) -> Result<Vec<Loaded>> {
     if let Some(twin) = loaded.iter().find(|loaded| !names.insert(&loaded.name)) {
         return Err(usage!(
             "{}: two scenarios are called `{}`",
-            twin.source,
+            twin.source.name,
             twin.scenario.name
         ));
     }
@@ -124,15 +155,28 @@ pub fn parse(text: &str, stem: &str, source: &str) -> Result<Vec<Loaded>> {
     if file.scenarios.is_empty() {
         return Err(usage!("{source} has no scenarios"));
     }
+    let shared = Arc::new(Source::new(source, text));
     let mut loaded = Vec::new();
     for spanned in file.scenarios {
         let scenario = spanned.value;
         check_scenario(&scenario, source, spanned.referenced.line())?;
         loaded.push(Loaded {
             name: format!("{stem}/{}", scenario.name),
-            source: source.into(),
+            source: shared.clone(),
+            line: spanned.referenced.line() as usize,
             scenario,
         });
     }
     Ok(loaded)
+}
+
+#[test]
+fn each_bundled_scenario_can_be_copied_alone() {
+    for loaded in from_packs(&pack_names()).unwrap() {
+        let text = bundled_text(&loaded.name).unwrap();
+        let copied = parse(&text, "copy", &loaded.name).unwrap();
+        assert_eq!(copied.len(), 1);
+        assert_eq!(copied[0].scenario.name, loaded.scenario.name);
+        assert_eq!(copied[0].scenario.steps.len(), loaded.scenario.steps.len());
+    }
 }

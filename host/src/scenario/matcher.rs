@@ -39,7 +39,7 @@ const SHOWN_LIMIT: usize = 2000;
 #[derive(Debug, PartialEq)]
 pub struct Mismatch<'a> {
     /// A JSON pointer.
-    path: String,
+    pub path: String,
     expected: Expected<'a>,
     actual: Option<&'a Value>,
 }

@@ -10,12 +10,13 @@ mod play;
 mod runner;
 mod send;
 mod server;
+mod source;
 mod unmet;
 mod validation;
 mod variables;
 
 pub use library::{
-    Loaded, PROTOCOL_PACKS, from_files, from_packs, pack_names, pack_text, parse, scenario_files,
+    Loaded, PROTOCOL_PACKS, bundled_text, from_files, from_packs, pack_names, parse, scenario_files,
 };
 pub use matcher::check;
 pub use runner::{Options, run};

@@ -1,9 +1,11 @@
 //! One scenario, step by step.
 
-use std::time::Duration;
+use std::ops::Range;
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use serde_saphyr::Spanned;
+use wire::trace::Trace;
 use wire::{Endpoint, Fault, FaultKind, Revision, SESSION_ID, Session, policy};
 
 use super::command_line::Invocation;
@@ -23,6 +25,13 @@ pub const WHOLE_SCENARIO: &str = "steps";
 /// How long an expected message may lag behind the reply, on the session's own stream.
 const SIDE_STREAM_PATIENCE: Duration = Duration::from_millis(500);
 const SIDE_STREAM_ROUNDS: usize = 10;
+
+/// Where and when a step had a finding.
+pub struct Scene {
+    pub during: Range<SystemTime>,
+    /// The lines of the step. The handshake has none.
+    pub source: Option<String>,
+}
 
 /// What ends a step early.
 enum Stop {
@@ -48,7 +57,9 @@ struct Player<'a> {
     server: &'a Server<'a>,
     /// With the target's own credential.
     usual: &'a Endpoint,
+    trace: &'a Trace,
     session: Session,
+    scenes: Vec<Scene>,
     variables: Variables,
     has_ended_session: bool,
     /// Whether any step has looked at something that the target said.
@@ -57,8 +68,15 @@ struct Player<'a> {
     has_left_out_step: bool,
 }
 
-/// Gives one success or skip, or else the findings.
-pub async fn play(loaded: &Loaded, server: &Server<'_>, endpoint: &Endpoint) -> Result<Vec<Check>> {
+/// Gives one success or skip, or else the findings, whose scenes it adds to `scenes`.
+pub async fn play(
+    loaded: &Loaded,
+    server: &Server<'_>,
+    endpoint: &Endpoint,
+    trace: &Trace,
+    scenes: &mut Vec<Scene>,
+) -> Result<Vec<Check>> {
+    tracing::info!("running {}", loaded.name);
     let scenario = &loaded.scenario;
     let id = CheckId::new(&loaded.name, WHOLE_SCENARIO);
     match server.obstacle_to(scenario, endpoint) {
@@ -82,15 +100,21 @@ pub async fn play(loaded: &Loaded, server: &Server<'_>, endpoint: &Endpoint) -> 
             Check::new(id, Status::Failure, detail).with_fault(&unmet.fault),
         ]);
     }
-    let mut player = Player::new(loaded, server, endpoint);
+    let mut player = Player::new(loaded, server, endpoint, trace);
     let checks = player.play(id).await;
     player.session.endpoint = endpoint.clone();
     player.session.close().await;
+    *scenes = player.scenes;
     checks
 }
 
 impl<'a> Player<'a> {
-    fn new(loaded: &'a Loaded, server: &'a Server<'a>, usual: &'a Endpoint) -> Self {
+    fn new(
+        loaded: &'a Loaded,
+        server: &'a Server<'a>,
+        usual: &'a Endpoint,
+        trace: &'a Trace,
+    ) -> Self {
         let scenario = &loaded.scenario;
         let mut conversation = server.conversation.clone();
         if scenario.begins_with_initialize()
@@ -111,7 +135,9 @@ impl<'a> Player<'a> {
             server,
             usual,
             variables: Variables::new(&scenario.vars, usual, &conversation.revision),
-            session: Session::continuing(usual.clone(), conversation),
+            trace,
+            session: Session::continuing(usual.clone().traced(trace), conversation),
+            scenes: Vec::new(),
             has_ended_session: false,
             has_evidence: false,
             has_captured: false,
@@ -125,6 +151,10 @@ impl<'a> Player<'a> {
             Ok(()) => {}
             Err(Stop::Error(error)) => return Err(error),
             Err(Stop::Unmet(unmet)) => {
+                self.scenes.push(Scene {
+                    during: SystemTime::UNIX_EPOCH..SystemTime::now(),
+                    source: None,
+                });
                 let detail = format!("the handshake failed\n{}", unmet.detail);
                 return Ok(vec![
                     Check::new(id, Status::Failure, detail).with_fault(unmet.fault),
@@ -176,11 +206,18 @@ impl<'a> Player<'a> {
                 self.has_left_out_step = true;
                 continue;
             }
+            tracing::info!("{}", self.place_of(spanned));
+            let started = SystemTime::now();
             let unmet = match self.step(step).await {
                 Ok(()) => continue,
                 Err(Stop::Unmet(unmet)) => unmet,
                 Err(Stop::Error(error)) => return Err(error.within(self.place_of(spanned))),
             };
+            let line = spanned.referenced.line() as usize;
+            self.scenes.push(Scene {
+                during: started..SystemTime::now(),
+                source: Some(loaded.source.snippet(line, &unmet.pointer, "not met")),
+            });
             let finding = self.finding(spanned, number, unmet)?;
             // Later steps may need what this one was to capture.
             let can_go_on = finding.status == Status::Warning && step.capture.is_empty();
@@ -195,7 +232,7 @@ impl<'a> Player<'a> {
     fn place_of(&self, step: &Spanned<Step>) -> String {
         format!(
             "{}:{}: step `{}`",
-            self.loaded.source,
+            self.loaded.source.name,
             step.referenced.line(),
             step.value.title()
         )
@@ -233,10 +270,11 @@ impl<'a> Player<'a> {
             .variables
             .fill(&json!(step.input.clone().unwrap_or_default()))?;
         let expectation = Expectation::of(step, &self.variables)?;
-        self.session.endpoint = match step.other_identity() {
-            Some(name) => self.server.identities[name].clone(),
-            None => self.usual.clone(),
+        let endpoint = match step.other_identity() {
+            Some(name) => &self.server.identities[name],
+            None => self.usual,
         };
+        self.session.endpoint = endpoint.clone().traced(self.trace);
         self.session
             .answer_with(self.variables.fill(&json!(step.answers))?);
         let seen = if self.loaded.scenario.is_cli() {

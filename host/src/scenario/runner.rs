@@ -10,7 +10,9 @@ use super::library::Loaded;
 use super::play::{WHOLE_SCENARIO, play};
 use super::server::Server;
 use crate::check::{Check, CheckId, Status};
+use crate::details::Details;
 use crate::error::Result;
+use crate::gate::Subject;
 use crate::target::{Death, Target};
 
 pub struct Options {
@@ -25,17 +27,22 @@ struct Runner<'a> {
     scenarios: &'a [Loaded],
     target: &'a Target,
     server: Server<'a>,
-    /// The checks of each scenario that is done, by its position.
-    done: RefCell<BTreeMap<usize, Vec<Check>>>,
+    /// Each scenario that is done, by its position.
+    done: RefCell<BTreeMap<usize, Played>>,
 }
 
-/// Fills `checks` with those of each scenario that ran, even if the run then breaks off.
+struct Played {
+    checks: Vec<Check>,
+    details: Details,
+}
+
+/// Gives `subject` the checks of each scenario that ran, even if the run then breaks off.
 pub async fn run(
     scenarios: &[Loaded],
     target: &Target,
     endpoint: Endpoint,
     options: &Options,
-    checks: &mut Vec<Check>,
+    subject: &mut Subject,
 ) -> Result<()> {
     let server = Server::survey(scenarios, target, &endpoint, options).await?;
     let runner = Runner {
@@ -45,9 +52,14 @@ pub async fn run(
         done: RefCell::default(),
     };
     let outcome = runner.run_all(&endpoint).await;
-    checks.extend(runner.done.take().into_values().flatten());
+    for (position, played) in runner.done.take() {
+        subject.checks.extend(played.checks);
+        subject
+            .details
+            .insert(scenarios[position].name.clone(), played.details);
+    }
     outcome?;
-    if checks.iter().any(|check| check.status.is_finding()) {
+    if subject.checks.iter().any(|check| check.status.is_finding()) {
         runner.server.check_alive(&endpoint).await?;
     }
     Ok(())
@@ -82,9 +94,9 @@ impl Runner<'_> {
             };
             let mut suspects = Vec::new();
             while let Some(position) = { queue.borrow_mut().next() } {
-                let (checks, deaths) = self.run_one(position, &endpoint).await?;
+                let (played, deaths) = self.run_one(position, &endpoint).await?;
                 if deaths.is_empty() {
-                    self.done.borrow_mut().insert(position, checks);
+                    self.done.borrow_mut().insert(position, played);
                 } else {
                     suspects.push(position);
                 }
@@ -103,26 +115,24 @@ impl Runner<'_> {
     ) -> Result<bool> {
         let mut has_died = false;
         for position in positions {
-            let (mut checks, deaths) = self.run_one(position, endpoint).await?;
+            let (mut played, deaths) = self.run_one(position, endpoint).await?;
             if let Some(death) = deaths.first() {
-                add_death(&mut checks, &self.scenarios[position], death);
+                add_death(&mut played.checks, &self.scenarios[position], death);
                 self.target.mark_deaths_reported(deaths.len());
                 has_died = true;
             }
-            self.done.borrow_mut().insert(position, checks);
+            self.done.borrow_mut().insert(position, played);
         }
         Ok(has_died)
     }
 
     /// Gives the scenario's checks, and the server's deaths meanwhile.
-    async fn run_one(
-        &self,
-        position: usize,
-        endpoint: &Endpoint,
-    ) -> Result<(Vec<Check>, Vec<Death>)> {
+    async fn run_one(&self, position: usize, endpoint: &Endpoint) -> Result<(Played, Vec<Death>)> {
         let loaded = &self.scenarios[position];
         let deaths_before = self.target.deaths(false).await.len();
-        let checks = play(loaded, &self.server, endpoint)
+        let watch = self.target.watch().await;
+        let mut scenes = Vec::new();
+        let checks = play(loaded, &self.server, endpoint, &watch.trace, &mut scenes)
             .await
             .map_err(|error| error.within(&loaded.name))?;
         let has_failed = checks.iter().any(|check| check.status == Status::Failure);
@@ -131,7 +141,16 @@ impl Runner<'_> {
             .deaths(has_failed)
             .await
             .split_off(deaths_before);
-        Ok((checks, deaths))
+
+        let spans: Vec<_> = scenes.iter().map(|scene| scene.during.clone()).collect();
+        let details = Details {
+            sources: scenes
+                .into_iter()
+                .filter_map(|scene| scene.source)
+                .collect(),
+            ..watch.transcript(&spans).await.into()
+        };
+        Ok((Played { checks, details }, deaths))
     }
 }
 

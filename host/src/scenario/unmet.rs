@@ -13,6 +13,8 @@ pub struct Unmet {
     pub fault: String,
     /// No reply or a broken one, which fails even a step that is only advice.
     pub is_grave: bool,
+    /// To the expectation that is not met. It is empty for the step as a whole.
+    pub pointer: String,
 }
 
 impl Unmet {
@@ -20,6 +22,7 @@ impl Unmet {
         Self {
             detail: format!("expected {expected}\n  actual {actual}"),
             fault: fault.into(),
+            pointer: String::new(),
             is_grave: false,
         }
     }
@@ -42,6 +45,7 @@ impl From<Mismatch<'_>> for Unmet {
         Self {
             detail: mismatch.to_string(),
             fault: mismatch.fault(),
+            pointer: mismatch.path.clone(),
             is_grave: false,
         }
     }
@@ -54,6 +58,7 @@ impl From<Fault> for Unmet {
             detail: fault.to_string(),
             fault: fault.kind.label().into(),
             is_grave: true,
+            pointer: String::new(),
         }
     }
 }
