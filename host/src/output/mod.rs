@@ -1,11 +1,16 @@
 //! The consumers of events: the terminal, JSON, JUnit and HTML.
 
+mod cause;
 pub mod html;
 mod human;
+mod job_summary;
 pub mod json;
 mod junit;
+pub mod log;
 pub mod progress;
 mod record;
+mod report;
+pub mod table;
 #[cfg(test)]
 mod tests;
 pub mod text;
@@ -17,7 +22,7 @@ use std::time::Instant;
 use self::human::Terminal;
 use self::record::Record;
 use crate::error::{Error, Exit, Result, failure};
-use crate::events::Event;
+use crate::events::{Event, ReportPlace};
 use crate::files;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -36,12 +41,15 @@ pub struct OutputArgs {
     /// Also write the results to this JUnit XML file
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
-    /// Also write the results to this HTML file
+    /// Also write the report to this file
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
     /// Fail the run if any row is a WARN
     #[arg(long)]
     pub strict: bool,
+    /// The rows go into the report alone, and do not decide the exit code.
+    #[arg(skip)]
+    pub is_report_only: bool,
 }
 
 /// Writes each event as it comes, and the files and the summary at the end.
@@ -51,6 +59,7 @@ pub struct Reporter {
     terminal: Terminal,
     known_notes: HashSet<String>,
     record: Record,
+    report: Option<ReportPlace>,
 }
 
 impl Reporter {
@@ -61,9 +70,10 @@ impl Reporter {
                 is_strict: options.strict,
                 ..Record::default()
             },
+            terminal: Terminal::new(options.strict),
             options,
             started: Instant::now(),
-            terminal: Terminal::default(),
+            report: None,
             known_notes: HashSet::new(),
         }
     }
@@ -82,7 +92,7 @@ impl Reporter {
     pub fn handle(&mut self, event: Event) {
         match event {
             Event::Rows(rows) => {
-                if self.options.format == Format::Human {
+                if self.options.format == Format::Human && !self.options.is_report_only {
                     let text = self.terminal.rows(&rows);
                     self.print(&text);
                 }
@@ -96,6 +106,11 @@ impl Reporter {
             }
             Event::Error(error) => self.add_error(error),
             Event::Tested(facts) => self.record.add_tested(facts),
+            Event::Report(place) => self.report = Some(place),
+            Event::Matrices(matrices, summary) => {
+                self.record.matrices = matrices;
+                self.record.matrix_summary = summary;
+            }
             Event::Figures(figures) => {
                 if self.options.format == Format::Human {
                     self.print(&text::printable(&figures.table));
@@ -108,6 +123,7 @@ impl Reporter {
     /// Ends a command that has rows.
     pub fn finish(&mut self) {
         if self.record.errors.is_empty()
+            && !self.options.is_report_only
             && let Some(error) = self.record.lack_of_evidence()
         {
             self.add_error(error);
@@ -118,6 +134,16 @@ impl Reporter {
         if let Err(error) = self.write_files(&self.record, |_| true) {
             self.add_error(error);
         }
+        let page = self.write_report();
+        if self.options.is_report_only {
+            if let Some(page) = page {
+                self.print(&format!("{}\n", page.display()));
+            }
+            return;
+        }
+        if let Some(page) = page {
+            self.handle(Event::Note(format!("the report is in {}", page.display())));
+        }
         self.print(&match self.options.format {
             Format::Human => human::summary(&self.record),
             Format::Json => json::render(&self.record),
@@ -125,7 +151,30 @@ impl Reporter {
     }
 
     pub fn exit(&self) -> Exit {
-        self.record.exit()
+        match self.record.exit() {
+            Exit::Failed if self.options.is_report_only => Exit::Passed,
+            exit => exit,
+        }
+    }
+
+    /// Gives the page's path. A run that never began leaves the earlier report in place.
+    fn write_report(&mut self) -> Option<PathBuf> {
+        let place = self.report.take()?;
+        if self.record.rows.is_empty()
+            && matches!(self.record.exit(), Exit::Usage | Exit::Signal(_))
+        {
+            return None;
+        }
+        let written = report::write(&self.record, &place);
+        let page = written.as_ref().ok().cloned();
+        let summarised = job_summary::append(&self.record, page.as_deref());
+        match summarised.and(written) {
+            Ok(_) => {}
+            Err(error) if place.has_own_results => self.add_error(error),
+            // A probe may well run in a folder that cannot be written to.
+            Err(error) => self.handle(Event::Note(format!("a report is not written: {error}"))),
+        }
+        page
     }
 
     fn write_files(&self, record: &Record, is_wanted: impl Fn(&&PathBuf) -> bool) -> Result<()> {
@@ -133,7 +182,7 @@ impl Reporter {
             files::write(path, junit::render(record)?)?;
         }
         if let Some(path) = self.options.html.as_ref().filter(&is_wanted) {
-            files::write(path, html::render_record(record)?)?;
+            files::write(path, report::render(record)?)?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::value::RawValue;
 
 use crate::error::{Error, Exit, failure};
-use crate::events::{Row, Verdict};
+use crate::events::{Matrix, Row, Verdict};
 
 #[derive(Default)]
 pub struct Record {
@@ -19,6 +19,9 @@ pub struct Record {
     pub notes: Vec<String>,
     pub tested: BTreeMap<String, String>,
     pub figures: Vec<(&'static str, Box<RawValue>)>,
+    pub matrices: Vec<Matrix>,
+    /// The same as Markdown.
+    pub matrix_summary: String,
 }
 
 /// How many rows have each verdict.
@@ -86,7 +89,7 @@ impl Record {
     }
 
     pub fn fails(&self, row: &Row) -> bool {
-        row.verdict.is_failure() || (self.is_strict && row.verdict == Verdict::Warn)
+        row.verdict.fails(self.is_strict)
     }
 
     /// Why the rows prove nothing: all of them were skipped, or all of one lane's.
@@ -101,6 +104,16 @@ impl Record {
         Some(failure!(
             "nothing of {lane} was checked, which is not a pass"
         ))
+    }
+
+    /// The verdict on the whole run.
+    pub fn headline(&self) -> &'static str {
+        match self.exit() {
+            Exit::Passed => "Passed",
+            Exit::Failed => "Failed",
+            Exit::Usage | Exit::CouldNotRun => "Could not run",
+            Exit::Signal(_) => "Interrupted",
+        }
     }
 
     /// Work that could not run outranks a failed check: its results prove nothing.
