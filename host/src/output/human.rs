@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anstyle::Style;
 
+use super::cause::Cause;
 use super::record::Record;
 use super::text::{GREEN, RED, YELLOW, one_line, printable};
 use crate::error::Exit;
@@ -14,6 +15,8 @@ const INDENT: &str = "               ";
 /// A note that this many rows share is printed once, under a number.
 const GROUP_SIZE: usize = 4;
 const SHORTEST_SHARED: usize = 24;
+/// Of a run in which more rows fail, the report is the better place to look.
+const CAUSE_LIMIT: usize = 25;
 /// With more rows than this, the failed ones are repeated at the end.
 const SCREENFUL: usize = 20;
 
@@ -21,9 +24,34 @@ const SCREENFUL: usize = 20;
 pub struct Terminal {
     /// The number of each note that has been printed for a group.
     shared_notes: HashMap<String, usize>,
+    causes_shown: usize,
+    /// Whether a warning fails the run.
+    is_strict: bool,
 }
 
 impl Terminal {
+    pub fn new(is_strict: bool) -> Self {
+        Self {
+            is_strict,
+            ..Self::default()
+        }
+    }
+
+    fn cause(&mut self, row: &Row) -> String {
+        let cause = Cause::of(&row.details);
+        if !row.verdict.fails(self.is_strict) || cause.is_empty() {
+            return String::new();
+        }
+        self.causes_shown += 1;
+        if self.causes_shown > CAUSE_LIMIT {
+            return format!("{INDENT}… its traffic is in the report\n");
+        }
+        let text = printable(&cause.to_string());
+        text.lines()
+            .map(|line| format!("{INDENT}{line}\n"))
+            .collect()
+    }
+
     pub fn rows(&mut self, rows: &[Row]) -> String {
         let mut repeats = HashMap::<&str, usize>::new();
         for note in rows.iter().flat_map(|row| &row.notes) {
@@ -52,7 +80,7 @@ impl Terminal {
                     (None, _) => own_notes += &note_lines(note, row.verdict),
                 }
             }
-            text += &format!("{}{marks}\n{own_notes}", title(row));
+            text += &format!("{}{marks}\n{own_notes}{}", title(row), self.cause(row));
         }
         text + &footnotes
     }

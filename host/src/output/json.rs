@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::cause::Cause;
 use super::record::{Counts, Record};
 use super::text::is_unprintable;
 use crate::events::{Row, Verdict};
@@ -23,9 +24,17 @@ struct Document<'a> {
     tested: &'a BTreeMap<String, String>,
     errors: Vec<ErrorEntry<'a>>,
     notes: &'a [String],
-    rows: &'a [Row],
+    rows: Vec<RowEntry<'a>>,
     #[serde(flatten)]
     figures: BTreeMap<&'a str, &'a RawValue>,
+}
+
+#[derive(Serialize)]
+struct RowEntry<'a> {
+    #[serde(flatten)]
+    row: &'a Row,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<Cause<'a>>,
 }
 
 #[derive(Serialize)]
@@ -37,6 +46,13 @@ struct ErrorEntry<'a> {
 pub fn render(record: &Record) -> String {
     let errors = record.errors.iter();
     let lanes = record.counts_by_lane().into_iter();
+    let rows = record.rows.iter().map(|row| RowEntry {
+        row,
+        cause: record
+            .fails(row)
+            .then(|| Cause::of(&row.details))
+            .filter(|cause| !cause.is_empty()),
+    });
     safe(&Document {
         command: record.command,
         version: env!("CARGO_PKG_VERSION"),
@@ -54,7 +70,7 @@ pub fn render(record: &Record) -> String {
             })
             .collect(),
         notes: &record.notes,
-        rows: &record.rows,
+        rows: rows.collect(),
         figures: record
             .figures
             .iter()

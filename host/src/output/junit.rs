@@ -2,6 +2,7 @@
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
+use super::cause::Cause;
 use super::record::Record;
 use super::text::printable;
 use crate::error::{Context, Result};
@@ -44,7 +45,12 @@ fn case(row: &Row, record: &Record) -> TestCase {
     status
         .set_type(row.verdict.label())
         .set_message(notes.lines().next().unwrap_or_default());
-    status.set_description(notes.as_str());
+    let cause = if record.fails(row) {
+        printable(&Cause::of(&row.details).to_string())
+    } else {
+        String::new()
+    };
+    status.set_description(format!("{notes}\n{cause}").trim_end());
     let mut case = TestCase::new(printable(&row.name), status);
     case.set_classname(printable(&row.suite));
     case

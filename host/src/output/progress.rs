@@ -16,7 +16,7 @@ pub fn paused<T>(print: impl FnOnce() -> T) -> T {
     SPINNERS.suspend(print)
 }
 
-fn line(text: std::fmt::Arguments) {
+pub fn line(text: std::fmt::Arguments) {
     // With stderr gone there is nowhere to say so, and clean-up must go on.
     let _ = paused(|| writeln!(anstream::stderr().lock(), "{text}"));
 }
@@ -40,6 +40,7 @@ pub struct Spinner(ProgressBar);
 
 impl Spinner {
     pub fn start(description: &str) -> Self {
+        tracing::info!("{description}");
         let description = printable(description);
         if SPINNERS.is_hidden() {
             line(format_args!("⠋ {description}"));

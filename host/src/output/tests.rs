@@ -2,8 +2,10 @@ use proptest::prelude::*;
 use serde_json::Value;
 
 use super::*;
+use crate::details::Details;
 use crate::events::{Row, Verdict};
 use crate::redact;
+use crate::trace::{Log, Transcript, sample};
 
 const SECRET: &str = "Zq7/secret+Zq7<&>";
 /// Each would break or act in one of the formats.
@@ -112,7 +114,17 @@ proptest! {
         redact::register(SECRET);
         let said = pieces.concat();
         let note = format!("{}{said}\n{}", "x".repeat(padding), redact::excerpt(&said, cut));
+        let mut transcript = Transcript::of([sample(0..1, &redact::text(&said), &redact::text(&note))]);
+        transcript.guess_cause("");
+        transcript.logs.push(Log { service: "server".into(), lines: vec![redact::text(&said)] });
+        let details = Details {
+            sources: vec![note.clone()],
+            rules: [format!("https://{said}")].into(),
+            repeat: Some(said.clone()),
+            transcript,
+        };
         let row = Row::new(&said, &said, verdict, &note).on_lane("lane");
+        let row = Row { details: details.into(), ..row };
         let record = Record {
             rows: vec![row.clone(), row],
             errors: vec![failure!("{note}").hint(&said)],
@@ -125,15 +137,16 @@ proptest! {
         let terminal = anstream::adapter::strip_str(&terminal).to_string();
         let json = json::render(&record);
         let junit = junit::render(&record).unwrap();
-        let html = html::render_record(&record).unwrap();
-        for format in [&terminal, &json, &junit, &html] {
+        let html = report::render(&record).unwrap();
+        let summary = job_summary::render(&record, None);
+        for format in [&terminal, &json, &junit, &html, &summary] {
             prop_assert!(!format.contains("Zq"), "{format}");
             prop_assert!(!format.contains(text::is_unprintable) && !format.contains("##["), "{format:?}");
             prop_assert!(!format.lines().any(|line| line.trim_start().starts_with("::")), "{format}");
         }
         prop_assert_eq!(json.parse::<Value>().unwrap()["rows"].as_array().unwrap().len(), 2);
         prop_assert_eq!(quick_junit::Report::deserialize_from_str(&junit).unwrap().tests, 3);
-        prop_assert!(!html.contains("<script"));
+        prop_assert_eq!(html.matches("<script").count(), 2, "only our own");
         prop_assert_eq!(html.matches("<pre").count(), html.matches("</pre>").count());
     }
 }

@@ -9,6 +9,7 @@ use crate::redact;
 
 pub const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub const BOLD: Style = Style::new().bold();
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 
 /// `NO_COLOR`, even when empty, beats `CARGO_TERM_COLOR`, which beats the look of the terminal.
