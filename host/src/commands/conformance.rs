@@ -1,19 +1,19 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::conformance::{
     self, Cell, MatrixArgs, Results, Run, Runner, Saved, Selection, Suite, write_reports,
 };
 use crate::error::{Result, failure};
-use crate::events;
+use crate::events::{self, Event, ReportPlace};
 use crate::gate::{Gate, GateOptions};
 use crate::interrupt;
 use crate::lane::DIRECT_LANE;
 use crate::lane::Traffic;
 use crate::lane::URL_LANE;
-use crate::output::{OutputArgs, text};
+use crate::output::OutputArgs;
 use crate::plugin::Kind;
 use crate::target::{TargetArgs, TargetSpec, with_targets};
 use crate::workspace::Workspace;
@@ -29,7 +29,19 @@ pub enum Command {
     Gate(Box<GateArgs>),
     /// Write the comparison reports again from saved results
     #[command(visible_alias = "p")]
-    Report(Folders),
+    Report(Box<ReportArgs>),
+}
+
+#[derive(clap::Args)]
+pub struct ReportArgs {
+    #[command(flatten)]
+    folders: Folders,
+    /// Look here for baselines first
+    #[arg(long, short, value_name = "DIR")]
+    baseline_dir: Option<PathBuf>,
+    /// A file in the official runner's format, in place of baselines
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline_dir")]
+    expected_failures: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -97,7 +109,7 @@ impl Folders {
     fn output(&self, workspace: &Workspace) -> PathBuf {
         self.output_dir
             .clone()
-            .unwrap_or_else(|| workspace.settings.root.join("reports"))
+            .unwrap_or_else(|| workspace.settings.reports_dir())
     }
 }
 
@@ -106,7 +118,14 @@ impl Command {
         match self {
             Self::Run(args) => Some(("conformance run", args.judging.output())),
             Self::Gate(args) => Some(("conformance gate", args.judging.output())),
-            Self::Report(_) => None,
+            Self::Report(args) => {
+                let output = OutputArgs {
+                    is_report_only: true,
+                    strict: args.expected_failures.is_some(),
+                    ..OutputArgs::default()
+                };
+                Some(("conformance report", output))
+            }
         }
     }
 }
@@ -126,16 +145,38 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
     match command {
         Command::Run(args) => run_matrix(&args, workspace).await,
         Command::Gate(args) => gate_saved(&args, workspace).await,
-        Command::Report(folders) => {
-            let results = Results::open(&folders.results(workspace), &workspace.plugins).await?;
-            let page = write_reports(&results, &folders.output(workspace), |_| true)?;
-            text::print(&format!("{}\n", page.display()))?;
-            results
-                .cells()?
-                .iter()
-                .try_for_each(|cell| results.read(cell).map(drop))
-        }
+        Command::Report(args) => report_saved(&args, workspace).await,
     }
+}
+
+fn report_in(output_dir: &Path) {
+    events::emit(Event::Report(ReportPlace {
+        folder: output_dir.join("conformance"),
+        has_own_results: true,
+    }));
+}
+
+async fn report_saved(args: &ReportArgs, workspace: &Workspace) -> Result<()> {
+    let options = GateOptions {
+        baseline_dir: args.baseline_dir.clone(),
+        expected_failures: args.expected_failures.clone(),
+        ..GateOptions::default()
+    };
+    let gate = Gate::new(&options, workspace)?;
+    let results = Results::open(&args.folders.results(workspace), &workspace.plugins).await?;
+    let output_dir = args.folders.output(workspace);
+    write_reports(&results, &output_dir, |_| true)?;
+    report_in(&output_dir);
+    conformance::judge_for_report(&gate, &read_saved(&results, &results.cells()?)).await;
+    Ok(())
+}
+
+/// Reports those that cannot be read, and what the others hold for.
+fn read_saved(results: &Results, cells: &[Cell]) -> BTreeMap<Cell, Saved> {
+    let read = |cell: &Cell| Some((cell.clone(), events::or_report(results.read(cell))?));
+    let finished: BTreeMap<_, _> = cells.iter().filter_map(read).collect();
+    finished.values().for_each(describe);
+    finished
 }
 
 async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
@@ -152,7 +193,8 @@ async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
 
     let output_dir = judging.folders.output(workspace);
     let results = Results::create(&judging.folders.results(workspace), &workspace.plugins).await?;
-    let run = Run::new(&results, &selection, runner);
+    let run = Run::new(&results, &selection, runner, &workspace.invocation);
+    report_in(&output_dir);
     let lane_done = async |lane: &str| {
         if !judging.gate.bless {
             conformance::judge(&gate, &output_dir, &run.finished(), |cell| {
@@ -174,8 +216,7 @@ async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
         conformance::judge(&gate, &output_dir, &finished, |_| true).await;
     }
     if ran.is_some() {
-        let page = write_reports(&results, &output_dir, |cell| cells.contains(cell))?;
-        events::note(format!("the report is in {}", page.display()));
+        write_reports(&results, &output_dir, |cell| cells.contains(cell))?;
     }
     Ok(())
 }
@@ -294,18 +335,18 @@ async fn gate_saved(GateArgs { lane, judging }: &GateArgs, workspace: &Workspace
     gate.check_files(cells.iter().map(Cell::baseline_file))
         .await?;
 
-    let finished: BTreeMap<_, _> = cells
-        .iter()
-        .filter_map(|cell| Some((cell.clone(), events::or_report(results.read(cell))?)))
-        .collect();
-    finished.values().for_each(describe);
+    report_in(&output_dir);
+    let finished = read_saved(&results, &cells);
     let all_were_checked = conformance::report_refused_targets(&cells, &finished);
     if judging.gate.bless {
         let is_complete = all_were_checked && cells.iter().all(|cell| finished.contains_key(cell));
         conformance::bless(&gate, &finished, is_complete).await;
     }
     conformance::judge(&gate, &output_dir, &finished, |_| true).await;
-    Ok(())
+    if finished.is_empty() {
+        return Ok(());
+    }
+    write_reports(&results, &output_dir, |cell| cells.contains(cell))
 }
 
 /// Says what saved results hold for.

@@ -45,6 +45,16 @@ const PENDING: &str = "json-schema-2020-12 server-sse-polling http-header-valida
 
 /// It waits as little as half a second for a reply, and fails a check if none has come.
 pub const HURRIED: &str = "server-stateless";
+/// Its checks that have such a deadline.
+pub const HURRIED_CHECKS: [&str; 7] = [
+    "sep-2575-http-server-no-independent-requests-on-stream",
+    "sep-2575-server-no-log-without-loglevel",
+    "sep-2575-server-sends-subscription-ack",
+    "sep-2575-server-tags-subscription-id",
+    "sep-2575-server-honors-notification-filter",
+    "sep-2575-server-sends-prompts-list-changed-on-subscription",
+    "sep-2575-server-sends-tools-list-changed-on-subscription",
+];
 
 /// Scenarios that the error for an unknown tool satisfies, and the tools that they mean to call.
 pub const PASSED_BY_AN_UNKNOWN_TOOL: [(&str, &str); 4] = [

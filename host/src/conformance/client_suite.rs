@@ -15,8 +15,8 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use super::matrix::Cell;
 use super::run::Run;
-use super::runner;
 use super::saved::{Evidence, OFFICIAL, scenario_of};
+use super::{runner, traces};
 use crate::error::{Context, Result, failure};
 use crate::files::{self, MIB};
 use crate::lane::Backend;
@@ -24,8 +24,10 @@ use crate::output::progress;
 use crate::process::Process;
 use crate::stack::Stack;
 use crate::target::DEFAULT_TIMEOUT;
+use crate::trace::{Joiner, Transcript};
 use wire::layer::Traffic;
 use wire::relay::Relay;
+use wire::trace::Trace;
 use wire::{Endpoint, List, Session, http};
 
 const CALLBACK: &str = "CF_DRIVER_CALLBACK";
@@ -88,12 +90,15 @@ impl Suite<'_> {
         let _turn = self.run.runner.turn().await;
         let tools = self.tools(scenario).await?;
         let folder = self.run.results.unfinished_folder(self.cell);
+        let sent = Trace::default();
+        let forwarded = Trace::default();
         let calling = async |server: Endpoint, context: Value| {
             // The runner fails checks for a client that never came. The relay sees whether it did.
             let relay = Relay::start_at(
                 self.stack.callback_address().await?,
                 server,
                 self.cell.revision.clone(),
+                &forwarded,
             )?;
             let calls = calls(scenario, &context);
             let backend = Backend {
@@ -101,7 +106,7 @@ impl Suite<'_> {
                 tools: json!(with_unlisted(&tools, &calls)).to_string(),
             };
             let mut session = Session::new(
-                self.stack.route_to(backend).await?,
+                self.stack.route_to(backend).await?.traced(&sent),
                 self.cell.revision.clone(),
             );
             session.conversation.learn_tools(&tools);
@@ -117,6 +122,13 @@ impl Suite<'_> {
             Ok((relay.traffic()?, failed_call))
         };
         let (traffic, failed_call) = self.drive(scenario, &folder, calling).await?;
+        let mut transcript = Transcript::of(sent.entries());
+        let joiner = Joiner::new(sent.entries(), forwarded.entries());
+        for roundtrip in &mut transcript.roundtrips {
+            roundtrip.backend = joiner.join(&roundtrip.client);
+        }
+        traces::write(&folder, self.cell, scenario, &transcript)?;
+
         match failed_call {
             answer if !traffic.has_answer() => Err(failure!(
                 "the gateway never called the server of {scenario}. {}",

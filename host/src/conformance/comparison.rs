@@ -2,17 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
-
 use super::coverage;
 use super::matrix::{Cell, Direction};
 use super::results::Results;
-use super::saved::{Saved, SpecLink};
+use super::saved::{REFUSAL, Saved, SpecLink};
 use crate::check::Status;
 use crate::lane::DIRECT_LANE;
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
     Compliant,
     Warning,
@@ -45,7 +42,6 @@ impl Outcome {
     }
 }
 
-#[derive(Serialize)]
 pub struct Comparison {
     pub position: String,
     pub direction: Direction,
@@ -53,31 +49,29 @@ pub struct Comparison {
     pub scenarios: Vec<Scenario>,
 }
 
-#[derive(Serialize)]
 pub struct Lane {
     pub title: String,
     is_direct: bool,
+    is_refused: bool,
+    row_prefix: String,
     pub versions: BTreeMap<String, String>,
     /// Why it has no outcomes of its own.
     pub remark: Option<String>,
 }
 
-#[derive(Serialize)]
 pub struct Scenario {
     pub name: String,
     pub outcomes: Vec<Outcome>,
     pub class: String,
-    pub findings: Vec<Finding>,
     pub links: BTreeSet<SpecLink>,
 }
 
-#[derive(Serialize)]
-pub struct Finding {
-    lane: String,
-    check: String,
-    status: &'static str,
-    message: String,
-    links: BTreeSet<SpecLink>,
+impl Lane {
+    /// A lane that refused the revision has one row, which stands for every scenario.
+    pub fn row_name(&self, scenario: &str) -> String {
+        let scenario = if self.is_refused { REFUSAL } else { scenario };
+        format!("{}{scenario}", self.row_prefix)
+    }
 }
 
 impl Comparison {
@@ -107,6 +101,8 @@ impl Comparison {
             Lane {
                 title: results.title(&cell.lane),
                 is_direct: cell.lane == DIRECT_LANE,
+                is_refused: saved.as_ref().is_some_and(Saved::is_refused),
+                row_prefix: cell.row_name(""),
                 versions: evidence.versions,
                 remark,
             }
@@ -132,42 +128,21 @@ impl Scenario {
             .iter()
             .map(|saved| outcome(name, saved.as_ref()))
             .collect();
-        let mut findings = Vec::new();
         let mut links = BTreeSet::new();
-        for (lane, saved) in lanes
-            .iter()
-            .zip(saved)
-            .filter_map(|(lane, saved)| Some((lane, saved.as_ref()?)))
-        {
-            for check in saved
-                .checks
-                .iter()
-                .filter(|check| check.id.scenario == name)
-            {
-                let known = saved.links.get(&check.id).into_iter().flatten();
-                let own: BTreeSet<_> = known
-                    .filter(|link| link.web_url().is_some())
-                    .cloned()
-                    .collect();
-                links.extend(own.clone());
-                if check.status.is_finding() {
-                    let lane = lane.title.clone();
-                    let status = check.status.word();
-                    findings.push(Finding {
-                        lane,
-                        check: check.id.check.clone(),
-                        status,
-                        message: check.detail.clone(),
-                        links: own,
-                    });
-                }
+        for (id, known) in saved.iter().flatten().flat_map(|saved| &saved.links) {
+            if id.scenario == name {
+                links.extend(
+                    known
+                        .iter()
+                        .filter(|link| link.web_url().is_some())
+                        .cloned(),
+                );
             }
         }
         Self {
             name: name.into(),
             class: class(lanes, &outcomes),
             outcomes,
-            findings,
             links,
         }
     }
@@ -249,6 +224,8 @@ mod tests {
         let lanes = ["direct", "a", "b"].map(|title| Lane {
             title: title.into(),
             is_direct: title == "direct",
+            is_refused: false,
+            row_prefix: String::new(),
             versions: BTreeMap::new(),
             remark: None,
         });

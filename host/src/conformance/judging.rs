@@ -7,9 +7,9 @@ use serde::Serialize;
 use wire::{Revision, redact};
 
 use super::catalog::Catalog;
-use super::coverage;
 use super::matrix::{Cell, Direction};
 use super::saved::{REFUSAL, Saved};
+use super::{coverage, traces};
 use crate::baseline::{Entry, Judgement, Reporting};
 use crate::error::{Result, failure};
 use crate::fixture::Era;
@@ -69,7 +69,32 @@ fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
         is_refused: saved.is_refused(),
         selected: (!is_whole).then_some(selected),
         versions: saved.versions(),
+        details: BTreeMap::new(),
+        command: saved
+            .evidence
+            .as_ref()
+            .and_then(|evidence| evidence.command.clone()),
     })
+}
+
+fn subject_with_traces(saved: &Saved, finished: &Finished) -> Result<Subject> {
+    Ok(Subject {
+        details: traces::read(saved),
+        ..subject(saved, finished)?
+    })
+}
+
+/// A report has whatever can be judged, and says why the rest cannot.
+pub async fn judge_for_report(gate: &Gate<'_>, finished: &Finished) {
+    for saved in finished.values() {
+        let judging = async {
+            let mut subject = subject_with_traces(saved, finished)?;
+            gate.judge(&mut subject, !saved.is_refused()).await
+        };
+        if let Err(error) = judging.await {
+            events::note(error.message);
+        }
+    }
 }
 
 /// Reports the rows of those finished cells that `wanted` picks.
@@ -81,9 +106,8 @@ pub async fn judge(
 ) {
     for saved in finished.values().filter(|saved| wanted(&saved.cell)) {
         let judging = async {
-            let (judgement, expected) = gate
-                .judge(&subject(saved, finished)?, !saved.is_refused())
-                .await?;
+            let mut subject = subject_with_traces(saved, finished)?;
+            let (judgement, expected) = gate.judge(&mut subject, !saved.is_refused()).await?;
             write_comparison(output_dir, saved, judgement, &expected)
         };
         events::or_report(judging.await);

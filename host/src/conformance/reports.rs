@@ -1,24 +1,22 @@
-//! The comparisons as Markdown and HTML. The same results always give the same bytes.
+//! The comparisons, as Markdown and as the report's matrix. The same results always give the same bytes.
 
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use minijinja::value::Serde;
-
-use super::comparison::{Comparison, Outcome};
+use super::comparison::{Comparison, Lane, Outcome, Scenario};
 use super::matrix::{Cell, Direction};
 use super::results::Results;
-use crate::error::{Context, Result, failure};
+use crate::error::{Result, failure};
+use crate::events::{self, Event, Matrix, MatrixColumn, MatrixLine};
+use crate::files;
 use crate::output::text::markdown;
-use crate::{files, output};
 
-/// Writes the reports for those saved cells that `wanted` picks, and gives the page's path.
+/// Compares those saved cells that `wanted` picks.
 pub fn write_reports(
     results: &Results,
     output_dir: &Path,
     wanted: impl Fn(&Cell) -> bool,
-) -> Result<PathBuf> {
+) -> Result<()> {
     let mut cells = results.cells()?;
     cells.retain(wanted);
     cells.sort();
@@ -42,28 +40,41 @@ pub fn write_reports(
             document(comparison),
         )?;
     }
-    let page = root.join("index.html");
-    files::write(
-        &page,
-        output::html::render(
-            include_str!("comparison.html"),
-            minijinja::context! { comparisons => Serde(&comparisons) },
-        )?,
-    )?;
+    let matrices = comparisons.iter().map(matrix).collect();
+    events::emit(Event::Matrices(
+        matrices,
+        comparisons.iter().map(step_summary).collect(),
+    ));
+    Ok(())
+}
 
-    if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY")
-        .filter(|path| !path.is_empty())
-        .map(PathBuf::from)
-    {
-        let summary: String = comparisons.iter().map(step_summary).collect();
-        let file = std::fs::File::options()
-            .create(true)
-            .append(true)
-            .open(&path);
-        file.and_then(|mut file| file.write_all(summary.as_bytes()))
-            .at(&path)?;
+fn title(comparison: &Comparison) -> String {
+    match comparison.direction {
+        Direction::Client => format!("{}, as a client", comparison.position),
+        Direction::Server => comparison.position.clone(),
     }
-    Ok(page)
+}
+
+fn matrix(comparison: &Comparison) -> Matrix {
+    let lanes = &comparison.lanes;
+    let column = |lane: &Lane| MatrixColumn {
+        title: lane.title.clone(),
+        remark: lane.remark.clone(),
+    };
+    let line = |scenario: &Scenario| MatrixLine {
+        scenario: scenario.name.clone(),
+        rows: lanes
+            .iter()
+            .map(|lane| lane.row_name(&scenario.name))
+            .collect(),
+        blame: scenario.class.clone(),
+    };
+    Matrix {
+        title: title(comparison),
+        suite: comparison.position.clone(),
+        columns: lanes.iter().map(column).collect(),
+        lines: comparison.scenarios.iter().map(line).collect(),
+    }
 }
 
 fn document(comparison: &Comparison) -> String {
@@ -93,15 +104,10 @@ fn document(comparison: &Comparison) -> String {
 }
 
 fn step_summary(comparison: &Comparison) -> String {
-    let side = if comparison.direction == Direction::Client {
-        ", as a client"
-    } else {
-        ""
-    };
     let failing = scenarios(comparison, |outcomes| outcomes.contains(&Outcome::Failure));
     format!(
-        "## MCP conformance: {}{side}\n\n{}\n{failing}\n",
-        comparison.position,
+        "## MCP conformance: {}\n\n{}\n{failing}\n",
+        title(comparison),
         outcomes(comparison)
     )
 }

@@ -141,7 +141,10 @@ impl<'a> Results<'a> {
         files::write(&folder.join("complete"), MARKER)?;
         files::remove(&self.folder(cell))?;
         std::fs::rename(&folder, self.folder(cell)).at(&folder)?;
-        Ok(saved)
+        Ok(Saved {
+            folder: self.folder(cell),
+            ..saved
+        })
     }
 
     /// Notes how the set-up of each lane in a position went.

@@ -19,6 +19,7 @@ use crate::events;
 use crate::events::{Row, Verdict};
 use crate::fixture::Era;
 use crate::gate::RUNNER_PART;
+use crate::invocation::Invocation;
 use crate::lane::DIRECT_LANE;
 use crate::target::Target;
 use wire::{Endpoint, Revision};
@@ -27,6 +28,7 @@ pub struct Run<'a> {
     pub(super) results: &'a Results<'a>,
     pub(super) selection: &'a Selection,
     pub(super) runner: Runner,
+    invocation: &'a Invocation,
     finished: RefCell<BTreeMap<Cell, Saved>>,
     setup_logs: RefCell<BTreeMap<String, String>>,
 }
@@ -39,11 +41,17 @@ struct Seat {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(results: &'a Results<'a>, selection: &'a Selection, runner: Runner) -> Self {
+    pub fn new(
+        results: &'a Results<'a>,
+        selection: &'a Selection,
+        runner: Runner,
+        invocation: &'a Invocation,
+    ) -> Self {
         Self {
             results,
             selection,
             runner,
+            invocation,
             finished: RefCell::default(),
             setup_logs: RefCell::default(),
         }
@@ -217,6 +225,16 @@ impl<'a> Run<'a> {
         }
     }
 
+    fn command_for(&self, target: &Target, cell: &Cell) -> String {
+        let changes = [
+            ("lane", target.stack().map(|stack| stack.spec.name())),
+            ("client-era", None),
+            ("client-version", Some(cell.revision.as_str())),
+            ("server-era", Some(cell.era.name())),
+        ];
+        self.invocation.again("conformance run", &changes)
+    }
+
     async fn conclude(
         &self,
         target: &Target,
@@ -245,6 +263,7 @@ impl<'a> Run<'a> {
                     scenarios: self.selection.scenarios.clone(),
                     versions,
                     tested: target.facts(),
+                    command: Some(self.command_for(target, cell)),
                     ..evidence
                 },
             )

@@ -1,7 +1,7 @@
 //! One suite's checks, read from the runner's files and held to what else is known of the run.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,8 @@ use crate::stack::FIXTURE;
 /// The scenario of the one check that stands for a refused revision.
 pub const REFUSAL: &str = "protocol-revision";
 pub const OFFICIAL: &str = "official";
-const CHECKS_LIMIT: usize = 8 * MIB;
+pub const CHECKS: &str = "checks.json";
+pub const CHECKS_LIMIT: usize = 8 * MIB;
 const DETAIL_LIMIT: usize = 4000;
 /// As in `-2026-01-02T03-04-05-006Z`.
 const STAMP_SHAPE: &str = "-0000-00-00T00-00-00-000Z";
@@ -49,6 +50,9 @@ pub struct Evidence {
     /// Of the parts under test.
     pub versions: BTreeMap<String, String>,
     pub tested: BTreeMap<String, String>,
+    /// A command that runs this suite again.
+    #[serde(default)]
+    pub command: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -74,6 +78,7 @@ pub struct SpecLink {
 #[derive(Clone)]
 pub struct Saved {
     pub cell: Cell,
+    pub folder: PathBuf,
     /// The runner's package and version.
     pub runner: String,
     /// All the scenarios that it has for the cell.
@@ -143,6 +148,12 @@ pub fn stamp_of(time: SystemTime) -> String {
     format!("-{}", humantime::format_rfc3339_millis(time)).replace([':', '.'], "-")
 }
 
+pub fn time_of(stamp: &str) -> Option<SystemTime> {
+    let (date, time) = stamp.strip_prefix('-')?.split_once('T')?;
+    let time = time.replacen('-', ":", 2).replace('-', ".");
+    humantime::parse_rfc3339(&format!("{date}T{time}")).ok()
+}
+
 pub fn read_checks(
     cell: &Cell,
     folder: &Path,
@@ -160,6 +171,7 @@ pub fn read_checks(
     });
     let saved = Saved {
         cell: cell.clone(),
+        folder: folder.into(),
         runner: runner.into(),
         listed,
         checks: Vec::new(),
@@ -210,7 +222,7 @@ impl Reader<'_> {
                     &format!("{scenario} is recorded twice, or is not in this suite"),
                 ));
             }
-            self.read_scenario(scenario, &path.join("checks.json"))?;
+            self.read_scenario(scenario, &path.join(CHECKS))?;
         }
         if !awaited.is_empty() {
             return Err(self.error(

@@ -1,21 +1,23 @@
 //! One suite against a server, with the evidence that the server was there throughout.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use wire::layer::Traffic;
-use wire::relay::Relay;
+use wire::relay::{ListenAddress, Relay};
 use wire::survey::{self, Health};
 use wire::{ABSENT, Answer, Endpoint, Session};
 
 use super::matrix::Cell;
 use super::run::Run;
-use super::saved::{Evidence, OFFICIAL, scenario_of, stamp_of};
-use super::{catalog, runner};
+use super::saved::{CHECKS, CHECKS_LIMIT, Evidence, OFFICIAL, REFUSAL, scenario_of, stamp_of};
+use super::{catalog, runner, traces};
 use crate::error::{Result, failure};
 use crate::output::progress;
 use crate::process::Process;
 use crate::target::{Death, Target};
+use crate::trace::Watch;
 use crate::{files, tools};
 
 pub async fn run(
@@ -24,16 +26,23 @@ pub async fn run(
     cell: &Cell,
     endpoint: &Endpoint,
 ) -> Result<Evidence> {
+    let folder = run.results.unfinished_folder(cell);
+    let watch = target.watch().await;
     let greeting = match survey::health(endpoint, &cell.revision).await? {
         Health::Speaks(greeting) => greeting,
         Health::Refuses(answer) => {
+            // The survey tries every revision, and the row is about this one.
+            let mut session =
+                Session::new(endpoint.clone().traced(&watch.trace), cell.revision.clone());
+            session.handshake().await?;
+            session.close().await;
+            traces::write(&folder, cell, REFUSAL, &watch.transcript(&[]).await)?;
             return Ok(Evidence {
                 refused: Some(answer),
                 ..Evidence::default()
             });
         }
     };
-    let folder = run.results.unfinished_folder(cell);
     let scenarios = run.selection.scenarios_of(cell);
     let absent_tools = absent_tools(endpoint, cell, &scenarios).await;
 
@@ -49,13 +58,14 @@ pub async fn run(
             .collect(),
     };
     let has_one_start = starts.len() == 1;
-    let suite = through_relay(run, cell, endpoint, &starts, has_one_start);
+    let suite = through_relay(run, cell, endpoint, &watch, &starts, has_one_start);
     let mut traffic = progress::step(&format!("Run {cell}"), suite).await?;
     drop(turn);
     let has_died = target.deaths(false).await.len() > earlier_deaths;
     if traffic.abandoned > 0 && scenarios.contains(catalog::HURRIED) && !has_died {
-        traffic.add(repeat_hurried(run, cell, endpoint).await?);
+        traffic.add(repeat_hurried(run, cell, endpoint, &watch).await?);
     }
+    traces::write_suite(&folder, cell, &watch).await?;
     let deaths = target.deaths(false).await.split_off(earlier_deaths);
 
     let mut started = BTreeMap::new();
@@ -99,17 +109,61 @@ fn running_at<'a>(death: &Death, started: &'a BTreeMap<String, String>) -> Optio
 
 /// Our other suites can take enough of the machine to make a sound reply late, so the scenario
 /// gets another try without them.
-async fn repeat_hurried(run: &Run<'_>, cell: &Cell, endpoint: &Endpoint) -> Result<Traffic> {
-    let results = run.results.unfinished_folder(cell).join(OFFICIAL);
-    for (name, path) in files::entries(&results)? {
-        if scenario_of(&name, cell.direction).is_some_and(|(own, _)| own == catalog::HURRIED) {
-            files::remove(&path)?;
-        }
-    }
+async fn repeat_hurried(
+    run: &Run<'_>,
+    cell: &Cell,
+    endpoint: &Endpoint,
+    watch: &Watch,
+) -> Result<Traffic> {
+    let folder = hurried_folder(run, cell)?;
+    let first: Vec<Value> = files::read_json(&folder.join(CHECKS), CHECKS_LIMIT)?;
+    files::remove(&folder)?;
+
     let _turn = run.runner.sole_turn().await;
     let starts = [["--scenario", catalog::HURRIED]];
     let title = format!("Repeat {} of {cell}, as a reply was late", catalog::HURRIED);
-    progress::step(&title, through_relay(run, cell, endpoint, &starts, false)).await
+    let traffic = progress::step(
+        &title,
+        through_relay(run, cell, endpoint, watch, &starts, false),
+    )
+    .await?;
+
+    let file = hurried_folder(run, cell)?.join(CHECKS);
+    let second = files::read_json(&file, CHECKS_LIMIT)?;
+    files::write(&file, files::json(&with_lasting_findings(second, first)))?;
+    Ok(traffic)
+}
+
+fn hurried_folder(run: &Run<'_>, cell: &Cell) -> Result<PathBuf> {
+    let folders = files::entries(&run.results.unfinished_folder(cell).join(OFFICIAL))?;
+    let is_hurried = |name: &str| {
+        scenario_of(name, cell.direction).is_some_and(|(own, _)| own == catalog::HURRIED)
+    };
+    let found = folders.into_iter().find(|(name, _)| is_hurried(name));
+    found
+        .map(|(_, path)| path)
+        .ok_or_else(|| failure!("the runner has left no results of {}", catalog::HURRIED))
+}
+
+/// A finding that no deadline can have caused stands, even if the second try does not meet it.
+fn with_lasting_findings(mut second: Vec<Value>, first: Vec<Value>) -> Vec<Value> {
+    let is_finding = |check: &Value| check["status"] == "FAILURE" || check["status"] == "WARNING";
+    for finding in first.into_iter().filter(is_finding) {
+        let is_same =
+            |check: &Value| check["id"] == finding["id"] && check["name"] == finding["name"];
+        let is_hurried = catalog::HURRIED_CHECKS
+            .iter()
+            .any(|id| finding["id"] == *id);
+        if !is_hurried
+            && !second
+                .iter()
+                .any(|check| is_same(check) && is_finding(check))
+        {
+            second.retain(|check| !is_same(check));
+            second.push(finding);
+        }
+    }
+    second
 }
 
 /// Starts the runner with each pair of arguments in turn.
@@ -117,11 +171,17 @@ async fn through_relay(
     run: &Run<'_>,
     cell: &Cell,
     endpoint: &Endpoint,
+    watch: &Watch,
     starts: &[[&str; 2]],
     has_one_log: bool,
 ) -> Result<Traffic> {
     let folder = &run.results.unfinished_folder(cell);
-    let relay = Relay::start(endpoint.clone(), cell.revision.clone())?;
+    let relay = Relay::start_at(
+        ListenAddress::loopback(),
+        endpoint.clone(),
+        cell.revision.clone(),
+        &watch.trace,
+    )?;
     for arguments in starts {
         let mut command = run.runner.command(cell, folder).await?;
         command.args(arguments);
@@ -213,4 +273,17 @@ async fn answer_for(session: &mut Session, tool: &str) -> Option<String> {
         return None;
     };
     Some(String::from_utf8_lossy(answer).replace(tool, ""))
+}
+
+#[test]
+fn a_second_try_excuses_only_a_check_with_a_deadline() {
+    let checks = |status: &str| {
+        let ids = [catalog::HURRIED_CHECKS[0], "another"];
+        Vec::from(ids.map(|id| json!({ "id": id, "status": status })))
+    };
+    let merged = with_lasting_findings(checks("SUCCESS"), checks("FAILURE"));
+    assert_eq!(
+        merged,
+        [checks("SUCCESS").remove(0), checks("FAILURE").remove(1)]
+    );
 }
