@@ -26,6 +26,10 @@ Json = Any
 PLAN: Json = json.loads("{}")
 BACK_OFF_SECONDS = 0.05
 LINGER_SECONDS = 0.2
+SAMPLES_OF_EACH_CAUSE = 3
+CAUSE_LIMIT = 10
+SAMPLE_LIMIT = 100
+SAMPLE_BYTES = 64 * 1024
 
 # The judge's kinds of flaw.
 NO_RESPONSE = "no response with the request's id"
@@ -43,6 +47,8 @@ SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 # This process's own figures, and on the master those of each worker.
 OWN = {"setup_requests": 0, "retries": 0, "began": 0.0, "stopped": 0.0, "cpu_before": 0.0}
 WORKERS: dict[str, Json] = {}
+# A few failed requests of each cause.
+SAMPLES: dict[str, list[Json]] = {}
 
 
 class Fault(Exception):
@@ -289,11 +295,13 @@ class McpUser(User):
         headers = message["headers"] | self.credential | self.session
         if not body:
             del headers["content-type"]
+        self.last_sent, self.last_reply, self.last_body = (time.time(), message, body), None, b""
         try:
             with (
                 gevent.Timeout(PLAN["timeout"], Fault("timed out")),
                 self.http.request(method, self.path, body.encode(), headers) as reply,
             ):
+                self.last_reply = reply
                 return reply, self.read_response(reply)
         except Fault:
             raise
@@ -308,7 +316,9 @@ class McpUser(User):
         is_stream = kind == "text/event-stream"
         if not is_stream:
             return self.read_body(reply, kind)
-        for message in map(message_in, messages_in(reply)):
+        for data in messages_in(reply):
+            self.last_body = data
+            message = message_in(data)
             if "method" in message and "id" in message:
                 self.answer(message)
             elif self.is_response(message):
@@ -322,7 +332,7 @@ class McpUser(User):
         return None
 
     def read_body(self, reply: Any, kind: str) -> Json:
-        body = reply.read()
+        body = self.last_body = reply.read()
         self.answered_at = time.perf_counter()
         if kind != "application/json" or not body:
             return None
@@ -391,6 +401,25 @@ class McpUser(User):
         reply, _ = self.send("POST", message, message["open_body"] + "}")
         return int(reply.status_code)
 
+    def keep_sample(self, cause: str) -> None:
+        if len(SAMPLES.get(cause, [])) == SAMPLES_OF_EACH_CAUSE or (cause not in SAMPLES and len(SAMPLES) == CAUSE_LIMIT):
+            return
+        started, message, body = self.last_sent
+        reply = self.last_reply
+        # A cut could go through a secret, which only cf-integration can recognise.
+        is_short = len(self.last_body) <= SAMPLE_BYTES
+        sample = {
+            "cause": cause,
+            "started": started,
+            "seconds": time.time() - started,
+            "headers": message["headers"] | self.session,
+            "body": body,
+            "status": 0 if reply is None else reply.status_code,
+            "reply_headers": {} if reply is None else dict(reply.items()),
+            "reply_body": self.last_body.decode(errors="replace") if is_short else "[… too long to keep …]",
+        }
+        SAMPLES.setdefault(cause, []).append(sample)
+
     @task
     def call(self) -> None:
         name, millis, size, fault = "MCP initialize", None, 0, None
@@ -406,6 +435,7 @@ class McpUser(User):
             millis, size = (self.answered_at - began) * 1000, reply.content_length or 0
         except Fault as error:
             fault = error
+            self.keep_sample(str(error))
         events.request.fire(request_type="POST", name=name, response_time=millis, response_length=size, exception=fault)
 
 
@@ -417,6 +447,7 @@ def own_figures() -> Json:
         "retries": OWN["retries"],
         "cpu_seconds": cpu_seconds,
         "busy": busy,
+        "samples": [sample for samples in SAMPLES.values() for sample in samples] if OWN["stopped"] else [],
     }
 
 
@@ -467,6 +498,7 @@ def write_ending(**_: Any) -> None:
         "cpu_seconds": sum(own["cpu_seconds"] for own in figures),
         "busy": max(own["busy"] for own in figures),
         "workers": sum(own["final"] for own in figures),
+        "samples": [sample for own in figures for sample in own["samples"]][:SAMPLE_LIMIT],
     }
     Path("ending.json").write_text(json.dumps(ending))
 

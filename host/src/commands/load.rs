@@ -261,6 +261,7 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
         auditor: &auditor(workspace)?,
         thresholds: args.thresholds.resolve(),
     };
+    events::report_in(settings.reports_dir().join("load"));
     let root = args.root_folder(settings);
     let folder_of = |target: &Target| {
         let manifest = target.stack().map(|stack| &stack.spec.plugin.manifest);

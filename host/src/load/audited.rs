@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::events::{Row, Verdict};
 use crate::plugin::{self, Plugin};
 use crate::statistics::{Figures, Statistics, Thresholds};
+use crate::trace::Transcript;
 
 /// Above this, a worker had so little time to spare that requests queued inside it.
 const SATURATED: f64 = 0.85;
@@ -53,6 +54,16 @@ impl Audited {
             record,
             capacity: None,
         })
+    }
+
+    /// Puts them on the row about failures, or else on the first that failed.
+    pub fn show_samples(&mut self, samples: Transcript) {
+        let rows = &mut self.rows;
+        let about_failures = rows.iter().position(|row| row.name == "failures");
+        let position = about_failures.or(rows.iter().position(|row| row.verdict.is_failure()));
+        if let Some(position) = position {
+            rows[position].details = Arc::new(samples.into());
+        }
     }
 
     pub fn passed(&self) -> bool {

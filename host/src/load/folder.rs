@@ -11,6 +11,7 @@ use crate::error::{Context, Result, failure, usage};
 use crate::files::{self, MIB};
 use crate::lock::Lock;
 use crate::statistics::StatisticsFile;
+use crate::trace::{Transcript, har};
 
 pub const STATS: &str = "locust_stats.csv";
 pub const HISTORY: &str = "locust_stats_history.csv";
@@ -19,10 +20,12 @@ pub const EXCEPTIONS: &str = "locust_exceptions.csv";
 pub const LOCUST_LOG: &str = "locust.log";
 pub const LOCUST_PAGE: &str = "locust_report.html";
 pub const PAGE: &str = "report.html";
+const SAMPLES: &str = "failures.har";
 const RECORD: &str = "run.json";
 /// All that a run may write. Whatever else is in the folder is the user's.
-const OWN_FILES: [&str; 9] = [
+const OWN_FILES: [&str; 10] = [
     RECORD,
+    SAMPLES,
     STATS,
     HISTORY,
     FAILURES,
@@ -88,6 +91,13 @@ impl RunFolder {
             self.mark_as_cut_short()?;
         }
         files::write(&self.0.join(RECORD), files::json(record))
+    }
+
+    pub fn write_samples(&self, failures: &Transcript) -> Result<()> {
+        if failures.roundtrips.is_empty() {
+            return Ok(());
+        }
+        har::write(&self.0.join(SAMPLES), "failures", failures)
     }
 
     /// In Locust's own files too, since they may be passed on without the record.

@@ -9,6 +9,7 @@ mod locust;
 mod native;
 mod page;
 mod record;
+mod samples;
 mod script;
 mod shape;
 mod workload;
@@ -20,6 +21,7 @@ pub use comparison::{Allowance, costs, differences, regressions, table};
 pub use folder::{OutputFolder, RunFolder};
 pub use page::write_page;
 use record::RunRecord;
+use samples::Samples;
 use script::Script;
 pub use shape::{Engine, Shape, ShapeArgs, ThresholdArgs, milliseconds};
 use wire::{Endpoint, FaultKind, Revision, survey};
@@ -108,18 +110,26 @@ impl Load<'_> {
             None => counted(shape.users, "user"),
         };
         let description = format!("Load {} with {pace}", target.name());
+        let samples = Arc::<Samples>::default();
         let measuring = progress::live_step(&description, async |spinner| {
             let show = |figures: &str| spinner.update(&format!("{description}: {figures}"));
             match shape.engine {
-                Engine::Native => native::run(job, &mut record, show).await,
-                Engine::Locust => locust::run(job, self.settings, &mut record, show).await,
+                Engine::Native => native::run(job, &mut record, &samples, show).await,
+                Engine::Locust => {
+                    locust::run(job, self.settings, &mut record, &samples, show).await
+                }
             }
         });
         let measured = measuring.await;
         record.complete = measured.is_ok() && !wind_down.is_asked();
-        folder.finish(&record).and(measured)?;
+        let failures = samples.transcript();
+        let finished = folder
+            .finish(&record)
+            .and_then(|()| folder.write_samples(&failures));
+        finished.and(measured)?;
 
-        let audited = Audited::of(target.name(), folder, self.auditor, self.thresholds).await?;
+        let mut audited = Audited::of(target.name(), folder, self.auditor, self.thresholds).await?;
+        audited.show_samples(failures);
         // Whatever a plugin says, these are not passes.
         if audited.passed() && (!record.complete || record.successes == 0) {
             return Err(failure!(

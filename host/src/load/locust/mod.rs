@@ -1,6 +1,7 @@
 //! Real Locust, on requests that the host has prepared.
 
 mod plan;
+mod sample;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
@@ -13,9 +14,11 @@ use serde_json::json;
 use tempfile::TempDir;
 use tokio::process::Command;
 
+use self::sample::Sample;
 use super::Job;
 use super::folder::{LOCUST_LOG, LOCUST_PAGE};
 use super::record::RunRecord;
+use super::samples::Samples;
 use crate::error::{Context, Result, failure, usage};
 use crate::files::{self, MIB};
 use crate::lane::PythonPackage;
@@ -42,6 +45,9 @@ struct Ending {
     cpu_seconds: f64,
     busy: f64,
     workers: usize,
+    /// A locustfile of the user's own may have none.
+    #[serde(default)]
+    samples: Vec<Sample>,
 }
 
 struct Locust<'a> {
@@ -70,6 +76,7 @@ pub(super) async fn run(
     job: &Job<'_>,
     settings: &Settings,
     record: &mut RunRecord,
+    samples: &Samples,
     show: impl Fn(&str),
 ) -> Result<()> {
     let locust = Locust::prepare(job, settings).await?;
@@ -89,8 +96,11 @@ pub(super) async fn run(
     let status = locust.wait_for(&master, show).await?;
     drop(workers);
 
-    let ending: Ending = files::read_json(&locust.scratch.path().join("ending.json"), MIB)
+    let ending: Ending = files::read_json(&locust.scratch.path().join("ending.json"), 64 * MIB)
         .map_err(|_| master.failure(format!("did not finish a run ({status})")))?;
+    for sample in &ending.samples {
+        samples.offer(&sample.cause, || sample.recording(&job.script.endpoint));
+    }
     record.seconds = ending.seconds;
     record.successes = ending.successes;
     record.setup_requests = ending.setup_requests;

@@ -26,7 +26,7 @@ const LINGER: Duration = Duration::from_millis(200);
 pub struct Route {
     connector: Connector,
     label: String,
-    uri: Uri,
+    pub uri: Uri,
     path: Uri,
     /// The credential, and `Host`.
     headers: HeaderMap,

@@ -16,19 +16,25 @@ use worker::Worker;
 
 use super::Job;
 use super::record::RunRecord;
+use super::samples::Samples;
 use crate::error::{Context, Result, failure};
 use crate::process::Group;
 
 const POLL: Duration = Duration::from_millis(20);
 
-pub(super) async fn run(job: &Job<'_>, record: &mut RunRecord, show: impl Fn(&str)) -> Result<()> {
+pub(super) async fn run(
+    job: &Job<'_>,
+    record: &mut RunRecord,
+    samples: &Arc<Samples>,
+    show: impl Fn(&str),
+) -> Result<()> {
     let Job {
         script,
         shape,
         folder,
         wind_down,
     } = job;
-    let plan = Arc::new(Plan::new(script, shape)?);
+    let plan = Arc::new(Plan::new(script, shape, samples.clone())?);
     let mut statistics = Statistics::create(folder.path(), &plan.row_names)?;
     let own = Group::of(std::process::id());
     let cpu_before = own.cpu_time().unwrap_or_default();

@@ -1,6 +1,6 @@
 //! What all the workers share.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use rand::distr::Distribution;
@@ -14,6 +14,7 @@ use super::connection::{Connection, Route};
 use crate::error::{Context, Result};
 use crate::load::Shape;
 use crate::load::call::{Call, Cause};
+use crate::load::samples::Samples;
 use crate::load::script::{Opening, Script};
 
 pub struct Plan {
@@ -27,6 +28,8 @@ pub struct Plan {
     pub row_names: Vec<String>,
     pub started: OnceLock<Instant>,
     pub failed_reply: OnceLock<String>,
+    pub samples: Arc<Samples>,
+    pub is_logged: bool,
     /// A fault of this machine's, which ends the run and is never counted as the target's.
     pub own_fault: OnceLock<Fault>,
     pub abandon: CancellationToken,
@@ -43,7 +46,7 @@ pub struct Step {
 }
 
 impl Plan {
-    pub fn new(script: &Script, shape: &Shape) -> Result<Self> {
+    pub fn new(script: &Script, shape: &Shape, samples: Arc<Samples>) -> Result<Self> {
         let route = Route::new(&script.endpoint)?;
         let mut row_names = Vec::new();
         let mut steps = Vec::new();
@@ -81,6 +84,8 @@ impl Plan {
             row_names,
             started: OnceLock::new(),
             failed_reply: OnceLock::new(),
+            samples,
+            is_logged: wire::trace::is_logged(),
             own_fault: OnceLock::new(),
             abandon: CancellationToken::new(),
             all_ready: Barrier::new(shape.workers),

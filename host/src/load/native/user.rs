@@ -11,6 +11,7 @@ use serde_json::Value;
 use tokio::time::{Sleep, sleep, sleep_until};
 use wire::http::{HeaderMap, HeaderValue, Method, Request, StatusCode, header};
 use wire::layer::EarlyForbidden;
+use wire::trace::{self, Recording};
 use wire::{Answer, FaultKind, Message, Outcome, Reply, SESSION_ID, response_to};
 
 use super::connection::Connection;
@@ -115,15 +116,19 @@ impl User {
         } else {
             Duration::ZERO
         };
-        let judged = match sent {
-            Ok(reply) => self.judge(step, &reply).map(|()| reply.size()),
+        let judged = match &sent {
+            Ok(reply) => self.judge(step, reply).map(|()| reply.size()),
             Err(kind) => Err(kind.label().into()),
         };
         match judged {
             Ok(size) => self
                 .tally()
                 .succeed(step.row, answered, answered - due, size),
-            Err(cause) => self.tally().fail(step.row, cause),
+            Err(cause) => {
+                let record = || self.recording(Kind::Request, &step.message, &sent, answered - due);
+                self.plan.samples.offer(&cause, record);
+                self.tally().fail(step.row, cause);
+            }
         }
         self.finish_stream().await;
 
@@ -199,17 +204,17 @@ impl User {
 
     async fn open_session(&mut self, opening: &Opening) -> Result<(), Cause> {
         self.end_session().await;
-        let reply = self
-            .send(Kind::Request, &opening.initialize, true)
-            .await
-            .map_err(FaultKind::label)?;
+        let began = Instant::now();
+        let sent = self.send(Kind::Request, &opening.initialize, true).await;
         self.finish_stream().await;
-        self.check_head(&reply, false)?;
-        self.session = reply.headers.get(SESSION_ID).cloned();
-        match self.plan.judge("initialize", &Value::Null, &reply)? {
-            Outcome::Success(_) => self.tally().setup_requests += 1,
-            other => return Err(other.label().into()),
+        if let Err(cause) = self.take_greeting(&sent) {
+            let record =
+                || self.recording(Kind::Request, &opening.initialize, &sent, began.elapsed());
+            self.plan.samples.offer(&cause, record);
+            return Err(cause);
         }
+        self.tally().setup_requests += 1;
+
         let status = self
             .send_initialized(&opening.initialized)
             .await
@@ -219,6 +224,16 @@ impl User {
         }
         self.tally().setup_requests += 1;
         Ok(())
+    }
+
+    fn take_greeting(&mut self, sent: &Result<Reply, FaultKind>) -> Result<(), Cause> {
+        let reply = sent.as_ref().map_err(|kind| kind.label())?;
+        self.check_head(reply, false)?;
+        self.session = reply.headers.get(SESSION_ID).cloned();
+        match self.plan.judge("initialize", &Value::Null, reply)? {
+            Outcome::Success(_) => Ok(()),
+            other => Err(other.label().into()),
+        }
     }
 
     async fn send_initialized(&mut self, message: &Message) -> Result<StatusCode, FaultKind> {
@@ -254,6 +269,38 @@ impl User {
         headers
     }
 
+    /// With the last id that was given out.
+    fn request(&self, kind: Kind, message: &Message) -> Request<Bytes> {
+        let mut request = Request::new(Bytes::new());
+        *request.headers_mut() = self.headers_of(message);
+        if kind == Kind::Delete {
+            *request.method_mut() = Method::DELETE;
+            request.headers_mut().remove(header::CONTENT_TYPE);
+        } else {
+            *request.method_mut() = Method::POST;
+            *request.body_mut() = message.body((kind == Kind::Request).then_some(self.last_id));
+        }
+        request
+    }
+
+    /// Of the last request. It is made again, since keeping each would cost them all.
+    fn recording(
+        &self,
+        kind: Kind,
+        message: &Message,
+        sent: &Result<Reply, FaultKind>,
+        elapsed: Duration,
+    ) -> Recording {
+        let mut request = self.request(kind, message);
+        *request.uri_mut() = self.plan.route.uri.clone();
+        let mut recording = Recording::of_past(&request, elapsed);
+        match sent {
+            Ok(reply) => recording.add_reply(reply),
+            Err(kind) => recording.add_fault(kind.label()),
+        }
+        recording
+    }
+
     /// After `was_idle`, the server may have closed the connection.
     async fn send(
         &mut self,
@@ -263,15 +310,9 @@ impl User {
     ) -> Result<Reply, FaultKind> {
         self.last_id += 1;
         let id = (kind == Kind::Request).then_some(self.last_id);
-        let mut request = Request::new(Bytes::new());
-        *request.headers_mut() = self.headers_of(message);
-        if kind == Kind::Delete {
-            *request.method_mut() = Method::DELETE;
-            request.headers_mut().remove(header::CONTENT_TYPE);
-        } else {
-            *request.method_mut() = Method::POST;
-            *request.body_mut() = message.body(id);
-        }
+        let request = self.request(kind, message);
+        let began = self.plan.is_logged.then(Instant::now);
+
         if self
             .connection
             .as_mut()
@@ -304,6 +345,12 @@ impl User {
         };
         if reply.is_err() {
             self.connection = None;
+        }
+        if let Some(began) = began {
+            let entry = self
+                .recording(kind, message, &reply, began.elapsed())
+                .masked();
+            trace::log_reply(trace::log_request(&entry), &entry);
         }
         reply
     }
