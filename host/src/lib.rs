@@ -3,15 +3,18 @@
 mod artifact;
 mod assets;
 mod baseline;
+mod browse;
 mod check;
 mod checkout;
 mod commands;
 mod conformance;
+mod details;
 mod diff;
 mod dotenv;
 mod error;
 mod events;
 mod files;
+mod filter;
 mod fingerprint;
 mod fixture;
 #[doc(hidden)]
@@ -32,6 +35,7 @@ mod stack;
 mod statistics;
 mod target;
 mod tools;
+mod trace;
 mod unsupported;
 mod workspace;
 mod yaml;
@@ -45,6 +49,7 @@ pub fn main() -> ExitCode {
     // Each load user has a connection, and the usual soft limit is about a thousand.
     let _ = rlimit::increase_nofile_limit(1 << 17);
     let cli = commands::Cli::from_arguments();
+    output::log::start(cli.verbose);
     let mut runtime = if cli.is_brief() {
         tokio::runtime::Builder::new_current_thread()
     } else {

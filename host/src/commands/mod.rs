@@ -1,5 +1,6 @@
 //! The command line.
 
+mod browse;
 mod ci;
 mod conformance;
 mod debug;
@@ -15,7 +16,7 @@ mod stack;
 
 use std::sync::{Arc, Mutex};
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::{Exit, Result};
 use crate::invocation::Invocation;
@@ -29,6 +30,9 @@ use crate::{events, interrupt};
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Log each step and what plugins print, on stderr. Twice: each request and reply too
+    #[arg(long, short, global = true, action = ArgAction::Count)]
+    pub verbose: u8,
     #[command(flatten)]
     workspace: WorkspaceArgs,
 }
@@ -36,8 +40,14 @@ pub struct Cli {
 const EXIT_CODES: &str = "Exit codes: 0 passed, 1 a check failed, 2 wrong arguments or input, \
     3 could not run, 130 or 143 interrupted.";
 
+// Only the command that runs has its options defined, which saves time at every start.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Show a target's tools, prompts and resources, or one of them with its schema
+    List(browse::ListArgs),
+    /// Call a tool, get a prompt or read a resource, and print the result
+    Call(browse::CallArgs),
     /// Check that a target works: a handshake, the tool list and one call
     #[command(visible_alias = "p")]
     Probe(probe::Args),
@@ -85,17 +95,22 @@ impl Cli {
         let matches = definition.get_matches_mut();
         let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-        cli.workspace.invocation = Invocation::new(&definition, words.collect());
+        cli.workspace.invocation = Invocation::new(&definition, &matches, words.collect());
         cli
     }
 
     /// Whether more threads would cost it more than they gain.
     pub fn is_brief(&self) -> bool {
-        matches!(self.command, Command::Probe(_))
+        matches!(
+            self.command,
+            Command::Probe(_) | Command::List(_) | Command::Call(_)
+        )
     }
 
     pub async fn run(self) -> Exit {
-        let Self { command, workspace } = self;
+        let Self {
+            command, workspace, ..
+        } = self;
         let results = command.results();
         let (name, options) = results.clone().unwrap_or_default();
         let reporter = Arc::new(Mutex::new(Reporter::new(name, options)));
@@ -145,6 +160,8 @@ impl Command {
         options.overrides.extend(self.setting());
         let workspace = || Workspace::open(&options);
         match self {
+            Self::List(args) => browse::list(&args, &workspace()?).await,
+            Self::Call(args) => browse::call(&args, &workspace()?).await,
             Self::Probe(args) => probe::run(&args, &workspace()?).await,
             Self::Scenario(command) => scenario::run(command, &workspace()?).await,
             Self::Diff(args) => diff::run(&args, &workspace()?).await,

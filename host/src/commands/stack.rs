@@ -49,6 +49,10 @@ pub enum Command {
         /// Delete the stack's data too
         #[arg(long, short)]
         volumes: bool,
+        // Takes the place of the global option, whose -v is --volumes here, as in Compose.
+        /// Log each step, on stderr
+        #[arg(long, action = clap::ArgAction::Count)]
+        verbose: u8,
     },
     /// List the services and their state. Exit 1 if one of a stack that is up has ended
     #[command(visible_alias = "s")]
@@ -155,7 +159,9 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
             }
             up(&spec, fresh).await
         }
-        Command::Down { topology, volumes } => down(workspace, &topology, volumes).await,
+        Command::Down {
+            topology, volumes, ..
+        } => down(workspace, &topology, volumes).await,
         Command::Status { topology, format } => {
             status(&*topology.running(workspace).await?, format).await
         }
