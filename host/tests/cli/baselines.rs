@@ -325,10 +325,16 @@ fn a_killed_bless_is_finished_if_it_was_committed_and_dropped_if_not() {
 fn the_report_is_rebuilt_to_the_byte() {
     let workspace = blessed();
     let mut before = workspace.files("reports");
-    before.retain(|path, _| !path.ends_with("baseline-comparison.yml"));
-    workspace
-        .run("conformance report --output-dir again")
-        .exits(0);
-    assert_eq!(workspace.files("again"), before);
+    // The page also has the notes of the command that wrote it, such as those of the bless.
+    before.retain(|path, _| path.extension().unwrap() == "md");
+    for folder in ["again", "once-more"] {
+        workspace
+            .run(&format!("conformance report --output-dir {folder}"))
+            .exits(0);
+    }
+    let mut again = workspace.files("again");
+    assert_eq!(workspace.files("once-more"), again);
+    again.retain(|path, _| !path.ends_with("index.html"));
+    assert_eq!(again, before);
     assert!(!workspace.path(".integration/secrets.env").exists());
 }

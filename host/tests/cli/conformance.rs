@@ -45,12 +45,24 @@ fn the_fixture_has_no_finding_and_jobs_change_nothing() {
                 && check["status"] == "SUCCESS")
     );
 
-    let reports = workspace.files("reports");
+    // The page has the traffic, whose times and ports are each run's own.
+    let comparisons = || {
+        let mut files = workspace.files("reports");
+        files.retain(|path, _| !path.ends_with("index.html"));
+        files
+    };
+    let reports = comparisons();
     assert_eq!(
         workspace.run(&format!("{MATRIX} --jobs 1")).exits(0).rows(),
         rows
     );
-    assert_eq!(workspace.files("reports"), reports);
+    assert_eq!(comparisons(), reports);
+    let page = workspace.read("reports/conformance/index.html");
+    workspace
+        .run("conformance report")
+        .exits(0)
+        .says("index.html");
+    assert!(workspace.read("reports/conformance/index.html") == page);
     assert_eq!(
         workspace
             .run("conformance gate --format json")

@@ -1,6 +1,8 @@
 //! The real binary, with real components, the real runner and the real control plane.
 
 mod baselines;
+mod browse;
+mod causes;
 mod compose;
 mod conformance;
 #[cfg(unix)]
@@ -41,3 +43,4 @@ mod signals;
 mod stored;
 #[path = "../support/mod.rs"]
 mod support;
+mod traces;

@@ -59,8 +59,11 @@ fn the_fixture_passes_in_every_revision_and_sessions_are_ended() {
                 .all(|request| request.header("authorization").is_none())
         );
         assert!(
-            workspace.files("").is_empty(),
-            "a probe of a URL writes nothing"
+            workspace
+                .files("")
+                .keys()
+                .all(|path| path.starts_with("reports/probe")),
+            "a probe of a URL writes nothing but its report"
         );
     }
 }

@@ -1,5 +1,6 @@
 //! Tests that need something that not every machine has. Without it they show as ignored.
 
+mod browser;
 mod dataplane;
 mod docker;
 mod full_disk;
@@ -67,6 +68,9 @@ fn main() {
     trials.extend(trials!(guide if guide::has_wasm_target() =>
         the_guide_ends_with_results_for_a_new_lane,
         a_new_probe_and_a_new_comparator_build_and_run
+    ));
+    trials.extend(trials!(browser if browser::program().is_some() =>
+        the_report_works_from_the_keyboard_and_hostile_text_stays_text
     ));
     #[cfg(unix)]
     trials.extend(manual::trials());
