@@ -78,11 +78,19 @@ def suite(url: str, revision: str) -> None:
 
 def probe() -> None:
     with serving(f"{CF} fixture serve") as url:
-        line = f"{CF} probe --url {url} --protocol-version legacy"
-        # In turns, since a machine's speed drifts.
-        ours, peer = zip(*[(median(line, 20), median(inspector(url), 1)) for _ in range(5)], strict=True)
-        race("`probe --url`", statistics.median(ours), "Inspector", statistics.median(peer))
-        row("`probe --url`, peak memory", f"{peak_mebibytes(line):.0f} MiB")
+        echo = inspector(url).replace("tools/list", "tools/call --tool-name echo --tool-arg message=hi")
+        for command, peer_line in [
+            ("probe", inspector(url)),
+            ("list", inspector(url)),
+            ("""call echo --args '{"message": "hi"}'""", echo),
+        ]:
+            for revision in ["legacy", "modern"]:
+                line = f"{CF} {command} --url {url} --protocol-version {revision}"
+                # In turns, since a machine's speed drifts.
+                ours, peer = zip(*[(median(line, 20), median(peer_line, 1)) for _ in range(5)], strict=True)
+                what = f"`{command.split()[0]} --url`, {revision}"
+                race(what, statistics.median(ours), "Inspector", statistics.median(peer))
+        row("`probe --url`, peak memory", f"{peak_mebibytes(f'{CF} probe --url {url}'):.0f} MiB")
 
 
 def matrix() -> None:
