@@ -26,8 +26,11 @@ pub struct Endpoint {
     pub timeout: Duration,
     /// Headers that every reply must carry exactly once, to prove which backend answered.
     pub backend_headers: Vec<(String, String)>,
+    /// The command with which the user logs in to it, where that is possible.
+    pub login_command: Option<Arc<str>>,
     quirks: Quirks,
     transport: Authenticated,
+    bare: Arc<dyn Transport>,
 }
 
 impl Endpoint {
@@ -64,7 +67,9 @@ impl Endpoint {
             url,
             timeout,
             backend_headers: Vec::new(),
+            login_command: None,
             quirks: Quirks::default(),
+            bare: transport.inner.clone(),
             transport,
         }
     }
@@ -103,7 +108,12 @@ impl Endpoint {
         &self.quirks
     }
 
-    /// The same, with the credential's query.
+    /// The same: the transport without any layer.
+    pub fn bare_transport(&self) -> Arc<dyn Transport> {
+        self.bare.clone()
+    }
+
+    /// The URL with the credential's query.
     pub fn full_url(&self) -> Url {
         let mut url = self.url.clone();
         url.set_query(self.credential().query().or(self.url.query()));
@@ -115,7 +125,11 @@ impl Endpoint {
     }
 
     pub fn label(&self) -> &str {
-        http::label(&self.url)
+        if self.features().http {
+            http::label(&self.url)
+        } else {
+            "the server"
+        }
     }
 
     pub fn request(&self, method: Method, headers: HeaderMap, body: Bytes) -> Request<Bytes> {
@@ -153,16 +167,40 @@ impl Endpoint {
         Ok(())
     }
 
+    fn remedy_for_denial(&self, headers: &HeaderMap) -> String {
+        let credential = self.credential();
+        let challenge = headers
+            .get(header::WWW_AUTHENTICATE)
+            .map(redact::text)
+            .unwrap_or_default();
+        match &self.login_command {
+            Some(login)
+                if credential.source().is_some() && challenge.contains("insufficient_scope") =>
+            {
+                format!(
+                    "run `{login}` with --scope for what it asks: {}",
+                    redact::excerpt(challenge, 300)
+                )
+            }
+            Some(login) if credential.source().is_some() => format!("run `{login}` again"),
+            Some(login) if !credential.has_authorization() => {
+                format!("run `{login}`, or give a credential with --bearer-env or --header")
+            }
+            _ if credential.is_empty() => "give one with --bearer-env or --header".into(),
+            _ => "check that the token is current and meant for this server".into(),
+        }
+    }
+
     /// Fails if the status says that the request never reached an MCP server.
     pub fn check_status(&self, status: StatusCode, headers: &HeaderMap) -> Result<(), Fault> {
         let fault = |kind, what: &str| Fault::new(kind, format!("{} {what}", self.label()));
         let denied = |kind| {
-            if self.credential().is_empty() {
-                fault(kind, "wants a credential").hint("give one with --bearer-env or --header")
+            let what = if self.credential().is_empty() {
+                "wants a credential"
             } else {
-                fault(kind, "refused the credential")
-                    .hint("check that the token is current and meant for this server")
-            }
+                "refused the credential"
+            };
+            fault(kind, what).hint(self.remedy_for_denial(headers))
         };
         Err(match status.as_u16() {
             300..=399 => {
@@ -178,6 +216,11 @@ impl Endpoint {
             }
             401 => denied(FaultKind::Unauthorized),
             403 => denied(FaultKind::Forbidden),
+            407 => fault(
+                FaultKind::Unreachable,
+                "is behind a proxy that wants a credential",
+            )
+            .hint("put it into the proxy's URL, as http://user:password@host:port"),
             429 => fault(FaultKind::Throttled, "has locked this client out")
                 .hint("lift its rate limit for the test"),
             502..=504 => fault(

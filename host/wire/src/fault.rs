@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fmt;
+use std::time::SystemTime;
 
 /// What happened. [`crate::policy`] says whose fault each kind is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +40,17 @@ pub struct Fault {
     pub kind: FaultKind,
     pub message: String,
     /// The user's next step.
-    pub hint: Option<&'static str>,
+    pub hint: Option<String>,
     /// The end of the server's log, where we have it.
     pub log: Option<String>,
+}
+
+/// The end of a server that we started, and did not stop.
+#[derive(Clone)]
+pub struct Death {
+    pub at: SystemTime,
+    /// With the end of the log.
+    pub fault: Fault,
 }
 
 impl FaultKind {
@@ -87,9 +96,9 @@ impl Fault {
         Self::new(kind, message)
     }
 
-    pub fn hint(self, hint: &'static str) -> Self {
+    pub fn hint(self, hint: impl Into<String>) -> Self {
         Self {
-            hint: Some(hint),
+            hint: Some(hint.into()),
             ..self
         }
     }

@@ -1,7 +1,10 @@
-//! HTTP plumbing. It follows no redirect, uses no proxy and adds no header but `Host`.
+//! HTTP plumbing. It follows no redirect.
 
 mod client;
+mod compression;
+mod route;
 mod server;
+mod tls;
 
 use std::time::Duration;
 
@@ -9,10 +12,13 @@ pub use ::http::{
     HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, header,
 };
 use bytes::Bytes;
-pub use client::{Client, Connector, connect_fault, connector};
+pub use client::Client;
+pub use compression::Decoder;
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
+pub use route::{Route, Socket, proxy_for};
 pub use server::{bind, reply, serve};
+pub use tls::tls_config;
 use url::{Host, Url};
 
 use crate::{Fault, FaultKind, redact};
@@ -57,7 +63,7 @@ pub fn label(url: &Url) -> &str {
 
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),
         None => false,

@@ -6,15 +6,34 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use url::Url;
 
-use crate::http::{Body, HeaderMap, HeaderName, HeaderValue, Request, Response, header};
+use crate::http::{
+    Body, HeaderMap, HeaderName, HeaderValue, Request, Response, StatusCode, header,
+};
 use crate::{Fault, FaultKind, Features, Transport, redact};
 
 /// All that the user or a lane adds to a request. Nothing is guessed from names: a request
 /// "without the credential" has none of it.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Credential {
     headers: HeaderMap,
     query: Option<String>,
+    /// Its token takes the place of the one among the headers.
+    source: Option<Arc<dyn TokenSource>>,
+}
+
+/// A bearer token that runs out, and can be renewed.
+pub trait TokenSource: Send + Sync {
+    /// The value of `Authorization`.
+    fn current(&self) -> HeaderValue;
+
+    /// Renews it if it is about to run out, or if it is still the one that a server has rejected.
+    fn renew(&self, rejected: Option<HeaderValue>) -> BoxFuture<'_, Result<(), Fault>>;
+}
+
+impl PartialEq for Credential {
+    fn eq(&self, other: &Self) -> bool {
+        self.headers == other.headers && self.query == other.query
+    }
 }
 
 /// In a request's extensions: headers that the credential must leave as they are, or absent.
@@ -51,8 +70,26 @@ impl Credential {
             Self::default()
         };
         other.headers.remove(header::AUTHORIZATION);
+        other.source = None;
         other.add_bearer(token)?;
         Ok(other)
+    }
+
+    pub fn set_source(&mut self, source: Arc<dyn TokenSource>) {
+        self.headers.insert(header::AUTHORIZATION, source.current());
+        self.source = Some(source);
+    }
+
+    pub fn source(&self) -> Option<&Arc<dyn TokenSource>> {
+        self.source.as_ref()
+    }
+
+    pub fn bearer_token(&self) -> Option<&str> {
+        self.headers
+            .get(header::AUTHORIZATION)?
+            .to_str()
+            .ok()?
+            .strip_prefix("Bearer ")
     }
 
     pub fn add_bearer(&mut self, token: &str) -> Result<(), Fault> {
@@ -133,6 +170,9 @@ pub(crate) struct Authenticated {
 impl Authenticated {
     fn add_to(&self, request: &mut Request<Bytes>) {
         let mut headers = self.credential.headers.clone();
+        if let Some(source) = &self.credential.source {
+            headers.insert(header::AUTHORIZATION, source.current());
+        }
         if let Some(ExactHeaders(names)) = request.extensions().get() {
             for name in names {
                 headers.remove(name);
@@ -151,8 +191,35 @@ impl Authenticated {
     }
 }
 
+impl Authenticated {
+    /// A server may reject a token before its time. It has then not acted on the request.
+    async fn send_renewing(
+        &self,
+        mut request: Request<Bytes>,
+        source: &dyn TokenSource,
+    ) -> Result<Response<Body>, Fault> {
+        let mut first = request.clone();
+        self.add_to(&mut first);
+        let sent = first.headers().get(header::AUTHORIZATION).cloned();
+        let is_ours = sent == Some(source.current());
+        let response = self.inner.send(first).await?;
+        if response.status() != StatusCode::UNAUTHORIZED || !is_ours {
+            return Ok(response);
+        }
+        source.renew(sent.clone()).await?;
+        if sent == Some(source.current()) {
+            return Ok(response);
+        }
+        self.add_to(&mut request);
+        self.inner.send(request).await
+    }
+}
+
 impl Transport for Authenticated {
     fn send(&self, mut request: Request<Bytes>) -> BoxFuture<'_, Result<Response<Body>, Fault>> {
+        if let Some(source) = &self.credential.source {
+            return Box::pin(self.send_renewing(request, &**source));
+        }
         self.add_to(&mut request);
         self.inner.send(request)
     }
@@ -162,6 +229,12 @@ impl Transport for Authenticated {
     }
 
     fn ready(&self) -> BoxFuture<'_, Result<(), Fault>> {
-        self.inner.ready()
+        Box::pin(async {
+            self.inner.ready().await?;
+            match &self.credential.source {
+                Some(source) => source.renew(None).await,
+                None => Ok(()),
+            }
+        })
     }
 }

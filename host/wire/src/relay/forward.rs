@@ -4,7 +4,7 @@ use bytes::Bytes;
 use url::Position;
 
 use crate::Endpoint;
-use crate::http::{HeaderMap, HeaderValue, Request, header};
+use crate::http::{HeaderMap, HeaderValue, Request, StatusCode, header};
 
 const HOP_BY_HOP: [&str; 8] = [
     "connection",
@@ -51,7 +51,7 @@ pub fn readdress(
     let (mut head, body) = request.into_parts();
     drop_hop_by_hop(&mut head.headers);
     head.headers.remove(header::CONTENT_LENGTH);
-    // A compressed reply could not be searched for secrets.
+    // The client offers what it can decode, so that replies can be searched for secrets.
     head.headers.remove(header::ACCEPT_ENCODING);
 
     let mut foreign = false;
@@ -74,4 +74,14 @@ pub fn readdress(
     // These hold the letter case of the header names, which the suite also tests.
     *request.extensions_mut() = head.extensions;
     (request, foreign)
+}
+
+/// The status that goes with a stateless response over HTTP, for one that came without any.
+pub fn status_for(response: &[u8]) -> StatusCode {
+    let response: serde_json::Value = serde_json::from_slice(response).unwrap_or_default();
+    match response["error"]["code"].as_i64() {
+        Some(-32601) => StatusCode::NOT_FOUND,
+        Some(-32602 | -32021 | -32022) => StatusCode::BAD_REQUEST,
+        _ => StatusCode::OK,
+    }
 }

@@ -181,6 +181,14 @@ impl Shared {
             }
             body = http::whole_body(text);
         }
+        if !self.target.features().http
+            && self.revision.is_stateless()
+            && http::media_type(&head.headers) == "application/json"
+        {
+            let response = http::read_body(body).await?;
+            head.status = forward::status_for(&response);
+            body = http::whole_body(response);
+        }
         forward::drop_hop_by_hop(&mut head.headers);
         for value in head.headers.values_mut() {
             *value =
