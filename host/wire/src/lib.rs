@@ -18,6 +18,7 @@ pub mod relay;
 mod reply;
 mod revision;
 mod session;
+pub mod stdio;
 pub mod survey;
 mod tools;
 pub mod trace;
@@ -25,7 +26,7 @@ pub mod transport;
 
 pub use conversation::{Conversation, Message, PROTOCOL_VERSION, SESSION_ID, response_to};
 pub use endpoint::{Endpoint, Quirks};
-pub use fault::{Fault, FaultKind};
+pub use fault::{Death, Fault, FaultKind};
 pub use harmless::HarmlessCall;
 pub use judge::{Flaw, FlawKind, Outcome, RpcError};
 pub use layer::Credential;

@@ -10,8 +10,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use sse_core::{SseDecoder, SseEvent};
 
-use crate::http::{self, BODY_LIMIT, HeaderMap, StatusCode, media_type};
-use crate::{Fault, FaultKind, json, redact};
+use crate::http::{self, BODY_LIMIT, HeaderMap, StatusCode, header, media_type};
+use crate::{Fault, FaultKind, json, redact, stdio};
 
 const EVENT_LIMIT: usize = 100_000;
 /// The JSON parser's own.
@@ -343,7 +343,12 @@ impl Reply {
     /// The status and the start of the body, redacted.
     pub fn summary(&self) -> String {
         let status = self.status.as_u16();
+        let is_bridged = self
+            .headers
+            .get(header::VIA)
+            .is_some_and(|via| via == stdio::VIA);
         match redact::excerpt(self.last().trim_ascii(), 400) {
+            text if is_bridged && !text.is_empty() => text,
             text if !text.is_empty() => format!("HTTP {status}: {text}"),
             _ if self.is_empty() => format!("HTTP {status}, with an empty body"),
             _ => format!("HTTP {status}, with no message in its body"),

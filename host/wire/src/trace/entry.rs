@@ -41,6 +41,11 @@ impl Entry {
         self.started + self.elapsed
     }
 
+    /// Its status and headers are then ours, and not the server's.
+    pub fn is_stdio(&self) -> bool {
+        self.url == crate::stdio::URL
+    }
+
     /// The request's body, or null if that is no JSON.
     pub fn sent(&self) -> Value {
         self.request.body.text.parse().unwrap_or_default()
@@ -57,7 +62,9 @@ impl Entry {
         match (self.status, &self.fault) {
             (0, Some(fault)) => format!("no reply: {fault}"),
             (0, None) => "no reply before the client gave up".into(),
+            (_, Some(fault)) if self.is_stdio() => fault.clone(),
             (status, Some(fault)) => format!("HTTP {status}, and then: {fault}"),
+            (_, None) if self.is_stdio() => "answered".into(),
             (status, None) => format!("HTTP {status}"),
         }
     }

@@ -1,0 +1,312 @@
+//! The two pipes of one process: a task that writes lines, and one that reads and routes them.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use serde_json::json;
+use serde_json::value::RawValue;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::message::{Head, on_one_line};
+use super::router::{Delivery, Destination, Kind, Pending, Router};
+use super::{Child, Launched, Observed};
+use crate::http::{BODY_LIMIT, too_large};
+use crate::{Fault, FaultKind, response_to};
+
+/// Messages that a client has not taken yet. After so many the server has to wait.
+pub const BACKLOG: usize = 64;
+/// For the last lines of a process that has ended, whose children may keep its pipe open.
+const DRAIN_TIME: Duration = Duration::from_millis(100);
+
+pub struct Pipe {
+    shared: Arc<Shared>,
+    child: Arc<dyn Child>,
+    writer: AbortOnDropHandle<()>,
+    _reader: AbortOnDropHandle<()>,
+}
+
+struct Shared {
+    lines: mpsc::UnboundedSender<Vec<u8>>,
+    state: Mutex<State>,
+    observed: Arc<Observed>,
+}
+
+#[derive(Default)]
+struct State {
+    router: Router,
+    /// Why it takes no more requests.
+    end: Option<Fault>,
+    /// It has given a result. Until then its end is a failed start, and no death.
+    has_served: bool,
+    /// A request was given up without being cancelled, so the process may be stuck.
+    has_abandoned: bool,
+}
+
+/// A request that is under way. Dropping it gives the request up.
+pub struct Call {
+    deliveries: mpsc::Receiver<Delivery>,
+    own_id: u64,
+    shared: Arc<Shared>,
+    /// As a stateless client does by hanging up.
+    cancels_on_drop: bool,
+}
+
+impl Pipe {
+    pub fn new(launched: Launched, observed: Arc<Observed>) -> Self {
+        let Launched {
+            stdin,
+            stdout,
+            child,
+        } = launched;
+        let (lines, queue) = mpsc::unbounded_channel();
+        let shared = Arc::new(Shared {
+            lines,
+            state: Mutex::default(),
+            observed,
+        });
+        let reader = tokio::spawn(shared.clone().read_to_end(stdout, child.clone()));
+        Self {
+            shared,
+            child,
+            writer: AbortOnDropHandle::new(tokio::spawn(write_lines(queue, stdin))),
+            _reader: AbortOnDropHandle::new(reader),
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.shared.state.lock().unwrap().end.is_some()
+    }
+
+    pub fn has_served(&self) -> bool {
+        self.shared.state.lock().unwrap().has_served
+    }
+
+    /// While others wait for it, it is left alone.
+    pub fn may_be_stuck(&self) -> bool {
+        let state = self.shared.state.lock().unwrap();
+        state.has_abandoned && state.router.is_idle()
+    }
+
+    pub fn call(
+        &self,
+        request: &[u8],
+        head: &Head,
+        id: &RawValue,
+        is_stateless: bool,
+    ) -> Result<Call, Fault> {
+        let kind = match head.method.as_deref() {
+            Some("initialize" | "server/discover") => Kind::Handshake,
+            Some("subscriptions/listen") => Kind::Subscription,
+            _ => Kind::Other,
+        };
+        let (sender, deliveries) = mpsc::channel(BACKLOG);
+        let pending = Pending {
+            sender,
+            id: id.get().into(),
+            progress_token: head.progress_token(),
+            kind,
+        };
+        let mut state = self.shared.state.lock().unwrap();
+        if let Some(end) = &state.end {
+            return Err(end.clone());
+        }
+        let (own_id, request) = state.router.add(request, id, pending);
+        drop(state);
+        self.shared.write(request);
+        Ok(Call {
+            deliveries,
+            own_id,
+            shared: self.shared.clone(),
+            cancels_on_drop: is_stateless && kind != Kind::Handshake,
+        })
+    }
+
+    /// For a notification, or a response to a request of the server's.
+    pub fn tell(&self, message: &[u8], head: &Head) {
+        if head.is("notifications/cancelled") {
+            let mut params = head.params();
+            let router = &mut self.shared.state.lock().unwrap().router;
+            if let Some((_, id)) = router
+                .find(&params["requestId"])
+                .and_then(|own| router.remove(own))
+            {
+                params["requestId"] = id;
+                return self.shared.cancel(params);
+            }
+        }
+        self.shared.write(message.into());
+    }
+
+    /// Closes the server's input, and then has it stopped.
+    pub async fn stop(&self) -> Result<(), Fault> {
+        self.shared
+            .end(Fault::new(FaultKind::Dropped, "the server was stopped"));
+        self.writer.abort();
+        self.child.stop().await
+    }
+}
+
+impl Call {
+    /// Gives nothing more once the request has been cancelled.
+    pub async fn next(&mut self) -> Option<Delivery> {
+        if let Some(delivery) = self.deliveries.recv().await {
+            return Some(delivery);
+        }
+        self.shared
+            .state
+            .lock()
+            .unwrap()
+            .end
+            .clone()
+            .map(Delivery::Fault)
+    }
+
+    /// The response alone. The server's requests get what any client would say.
+    pub async fn response(mut self) -> Result<Vec<u8>, Fault> {
+        loop {
+            match self.next().await {
+                Some(Delivery::Response(response)) => return Ok(response),
+                Some(Delivery::Message(message)) => self.shared.answer_for_nobody(&message),
+                Some(Delivery::Fault(fault)) => return Err(fault),
+                None => return Err(Fault::new(FaultKind::Dropped, "the request was cancelled")),
+            }
+        }
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        let mut state = self.shared.state.lock().unwrap();
+        let Some((pending, id)) = state.router.remove(self.own_id) else {
+            return;
+        };
+        state.has_abandoned |= pending.kind == Kind::Other;
+        if self.cancels_on_drop {
+            self.shared.cancel(json!({ "requestId": id }));
+        }
+    }
+}
+
+/// Lines that have gathered go out in one write.
+async fn write_lines(
+    mut queue: mpsc::UnboundedReceiver<Vec<u8>>,
+    mut stdin: Box<dyn AsyncWrite + Send + Unpin>,
+) {
+    let mut lines = Vec::new();
+    while queue.recv_many(&mut lines, usize::MAX).await > 0 {
+        // The reader sees the end of a process that no longer takes them.
+        if stdin.write_all(&lines.concat()).await.is_err() {
+            return;
+        }
+        lines.clear();
+    }
+}
+
+impl Shared {
+    fn write(&self, message: Vec<u8>) {
+        let mut line = on_one_line(message);
+        line.push(b'\n');
+        let _ = self.lines.send(line);
+    }
+
+    fn cancel(&self, params: serde_json::Value) {
+        let notice =
+            json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params });
+        self.write(notice.to_string().into());
+    }
+
+    fn answer_for_nobody(&self, message: &[u8]) {
+        if let Some((id, method)) = crate::server_request(message) {
+            self.write(response_to(id, &method, None).into());
+        }
+    }
+
+    /// The first cause is the one that counts. Each request that waits then gets it.
+    fn end(&self, fault: Fault) {
+        let mut state = self.state.lock().unwrap();
+        state.end.get_or_insert(fault);
+        state.router.clear();
+    }
+
+    async fn read_to_end(
+        self: Arc<Self>,
+        stdout: Box<dyn AsyncRead + Send + Unpin>,
+        child: Arc<dyn Child>,
+    ) {
+        let exited = async {
+            child.exited().await;
+            tokio::time::sleep(DRAIN_TIME).await;
+        };
+        tokio::select! {
+            read = self.read_lines(stdout) => if let Err(fault) = read {
+                return self.end(fault);
+            },
+            () = exited => {}
+        }
+        if self.state.lock().unwrap().end.is_some() {
+            return;
+        }
+        let at = SystemTime::now();
+        let has_served = self.state.lock().unwrap().has_served;
+        let fault = child.explain_end(has_served).await;
+        if has_served {
+            self.observed.add_death(at, fault.clone());
+        }
+        self.end(fault);
+    }
+
+    async fn read_lines(&self, stdout: Box<dyn AsyncRead + Send + Unpin>) -> Result<(), Fault> {
+        let mut stdout = BufReader::with_capacity(64 * 1024, stdout);
+        let mut line = Vec::new();
+        loop {
+            line.clear();
+            let read = (&mut stdout)
+                .take(BODY_LIMIT as u64 + 1)
+                .read_until(b'\n', &mut line)
+                .await;
+            match read {
+                Ok(0) | Err(_) => return Ok(()),
+                Ok(length) if length > BODY_LIMIT => return Err(too_large("line on stdout")),
+                Ok(_) => self.take_line(line.trim_ascii()).await,
+            }
+        }
+    }
+
+    async fn take_line(&self, line: &[u8]) {
+        if line.is_empty() || self.deliver(line).await {
+            return;
+        }
+        // Text that was printed without a line break stands before the next message.
+        match memchr::memmem::find(&line[1..], b"{\"").map(|position| line.split_at(position + 1)) {
+            Some((noise, rest)) if Head::of(rest).is_some_and(|head| head.jsonrpc.is_some()) => {
+                self.observed.add_noise(noise);
+                self.deliver(rest).await;
+            }
+            _ => self.observed.add_noise(line),
+        }
+    }
+
+    /// Says whether it is a message.
+    async fn deliver(&self, line: &[u8]) -> bool {
+        let Some(head) = Head::of(line) else {
+            return false;
+        };
+        let destination = {
+            let mut state = self.state.lock().unwrap();
+            state.has_served |= head.result.is_some();
+            state.router.route(line, &head)
+        };
+        match destination {
+            Destination::Request(sender, delivery) => _ = sender.send(delivery).await,
+            Destination::Session => match self.observed.listener() {
+                Some(listener) => _ = listener.send(Delivery::Message(line.into())).await,
+                None => self.answer_for_nobody(line),
+            },
+            Destination::Nobody => {}
+            Destination::Noise => return false,
+        }
+        true
+    }
+}
