@@ -92,7 +92,9 @@ impl Conversation {
             header::ACCEPT,
             HeaderValue::from_static("application/json, text/event-stream"),
         );
-        headers.insert(PROTOCOL_VERSION, header_text(self.revision.as_str()));
+        if !self.revision.is_before(Revision::JUNE_2025) {
+            headers.insert(PROTOCOL_VERSION, header_text(self.revision.as_str()));
+        }
         if let Some(session) = &self.session {
             headers.insert(SESSION_ID, session.clone());
         }
@@ -148,7 +150,11 @@ impl Conversation {
 
     /// The judge of the replies to one request.
     pub fn judge<'a>(&'a self, question: Question<'a>) -> Judge<'a> {
-        let tool = question.tool.and_then(|name| self.tools.get(name));
+        let has_output_schemas = !self.revision.is_before(Revision::JUNE_2025);
+        let tool = question
+            .tool
+            .filter(|_| has_output_schemas)
+            .and_then(|name| self.tools.get(name));
         Judge::new(&self.revision, question, tool)
     }
 

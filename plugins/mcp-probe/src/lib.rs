@@ -7,6 +7,8 @@ use cf_integration_sdk::probe::{Client, Context, Credential, Probe, spoken_revis
 use cf_integration_sdk::{Exchange, Outcome, Result, Status, Value, export_probe};
 use rule::Rule;
 
+const ABOUT_HTTP: &str = "it is about HTTP, which the target does not speak";
+
 pub struct McpProbe;
 
 export_probe!(McpProbe);
@@ -91,19 +93,22 @@ fn why_not_agreed(context: &Context, reply: &Exchange) -> Result<String> {
 
 fn initialized(context: &Context, client: &Client) -> Result<()> {
     let reply = client.notify("notifications/initialized", "null")?;
+    let rule = Rule::new(context, "initialized", "basic/transports");
     if context.is_http {
         let is_accepted = reply.http_status == 202 && reply.empty_body;
-        Rule::new(context, "initialized", "basic/transports").expect(
-            is_accepted,
-            "an empty HTTP 202",
-            &reply,
-        );
+        rule.expect(is_accepted, "an empty HTTP 202", &reply);
+    } else {
+        rule.skip(ABOUT_HTTP);
     }
     Ok(())
 }
 
 fn end_session(context: &Context, client: &Client, was_answered: bool) -> Result<()> {
     let rule = Rule::new(context, "session_end", "basic/transports");
+    if !context.is_http && !context.stateless {
+        rule.skip(ABOUT_HTTP);
+        return Ok(());
+    }
     let Some(reply) = client.end_session()? else {
         return Ok(());
     };
@@ -130,6 +135,10 @@ fn end_session(context: &Context, client: &Client, was_answered: bool) -> Result
 
 fn refuses_strangers(context: &Context) -> Result<()> {
     let rule = Rule::new(context, "auth_negative", "basic/authorization");
+    if !context.is_http {
+        rule.skip(ABOUT_HTTP);
+        return Ok(());
+    }
     if context.credential == Credential::None {
         rule.skip("the target has no credential");
         return Ok(());

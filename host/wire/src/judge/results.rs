@@ -209,6 +209,23 @@ const TOOLS_WITH_OBJECT_OUTPUT: Shape = Object(&[required(
 )]);
 const OBJECT_OUTPUT: Shape = Object(&[optional("structuredContent", ANY_OBJECT)]);
 
+/// A client of an older revision cannot read the kinds of content that came later.
+const MARCH_2025_CONTENT: Shape = Object(&[required(
+    "type",
+    OneOf(&["text", "image", "audio", "resource"]),
+)]);
+const FIRST_CONTENT: Shape = Object(&[required("type", OneOf(&["text", "image", "resource"]))]);
+const MARCH_2025_CALL: Shape = Object(&[required("content", List(&MARCH_2025_CONTENT))]);
+const FIRST_CALL: Shape = Object(&[required("content", List(&FIRST_CONTENT))]);
+const MARCH_2025_PROMPT: Shape = Object(&[required(
+    "messages",
+    List(&Object(&[required("content", MARCH_2025_CONTENT)])),
+)]);
+const FIRST_PROMPT: Shape = Object(&[required(
+    "messages",
+    List(&Object(&[required("content", FIRST_CONTENT)])),
+)]);
+
 /// What holds for a result of any kind.
 pub fn common(method: &str, revision: &Revision) -> [&'static Shape; 2] {
     const NOT_NEEDED: Shape = Object(&[optional("resultType", OneOf(&["complete"]))]);
@@ -228,6 +245,11 @@ pub fn common(method: &str, revision: &Revision) -> [&'static Shape; 2] {
 /// What holds for a complete result.
 pub fn complete(method: &str, revision: &Revision) -> [&'static Shape; 2] {
     let in_revision = match (method, revision.is_stateless()) {
+        ("tools/call", _) if revision.is_before(Revision::MARCH_2025) => &FIRST_CALL,
+        ("prompts/get", _) if revision.is_before(Revision::MARCH_2025) => &FIRST_PROMPT,
+        ("tools/call", _) if revision.is_before(Revision::JUNE_2025) => &MARCH_2025_CALL,
+        ("prompts/get", _) if revision.is_before(Revision::JUNE_2025) => &MARCH_2025_PROMPT,
+        _ if revision.is_before(Revision::JUNE_2025) => &ANY_OBJECT,
         ("tools/list", false) => &TOOLS_WITH_OBJECT_OUTPUT,
         ("tools/call", false) => &OBJECT_OUTPUT,
         (

@@ -19,7 +19,9 @@ use self::stream::{Answers, Listener, Stream};
 use crate::http::{self, Body, Method, Request};
 use crate::judge::Question;
 use crate::layer::ExactHeaders;
-use crate::{Conversation, Endpoint, Event, Fault, FaultKind, Outcome, Reply, RequestId, Revision};
+use crate::{
+    Conversation, Endpoint, Event, Fault, FaultKind, Outcome, Reply, RequestId, Revision, survey,
+};
 
 /// Of a stateless server's requests for input.
 const ROUND_LIMIT: usize = 10;
@@ -190,7 +192,7 @@ impl Session {
 
     /// Deletes the session, if one is open. Later requests still carry its id.
     pub async fn end(&mut self) -> Result<Option<Exchange>, Fault> {
-        if self.conversation.session.is_none() || self.has_ended {
+        if self.conversation.session.is_none() || self.has_ended || !self.endpoint.features().http {
             return Ok(None);
         }
         self.has_ended = true;
@@ -349,6 +351,9 @@ impl Session {
                 Err(_) if options.stream_time.is_some() && stream.reply.is_stream() => false,
                 Err(_) => return Err(endpoint.timed_out(limit)),
             };
+            if stream.reply.id.is_some() {
+                survey::refuse_old_transport(endpoint, &stream.reply)?;
+            }
             if options.any_event_name {
                 stream.reply.accept_named_event();
             }

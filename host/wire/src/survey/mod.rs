@@ -1,6 +1,13 @@
 //! Whether a target is up, which revisions it speaks, and which tools it has.
 
+mod newest;
+mod old_transport;
+mod replay;
+
 use std::collections::BTreeSet;
+
+pub use newest::newest_revision;
+pub(crate) use old_transport::refuse_old_transport;
 
 use serde_json::{Value, json};
 
@@ -84,6 +91,9 @@ pub async fn spoken_revisions(endpoint: &Endpoint) -> Result<BTreeSet<Revision>,
     for revision in Revision::known() {
         spoken.extend(named_in(&handshake(endpoint, &revision).await?.reply));
     }
+    if spoken.is_empty() {
+        old_transport::look_for(endpoint).await?;
+    }
     Ok(spoken)
 }
 
@@ -121,35 +131,24 @@ fn named_in(reply: &Reply) -> BTreeSet<Revision> {
         .collect()
 }
 
-/// An open session, with its handshake's result. Without a revision, it is in the newest that
-/// the target speaks.
-pub async fn connect(
-    endpoint: &Endpoint,
-    revision: Option<&Revision>,
-) -> Result<(Session, Value), Fault> {
-    let candidates = match revision {
-        Some(named) => vec![named.clone()],
-        None => vec![Revision::modern(), Revision::legacy()],
-    };
-    for candidate in &candidates {
-        let mut session = Session::new(endpoint.clone(), candidate.clone());
-        let reply = session.handshake().await?.reply;
-        // Asked for no revision, a server with sessions may answer with an older one.
-        let wanted = revision.unwrap_or(&session.conversation.revision);
-        if let Some(result) = reply.result().filter(|_| named_in(&reply).contains(wanted)) {
-            if !candidate.is_stateless() {
-                session
-                    .notify("notifications/initialized", Value::Null)
-                    .await?;
-            }
-            return Ok((session, result));
-        }
+/// An open session, with its handshake's result.
+pub async fn connect(endpoint: &Endpoint, revision: &Revision) -> Result<(Session, Value), Fault> {
+    let mut session = Session::new(endpoint.clone(), revision.clone());
+    let reply = session.handshake().await?.reply;
+    let Some(result) = reply
+        .result()
+        .filter(|_| named_in(&reply).contains(revision))
+    else {
         session.close().await;
+        // This says what is wrong, unless the server is one that works without discovery.
+        let result = greeting(endpoint, revision).await?;
+        return Ok((Session::new(endpoint.clone(), revision.clone()), result));
+    };
+    if !revision.is_stateless() {
+        session
+            .notify("notifications/initialized", Value::Null)
+            .await?;
     }
-    // This says what is wrong, unless the server is one that works without discovery.
-    let result = greeting(endpoint, &candidates[0]).await?;
-    let mut session = Session::new(endpoint.clone(), candidates[0].clone());
-    session.open().await?;
     Ok((session, result))
 }
 
