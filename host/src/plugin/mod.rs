@@ -22,4 +22,5 @@ pub use grants::Grants;
 pub use lane::{Lane, LaneHost};
 pub use manifest::{Kind, Manifest, is_plain_name};
 pub use probe::{ProbeResults, ProbeTarget, run_probe};
+pub use project::PROJECT_FILE;
 pub use registry::{Origin, Plugin, Plugins};

@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 use semver::{Version, VersionReq};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use serde_saphyr::Spanned;
 
 use super::{Grants, Origin, Plugin};
 use crate::error::{Result, usage};
 use crate::files::{self, MIB};
+use crate::servers::TargetEntry;
 use crate::yaml;
 
 pub const PROJECT_FILE: &str = "cf-integration.yml";
@@ -26,6 +28,7 @@ const ACCEPT: &str = "if the change is meant, `cf-integration plugin lock` accep
 #[serde(default, deny_unknown_fields)]
 struct ProjectFile {
     plugins: Option<BTreeMap<String, Entry>>,
+    targets: Option<BTreeMap<String, Spanned<TargetEntry>>>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -62,6 +65,7 @@ struct Pin {
 pub struct Project {
     root: PathBuf,
     pub entries: BTreeMap<String, Entry>,
+    pub targets: BTreeMap<String, Spanned<TargetEntry>>,
     pins: BTreeMap<String, Pin>,
 }
 
@@ -87,10 +91,11 @@ impl Project {
         if lock.as_ref().is_some_and(|lock| lock.format != LOCK_FORMAT) {
             return Err(usage!("{LOCK_FILE} was written by a newer release").hint("upgrade"));
         }
-        let entries = project.and_then(|file| file.plugins).unwrap_or_default();
+        let project = project.unwrap_or_default();
         Ok(Self {
             root: root.into(),
-            entries,
+            entries: project.plugins.unwrap_or_default(),
+            targets: project.targets.unwrap_or_default(),
             pins: lock.map(|lock| lock.plugins).unwrap_or_default(),
         })
     }
@@ -218,6 +223,13 @@ impl Project {
             }
             for (key, value) in &entry.settings {
                 written["settings"][key] = value.as_str().into();
+            }
+        }
+        for (target, entry) in &self.targets {
+            for (key, values) in [("env", &entry.value.env), ("headers", &entry.value.headers)] {
+                if !values.is_empty() {
+                    file["targets"][target][key] = json!(values);
+                }
             }
         }
         let entry = &mut file["plugins"][name];
