@@ -14,6 +14,19 @@ pub const DEFAULT_LANE: &str = "dataplane";
 pub const SELF_SUFFICIENT_LANE: &str = "controlplane";
 /// The name of a `--url` target in files and rows.
 pub const URL_LANE: &str = "url";
+/// That of a `--stdio` target.
+pub const STDIO_LANE: &str = "stdio";
+/// Begins that of a server from a file.
+pub const SERVER_MARK: char = '@';
+
+pub fn is_gateway(name: &str) -> bool {
+    name != DIRECT_LANE && !is_server(name)
+}
+
+/// Whether a name in files and rows is that of a server, and not of a lane.
+pub fn is_server(name: &str) -> bool {
+    name == URL_LANE || name == STDIO_LANE || name.starts_with(SERVER_MARK)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Runtime {

@@ -9,6 +9,7 @@ use url::Url;
 use super::{Port, Process};
 use crate::error::{Result, failure};
 use crate::events;
+use crate::servers::{CommandLine, Program};
 use wire::http;
 
 pub const PORT_HOLE: &str = "{port}";
@@ -21,11 +22,19 @@ pub struct ServerCommand {
 
 impl ServerCommand {
     /// Fills `{port}` in the command and the URL with a free port, which is also in `PORT`.
-    pub fn new(line: &str, url: &str) -> Result<Self> {
-        super::register_secrets_in(line);
+    pub fn new(program: &Program, url: &str) -> Result<Self> {
+        super::admit(program)?;
         let port = Port::free()?;
         let fill = |text: &str| text.replace(PORT_HOLE, &port.number.to_string());
-        let mut command = super::shell(&fill(line));
+        let mut program = program.clone();
+        if let CommandLine::Line(line) = &mut program.command {
+            *line = fill(line);
+        }
+        program
+            .env
+            .values_mut()
+            .for_each(|value| *value = fill(value));
+        let mut command = super::command_for(&program);
         if url.contains(PORT_HOLE) {
             command.env("PORT", port.number.to_string());
         }
@@ -49,14 +58,12 @@ impl ServerCommand {
         Process::spawn(name, &mut self.command, log)
     }
 
-    /// Waits for any HTTP answer.
+    /// Waits for an HTTP answer that does not say that the server is still starting.
     pub async fn ready(&self, process: &Process) -> Result<()> {
         let client = http::Client::for_url(&self.url)?;
         let answers = || async {
-            client
-                .status(&self.url, Duration::from_secs(5))
-                .await
-                .is_some()
+            let status = client.status(&self.url, Duration::from_secs(5)).await;
+            status.is_some_and(|status| !(502..=504).contains(&status))
         };
         // A server that listens elsewhere would otherwise be waited for in silence.
         if let Ok(outcome) =

@@ -4,6 +4,7 @@ mod group;
 mod managed;
 mod orphans;
 mod port;
+mod program;
 mod secrets;
 
 use std::env;
@@ -17,8 +18,9 @@ pub use group::Group;
 pub use managed::{PORT_HOLE, ServerCommand};
 pub use orphans::stop_orphans;
 pub use port::Port;
+pub use program::{admit, command_for};
 pub use secrets::register_secrets_in;
-use tokio::process::Command;
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
@@ -117,10 +119,26 @@ pub async fn printed_by(name: &str, command: &mut Command, limit: Duration) -> R
     Ok(redact::text(files::read(log.path(), files::MIB)?))
 }
 
+fn start(name: &str, command: &mut Command) -> Result<Child> {
+    Group::lead(command);
+    let program = command.as_std().get_program().display().to_string();
+    let child = command
+        .spawn()
+        .context(format!("cannot start {name} ({program})"))?;
+    // Its arguments may hold a secret that we do not know.
+    tracing::info!(
+        "started {name} ({program}), as process {}",
+        child.id().unwrap_or_default()
+    );
+    Ok(child)
+}
+
 /// A running child. Dropping it kills its group.
 pub struct Process {
     name: String,
     log: PathBuf,
+    /// What comes before is from an earlier start.
+    log_start: u64,
     pub group: Group,
     record: orphans::Record,
     exit: watch::Receiver<Option<ExitStatus>>,
@@ -140,23 +158,47 @@ impl Process {
 
     /// Starts a command that writes where this process does.
     pub fn spawn_in_view(name: &str, command: &mut Command) -> Result<Self> {
-        Group::lead(command.stdin(Stdio::null()));
-        let program = command.as_std().get_program().display().to_string();
-        let mut child = command
-            .spawn()
-            .context(format!("cannot start {name} ({program})"))?;
+        let child = start(name, command.stdin(Stdio::null()))?;
+        Ok(Self::watch(name, child))
+    }
+
+    /// Starts a command that is spoken to over pipes, with its stderr going to `log`.
+    pub fn spawn_piped(
+        name: &str,
+        command: &mut Command,
+        log: &Path,
+    ) -> Result<(Self, ChildStdin, ChildStdout)> {
+        let output = File::options()
+            .create(true)
+            .append(true)
+            .open(log)
+            .at(log)?;
+        let log_start = output.metadata().at(log)?.len();
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(output);
+        let mut child = start(name, command)?;
+        let stdin = child.stdin.take().expect("it is piped");
+        let stdout = child.stdout.take().expect("it is piped");
+        let mut process = Self::watch(name, child);
+        process.log = log.into();
+        process.log_start = log_start;
+        Ok((process, stdin, stdout))
+    }
+
+    fn watch(name: &str, mut child: Child) -> Self {
         let group = Group::of(child.id().expect("the child has not been waited for"));
-        // Its arguments may hold a secret that we do not know.
-        tracing::info!("started {name} ({program}), as process {}", group.pid);
         let (sender, exit) = watch::channel(None);
         tokio::spawn(async move { sender.send(child.wait().await.ok()) });
-        Ok(Self {
+        Self {
             name: name.into(),
             log: PathBuf::new(),
+            log_start: 0,
             group,
             record: orphans::Record::of(group),
             exit,
-        })
+        }
     }
 
     /// For a process that a journal of its own accounts for.
@@ -183,7 +225,7 @@ impl Process {
 
     /// An error about this process, with the end of its log.
     pub fn failure(&self, what: impl std::fmt::Display) -> Error {
-        failure!("{} {what}", self.name).log(files::tail(&self.log))
+        failure!("{} {what}", self.name).log(files::tail_from(&self.log, self.log_start))
     }
 
     pub async fn finish(&self, limit: Duration) -> Result<ExitStatus> {

@@ -15,7 +15,7 @@ use super::journal::Journal;
 use crate::error::{Context, Error, Result, failure};
 use crate::lane::{Address, Executable, Program, Ready, Service};
 use crate::process::{self, Process, ServerCommand};
-use crate::{files, tools};
+use crate::{files, servers, tools};
 use wire::http;
 
 /// A start script may ignore its arguments, and serve.
@@ -127,7 +127,7 @@ impl Processes {
                 http::label(url)
             )),
             FixtureSource::Command { line, url } => {
-                let mut server = ServerCommand::new(line, url)?;
+                let mut server = ServerCommand::new(&servers::Program::of_line(line), url)?;
                 server.command.current_dir(root).envs([ERA_VARIABLE]);
                 process::withhold_secrets(&mut server.command);
                 let process = server

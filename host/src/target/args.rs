@@ -1,49 +1,73 @@
 //! The options that name a target.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use wire::{Credential, Endpoint, http};
-
-use super::supervisor::Supervisor;
-use super::{DEFAULT_TIMEOUT, TargetSpec, UrlTarget};
+use super::server::{ServerTarget, StoredLogin};
+use super::{DEFAULT_TIMEOUT, TargetSpec};
 use crate::error::{Result, usage};
-use crate::lane::Traffic;
-use crate::plugin::{Kind, Plugin};
-use crate::process::{PORT_HOLE, ServerCommand};
+use crate::lane::{STDIO_LANE, Traffic, URL_LANE};
+use crate::plugin::{Kind, PROJECT_FILE, Plugin};
+use crate::servers::{ClientFile, HttpServer, Program, Server, Transport};
 use crate::settings;
 use crate::stack::{plan_lanes, refuse_unstartable_default};
 use crate::workspace::Workspace;
+
+/// The options that name a server, for those that go only with a lane.
+pub const SERVER_OPTIONS: [&str; 4] = ["url", "stdio", "target", "client_config"];
+const NOT_A_URL: [&str; 4] = ["lane", "stdio", "target", "client_config"];
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Target")]
 pub struct TargetArgs {
     /// fixture-direct, controlplane, dataplane, or a plugin's lane
-    #[arg(long, short, value_name = "NAME", conflicts_with = "url")]
+    #[arg(long, short, value_name = "NAME", group = "which_target")]
     pub lane: Vec<String>,
     /// Any MCP endpoint, in place of a lane
-    #[arg(long)]
-    pub url: Option<String>,
+    #[arg(long, group = "which_target")]
+    url: Option<String>,
+    /// Start this, and speak to it on its standard input and output
+    #[arg(long, value_name = "CMD", group = "which_target")]
+    stdio: Option<String>,
+    /// A server from cf-integration.yml [default: its only one]
+    #[arg(long, value_name = "NAME", group = "which_target")]
+    target: Option<String>,
+    /// A server from the file of Claude, Cursor, VS Code or the Inspector
+    #[arg(long, value_name = "FILE", group = "which_target")]
+    client_config: Option<PathBuf>,
+    /// Which server of that file [default: its only one]
+    #[arg(long, value_name = "NAME", requires = "client_config", conflicts_with_all = ["lane", "url", "stdio", "target"])]
+    server: Option<String>,
     /// Send this variable's value as the bearer token
-    #[arg(long, value_name = "VAR", requires = "url", conflicts_with = "lane")]
+    #[arg(long, value_name = "VAR", requires = "url", conflicts_with_all = NOT_A_URL)]
     bearer_env: Option<String>,
     /// Send this header with every request
-    #[arg(long, value_name = "'K: V'", requires = "url", conflicts_with = "lane")]
+    #[arg(long, value_name = "'K: V'", requires = "url", conflicts_with_all = NOT_A_URL)]
     header: Vec<String>,
     /// Start this for --url, and stop it afterwards. {port} in both stands for a free port
-    #[arg(long, value_name = "CMD", requires = "url", conflicts_with = "lane")]
+    #[arg(long, value_name = "CMD", requires = "url", conflicts_with_all = NOT_A_URL)]
     server_command: Option<String>,
     /// Deadline for one request [setting: CF_PROBE_REQUEST_TIMEOUT] [default: 30s; 60s for load]
     #[arg(long, value_name = "DURATION", value_parser = settings::duration)]
     pub timeout: Option<Duration>,
+    /// Where neither the user nor the project file gives one.
+    #[arg(skip = DEFAULT_TIMEOUT)]
+    pub usual_timeout: Duration,
 }
 
 impl TargetArgs {
     pub fn timeout(&self, workspace: &Workspace) -> Result<Duration> {
+        Ok(self
+            .chosen_timeout(workspace)?
+            .unwrap_or(self.usual_timeout))
+    }
+
+    fn chosen_timeout(&self, workspace: &Workspace) -> Result<Option<Duration>> {
         let setting = workspace
             .settings
             .parse("CF_PROBE_REQUEST_TIMEOUT", settings::duration)?;
-        Ok(self.timeout.or(setting).unwrap_or(DEFAULT_TIMEOUT))
+        Ok(self.timeout.or(setting))
     }
 
     /// For commands that take a single target.
@@ -54,13 +78,13 @@ impl TargetArgs {
         Ok(self.several(workspace, traffic).await?.remove(0))
     }
 
-    /// The URL, or the named lanes, or else the usual lane.
+    /// The server, or the named lanes, or else the usual lane.
     pub async fn several(
         &self,
         workspace: &Arc<Workspace>,
         traffic: Traffic,
     ) -> Result<Vec<TargetSpec>> {
-        if let Some(spec) = self.url_target(workspace)? {
+        if let Some(spec) = self.server_target(workspace, StoredLogin::Used)? {
             return Ok(vec![spec]);
         }
         let lanes = if self.lane.is_empty() {
@@ -104,47 +128,84 @@ impl TargetArgs {
             .collect())
     }
 
-    pub fn url_target(&self, workspace: &Workspace) -> Result<Option<TargetSpec>> {
-        let Some(url) = &self.url else {
+    /// Gives nothing where the target is a lane.
+    pub fn server_target(
+        &self,
+        workspace: &Workspace,
+        login: StoredLogin,
+    ) -> Result<Option<TargetSpec>> {
+        let Some(server) = self.server(workspace)? else {
             return Ok(None);
         };
-        let (mut url, supervisor) = match &self.server_command {
-            Some(line) => {
-                let command = ServerCommand::new(line, url)?;
-                (command.url.clone(), Some(Supervisor::new(command)))
-            }
-            None if url.contains(PORT_HOLE) => {
-                return Err(usage!("{PORT_HOLE} in the URL needs --server-command"));
-            }
-            None => (http::parse_url(url)?, None),
-        };
-        let mut credential = self.credential(workspace)?;
-        credential.take_query(&mut url);
-        let mut endpoint =
-            Endpoint::new(url, self.timeout(workspace)?)?.with_credential(credential);
-        if let Some(supervisor) = &supervisor {
-            endpoint = endpoint.layered(|inner| supervisor.wrap(inner));
-        }
-        Ok(Some(TargetSpec::Url(Box::new(UrlTarget {
-            endpoint,
-            supervisor,
-        }))))
+        let timeout = self
+            .chosen_timeout(workspace)?
+            .or(server.timeout)
+            .unwrap_or(self.usual_timeout);
+        let target = ServerTarget::new(server, timeout, workspace, login)?;
+        Ok(Some(TargetSpec::Server(Box::new(target))))
     }
 
-    fn credential(&self, workspace: &Workspace) -> Result<Credential> {
-        let mut credential = Credential::default();
+    pub fn server(&self, workspace: &Workspace) -> Result<Option<Server>> {
+        if let Some(url) = &self.url {
+            return Ok(Some(Server::new(
+                URL_LANE,
+                Transport::Http(self.at_url(url)?),
+            )));
+        }
+        if let Some(line) = &self.stdio {
+            return Ok(Some(Server::new(
+                STDIO_LANE,
+                Transport::Stdio(Program::of_line(line)),
+            )));
+        }
+        if let Some(path) = &self.client_config {
+            return ClientFile::read(path)?
+                .server(self.server.as_deref(), &workspace.settings)
+                .map(Some);
+        }
+        self.in_project(workspace)
+    }
+
+    fn at_url(&self, url: &str) -> Result<HttpServer> {
+        let mut headers = Vec::new();
         for header in &self.header {
             let Some((name, value)) = header.split_once(':') else {
                 return Err(usage!("--header takes `Name: value`"));
             };
-            credential.add_header(name.trim(), value.trim())?;
+            headers.push((name.into(), value.into()));
         }
-        if let Some(variable) = &self.bearer_env {
-            if credential.has_authorization() {
-                return Err(usage!("--bearer-env and --header both set Authorization"));
+        Ok(HttpServer {
+            url: url.into(),
+            headers,
+            bearer_env: self.bearer_env.clone(),
+            program: self.server_command.as_deref().map(Program::of_line),
+        })
+    }
+
+    /// A lane that a flag or a setting names comes before the project's default.
+    fn in_project(&self, workspace: &Workspace) -> Result<Option<Server>> {
+        let targets = &workspace.plugins.project.targets;
+        let names: Vec<_> = targets.keys().map(String::as_str).collect();
+        let name = match (&self.target, &names[..]) {
+            (Some(name), _) => name.as_str(),
+            (None, []) => return Ok(None),
+            _ if !self.lane.is_empty() || workspace.chosen_lane(None)?.is_some() => {
+                return Ok(None);
             }
-            credential.add_bearer(workspace.secret_variable(variable, "--bearer-env")?)?;
-        }
-        Ok(credential)
+            (None, [only]) => only,
+            (None, _) => {
+                let error = usage!("{PROJECT_FILE} has several targets: {}", names.join(", "));
+                return Err(error.hint("choose one with --target NAME"));
+            }
+        };
+        let Some(entry) = targets.get(name) else {
+            return Err(usage!("{PROJECT_FILE} has no target called `{name}`").suggest(name, names));
+        };
+        let place = format!(
+            "{PROJECT_FILE}:{}: the target `{name}`",
+            entry.referenced.line()
+        );
+        let server = entry.value.server(name, &workspace.settings);
+        server.map(Some).map_err(|error| error.within(place))
     }
 }

@@ -1,6 +1,8 @@
-//! What traffic is sent to: a lane, or any URL.
+//! What traffic is sent to: a lane, or any server.
 
 mod args;
+mod server;
+mod stdio;
 mod supervisor;
 
 use std::cell::Cell;
@@ -8,19 +10,20 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use args::TargetArgs;
+pub use args::{SERVER_OPTIONS, TargetArgs};
 use futures_util::future::join_all;
 use serde_json::json;
-pub use supervisor::Death;
-use supervisor::Supervisor;
+pub use server::StoredLogin;
+use server::{ServerProcess, ServerTarget};
+use stdio::StdioServer;
 use tokio::sync::OnceCell;
-use wire::{Endpoint, HarmlessCall};
+use wire::{Death, Endpoint, HarmlessCall, Revision, survey};
 
-use crate::error::{Error, Result};
+use crate::check::{Check, STDOUT_ROW};
+use crate::error::{Error, Exit, Result};
 use crate::events::{self, Row, Verdict};
+use crate::gate::Subject;
 use crate::interrupt::{CleanUp, interruptible};
-use crate::lane::URL_LANE;
-use crate::output::progress;
 use crate::plugin::Plugin;
 use crate::process;
 use crate::stack::{Stack, StackSpec, Tap};
@@ -32,13 +35,8 @@ const DYING_TIME: Duration = Duration::from_millis(100);
 
 /// A target whose arguments are known to be good. Nothing has been written or started for it.
 pub enum TargetSpec {
-    Url(Box<UrlTarget>),
+    Server(Box<ServerTarget>),
     Lane(Arc<StackSpec>, Duration),
-}
-
-pub struct UrlTarget {
-    endpoint: Endpoint,
-    supervisor: Option<Arc<Supervisor>>,
 }
 
 /// A target that this command holds.
@@ -50,20 +48,39 @@ pub struct Target {
 }
 
 enum TargetKind {
-    Url(Box<UrlTarget>),
+    Server(Box<ServerTarget>),
     Lane(Stack),
 }
 
 impl TargetSpec {
     /// The name in files and result rows.
     pub fn name(&self) -> &str {
-        self.plugin()
-            .map_or(URL_LANE, |plugin| plugin.manifest.long_name())
+        match self {
+            Self::Server(server) => &server.name,
+            Self::Lane(spec, _) => spec.plugin.manifest.long_name(),
+        }
+    }
+
+    /// The one to test at, where that is known before the target runs. A server has the newest
+    /// that it speaks, unless one is named.
+    pub fn revision(&self, chosen: Option<Revision>) -> Option<Revision> {
+        match self {
+            Self::Server(server) => chosen.or(server.revision.clone()),
+            Self::Lane(..) => Some(chosen.unwrap_or_else(Revision::modern)),
+        }
+    }
+
+    /// A lane has none before it is started.
+    pub fn endpoint(&self) -> Option<&Endpoint> {
+        match self {
+            Self::Server(server) => Some(&server.endpoint),
+            Self::Lane(..) => None,
+        }
     }
 
     pub fn plugin(&self) -> Option<&Arc<Plugin>> {
         match self {
-            Self::Url(_) => None,
+            Self::Server(_) => None,
             Self::Lane(spec, _) => Some(&spec.plugin),
         }
     }
@@ -81,6 +98,7 @@ pub async fn with_targets<T>(
         let outcome = work(&targets).await;
         for target in &targets {
             target.report_other_deaths().await;
+            target.report_noise();
         }
         outcome
     };
@@ -103,7 +121,7 @@ async fn claim(specs: Vec<TargetSpec>) -> Result<Vec<Target>> {
     let mut targets = BTreeMap::new();
     for (position, spec) in by_name {
         let kind = match spec {
-            TargetSpec::Url(target) => TargetKind::Url(target),
+            TargetSpec::Server(server) => TargetKind::Server(server),
             TargetSpec::Lane(spec, timeout) => {
                 TargetKind::Lane(Stack::claim_fitting(&spec, timeout).await?)
             }
@@ -123,37 +141,69 @@ async fn claim(specs: Vec<TargetSpec>) -> Result<Vec<Target>> {
 impl Target {
     pub fn stack(&self) -> Option<&Stack> {
         match &self.kind {
-            TargetKind::Url(_) => None,
+            TargetKind::Server(_) => None,
             TargetKind::Lane(stack) => Some(stack),
         }
     }
 
-    fn supervisor(&self) -> Option<&Supervisor> {
+    fn server(&self) -> Option<&ServerTarget> {
         match &self.kind {
-            TargetKind::Url(target) => target.supervisor.as_deref(),
+            TargetKind::Server(server) => Some(server),
             TargetKind::Lane(_) => None,
+        }
+    }
+
+    fn stdio(&self) -> Option<&StdioServer> {
+        match &self.server()?.process {
+            ServerProcess::Stdio(stdio) => Some(stdio),
+            ServerProcess::Foreign | ServerProcess::Http(_) => None,
         }
     }
 
     /// The name in files and result rows.
     pub fn name(&self) -> &str {
-        self.stack()
-            .map_or(URL_LANE, |stack| stack.spec.plugin.manifest.long_name())
+        match &self.kind {
+            TargetKind::Server(server) => &server.name,
+            TargetKind::Lane(stack) => stack.spec.plugin.manifest.long_name(),
+        }
     }
 
     pub async fn start(&self) -> Result<()> {
-        if let Some(supervisor) = self.supervisor() {
-            progress::step("Start the server", supervisor.ensure_running()).await?;
+        match &self.kind {
+            TargetKind::Server(server) => server.start().await,
+            TargetKind::Lane(stack) => stack.start().await,
         }
-        match self.stack() {
-            Some(stack) => stack.start().await,
+    }
+
+    /// Over stdio, sessions share a process unless this comes between them.
+    pub async fn end_shared_state(&self) -> Result<()> {
+        match self.stdio() {
+            Some(stdio) => Ok(stdio.bridge.stop().await?),
             None => Ok(()),
         }
     }
 
+    /// What a stdio server has written that is no message.
+    pub fn take_noise(&self) -> Option<Check> {
+        self.stdio()?.take_noise()
+    }
+
+    /// Has a baseline decide on that. The server is stopped first, as it may write at its end.
+    pub async fn add_noise_to(&self, subject: &mut Subject) -> Result<()> {
+        if self.stdio().is_none() {
+            return Ok(());
+        }
+        self.end_shared_state().await?;
+        subject.checks.extend(self.take_noise());
+        if let Some(selected) = &mut subject.selected {
+            selected.insert(STDOUT_ROW.into());
+        }
+        Ok(())
+    }
+
     pub async fn endpoint(&self, seat: u32) -> Result<Endpoint> {
         match &self.kind {
-            TargetKind::Url(target) => Ok(target.endpoint.clone()),
+            TargetKind::Server(server) => Ok(server.endpoint.clone()),
             TargetKind::Lane(stack) => stack.endpoint(seat).await,
         }
     }
@@ -161,11 +211,7 @@ impl Target {
     /// A new record of traffic, with the backend's side and the logs where we have those.
     pub async fn watch(&self) -> Watch {
         match &self.kind {
-            TargetKind::Url(target) => {
-                let supervisor = target.supervisor.clone();
-                let log_files = move || supervisor.iter().flat_map(|own| own.log_files()).collect();
-                Watch::new(log_files, None)
-            }
+            TargetKind::Server(server) => server.watch(),
             TargetKind::Lane(stack) => {
                 let tap = self.tap.get_or_init(|| stack.start_tap()).await;
                 let log_files = stack.log_files();
@@ -209,7 +255,8 @@ impl Target {
 
     /// Whether we started the server, and so start it again when it dies.
     pub fn is_supervised(&self) -> bool {
-        self.supervisor().is_some()
+        self.server()
+            .is_some_and(|server| !matches!(server.process, ServerProcess::Foreign))
     }
 
     /// Starts the target and runs `work` on its first seat.
@@ -225,6 +272,28 @@ impl Target {
         self.explained(visiting.await).await
     }
 
+    /// The same at a revision: the known one, or else the newest that the server speaks.
+    pub async fn visit_at<T>(
+        &self,
+        known: Option<Revision>,
+        work: impl AsyncFnOnce(Endpoint, Revision) -> Result<T>,
+    ) -> Result<T> {
+        self.visit(async |endpoint| match known {
+            Some(revision) => work(endpoint, revision).await,
+            None => {
+                let (revision, endpoint) = survey::newest_revision(endpoint).await?;
+                // A server that has fallen over a request of another era has only refused it.
+                self.reported_deaths.set(self.deaths(false).await.len());
+                events::tested([(
+                    "revision".into(),
+                    format!("{revision}, the newest that it speaks"),
+                )]);
+                work(endpoint, revision).await
+            }
+        })
+        .await
+    }
+
     /// The versions of the parts under test.
     pub fn versions(&self) -> BTreeMap<String, String> {
         self.stack().map(Stack::versions).unwrap_or_default()
@@ -234,9 +303,11 @@ impl Target {
     pub fn facts(&self) -> BTreeMap<String, String> {
         let mut facts = self.versions();
         match &self.kind {
-            TargetKind::Url(target) => {
-                facts.extend([("url".into(), target.endpoint.label().into())])
+            TargetKind::Server(server) if server.endpoint.features().http => {
+                facts.extend([("url".into(), server.endpoint.label().into())])
             }
+            // A command line may hold a secret, so it is left out.
+            TargetKind::Server(_) => facts.extend([("transport".into(), "stdio".into())]),
             TargetKind::Lane(stack) => {
                 facts.extend(stack.setting());
                 facts.extend([stack.spec.plugin.fact()]);
@@ -262,8 +333,14 @@ impl Target {
     /// Names the service that is down, where that is what lies behind an error.
     pub async fn explained<T>(&self, outcome: Result<T>) -> Result<T> {
         let Err(error) = outcome else { return outcome };
-        if self.stack().is_none() || error.log.is_some() {
+        if error.log.is_some() {
             return Err(error);
+        }
+        if let Some(server) = self.server() {
+            let log = server
+                .last_output()
+                .filter(|_| error.exit == Exit::CouldNotRun);
+            return Err(Error { log, ..error });
         }
         tokio::time::sleep(DYING_TIME).await;
         match self.check_services().await {
@@ -274,8 +351,8 @@ impl Target {
 
     /// The deaths of a server that we started. `after_trouble` allows for one that is under way.
     pub async fn deaths(&self, after_trouble: bool) -> Vec<Death> {
-        match self.supervisor() {
-            Some(supervisor) => supervisor.deaths(after_trouble).await,
+        match self.server() {
+            Some(server) => server.deaths(after_trouble).await,
             None => Vec::new(),
         }
     }
@@ -295,11 +372,19 @@ impl Target {
         }
     }
 
+    /// For the commands in which no baseline decides on it.
+    fn report_noise(&self) {
+        if let Some(check) = self.take_noise() {
+            events::row(
+                Row::new("server", STDOUT_ROW, Verdict::Fail, check.detail).on_lane(self.name()),
+            );
+        }
+    }
+
     async fn close(&self) -> Vec<Error> {
-        match (self.stack(), self.supervisor()) {
-            (Some(stack), _) => stack.release().await,
-            (None, Some(supervisor)) => Vec::from_iter(supervisor.stop().await.err()),
-            (None, None) => Vec::new(),
+        match &self.kind {
+            TargetKind::Lane(stack) => stack.release().await,
+            TargetKind::Server(server) => Vec::from_iter(server.stop().await.err()),
         }
     }
 }

@@ -12,25 +12,18 @@ use tempfile::TempDir;
 use tokio::time::timeout;
 use url::Url;
 use wire::http::{self, Body, Request, Response};
-use wire::{Fault, FaultKind, Features, Transport};
+use wire::{Death, Fault, FaultKind, Features, Transport};
 
 use crate::error::{Context, Result, failure};
 use crate::process::{Process, ServerCommand};
 use crate::trace::LogFile;
 
 const LOG: &str = "server.log";
-const DEATH_LIMIT: usize = 20;
+pub const DEATH_LIMIT: usize = 20;
 /// A dying process closes its connections a moment before it stops listening.
 const DYING_TIME: Duration = Duration::from_millis(100);
 /// For a server that has stopped listening, and is still writing its last words.
-const EXIT_TIME: Duration = Duration::from_secs(2);
-
-#[derive(Clone)]
-pub struct Death {
-    pub at: SystemTime,
-    /// With the end of the log.
-    pub fault: Fault,
-}
+pub const EXIT_TIME: Duration = Duration::from_secs(2);
 
 pub struct Supervisor {
     /// Whoever holds it is starting the server.
