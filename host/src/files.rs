@@ -70,7 +70,11 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, limit: usize) -> Result<T> {
 
 /// The last lines of a log, redacted and indented to stand under a message.
 pub fn tail(path: &Path) -> String {
-    let lines = last_lines(path, 0..u64::MAX);
+    tail_from(path, 0)
+}
+
+pub fn tail_from(path: &Path, start: u64) -> String {
+    let lines = last_lines(path, start..u64::MAX);
     if lines.is_empty() {
         return "  (its log is empty)".into();
     }
