@@ -5,12 +5,15 @@ import os
 import random
 import re
 import time
+import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies
 
 import gevent
 import gevent.ssl
@@ -26,6 +29,8 @@ Json = Any
 PLAN: Json = json.loads("{}")
 BACK_OFF_SECONDS = 0.05
 LINGER_SECONDS = 0.2
+TOKEN_POLL_SECONDS = 0.2
+BODY_LIMIT = 32 << 20
 SAMPLES_OF_EACH_CAUSE = 3
 CAUSE_LIMIT = 10
 SAMPLE_LIMIT = 100
@@ -47,6 +52,8 @@ SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 # This process's own figures, and on the master those of each worker.
 OWN = {"setup_requests": 0, "retries": 0, "began": 0.0, "stopped": 0.0, "cpu_before": 0.0}
 WORKERS: dict[str, Json] = {}
+# The Authorization header of a login, once it has been renewed.
+RENEWED: dict[str, str] = {}
 # A few failed requests of each cause.
 SAMPLES: dict[str, list[Json]] = {}
 
@@ -106,10 +113,49 @@ def message_in(text: bytes) -> Json:
     return message if isinstance(message, dict) and message.get("jsonrpc") == "2.0" else {}
 
 
+def decoded_pieces(reply: Any) -> Iterator[bytes]:
+    """Of a compressed body, each as soon as it has come."""
+    # With this size it takes both gzip's header and zlib's.
+    decoder, size = zlib.decompressobj(32 + zlib.MAX_WBITS), 0
+    while piece := reply.read(1):
+        decoded = decoder.decompress(piece)
+        size += len(decoded)
+        if size > BODY_LIMIT:
+            raise Fault("reply too large")
+        yield decoded
+
+
+def is_compressed(reply: Any) -> bool:
+    return reply.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+
+
+def lines_in(reply: Any) -> Iterator[bytes]:
+    if not is_compressed(reply):
+        yield from iter(lambda: reply.readline(b"\n"), b"")
+        return
+    rest = b""
+    for piece in decoded_pieces(reply):
+        *lines, rest = (rest + piece).split(b"\n")
+        yield from (line + b"\n" for line in lines)
+
+
+def proxy_options(scheme: str) -> Json:
+    proxies = getproxies() if PLAN["has_proxy"] else {}
+    if not (address := proxies.get(scheme) or proxies.get("all")):
+        return {}
+    proxy = urlsplit(address if "://" in address else f"http://{address}")
+    return {
+        "proxy_host": proxy.hostname,
+        "proxy_port": proxy.port or 80,
+        "proxy_user": proxy.username and unquote(proxy.username),
+        "proxy_password": proxy.password and unquote(proxy.password),
+    }
+
+
 def messages_in(stream: Any) -> Iterator[bytes]:
     """The data of each event that a client would take for a message."""
     name, data = b"", list[bytes]()
-    while chunk := stream.readline(b"\n"):
+    for chunk in lines_in(stream):
         for line in chunk.removeprefix(BOM_UTF8).splitlines():
             field, _, value = line.partition(b":")
             if field == b"event":
@@ -272,9 +318,11 @@ class McpUser(User):
             ssl_context_factory=lambda cafile=None: tls_context(),
             # The second connection is for answers to the server's own requests.
             concurrency=2,
+            **proxy_options(url.scheme),
         )
         self.weights = list(accumulate(call["weight"] for call in PLAN["calls"]))
         self.session: dict[str, str] = {}
+        self.cookies: dict[str, str] = {}
         self.is_greeted = PLAN["opening"] is None
         self.last_id = 0
         self.pause = self.answered_at = 0.0
@@ -292,7 +340,9 @@ class McpUser(User):
         return self.pause
 
     def send(self, method: str, message: Json, body: str) -> tuple[Any, Json]:
-        headers = message["headers"] | self.credential | self.session
+        headers = {"accept-encoding": "identity"} | message["headers"] | self.credential | RENEWED | self.session
+        if self.session and self.cookies:
+            headers["cookie"] = self.cookie_header(headers.get("cookie", ""))
         if not body:
             del headers["content-type"]
         self.last_sent, self.last_reply, self.last_body = (time.time(), message, body), None, b""
@@ -302,6 +352,8 @@ class McpUser(User):
                 self.http.request(method, self.path, body.encode(), headers) as reply,
             ):
                 self.last_reply = reply
+                if PLAN["opening"] and reply.get("set-cookie"):
+                    self.take_cookies(reply)
                 return reply, self.read_response(reply)
         except Fault:
             raise
@@ -309,6 +361,21 @@ class McpUser(User):
             self.pause = max(self.pause, BACK_OFF_SECONDS)
             refused = isinstance(error, ConnectionRefusedError | gevent.ssl.SSLCertVerificationError)
             raise Fault("cannot connect" if refused else "connection closed") from None
+
+    def take_cookies(self, reply: Any) -> None:
+        for line in (value for name, value in reply.items() if name.lower() == "set-cookie"):
+            pair, *attributes = (part.strip() for part in line.split(";"))
+            name, _, value = pair.partition("=")
+            if value and "max-age=0" not in map(str.lower, attributes):
+                self.cookies[name] = value
+            else:
+                self.cookies.pop(name, None)
+
+    def cookie_header(self, given: str) -> str:
+        """A cookie that the user gave stays as it is."""
+        pairs = [pair.strip() for pair in given.split(";") if pair]
+        names = {pair.partition("=")[0] for pair in pairs}
+        return "; ".join(pairs + [f"{name}={value}" for name, value in self.cookies.items() if name not in names])
 
     def read_response(self, reply: Any) -> Json:
         """Reads no further than the response, since a stream may stay open after it."""
@@ -332,7 +399,7 @@ class McpUser(User):
         return None
 
     def read_body(self, reply: Any, kind: str) -> Json:
-        body = self.last_body = reply.read()
+        body = self.last_body = b"".join(decoded_pieces(reply)) if is_compressed(reply) else reply.read()
         self.answered_at = time.perf_counter()
         if kind != "application/json" or not body:
             return None
@@ -379,7 +446,7 @@ class McpUser(User):
     def greet(self) -> None:
         opening = PLAN["opening"]
         self.pause = BACK_OFF_SECONDS
-        self.session = {}
+        self.session, self.cookies = {}, {}
         reply, response = self.ask(opening["initialize"])
         if outcome := judge(opening["rules"], response):
             raise Fault(outcome)
@@ -402,7 +469,9 @@ class McpUser(User):
         return int(reply.status_code)
 
     def keep_sample(self, cause: str) -> None:
-        if len(SAMPLES.get(cause, [])) == SAMPLES_OF_EACH_CAUSE or (cause not in SAMPLES and len(SAMPLES) == CAUSE_LIMIT):
+        if len(SAMPLES.get(cause, [])) == SAMPLES_OF_EACH_CAUSE or (
+            cause not in SAMPLES and len(SAMPLES) == CAUSE_LIMIT
+        ):
             return
         started, message, body = self.last_sent
         reply = self.last_reply
@@ -449,6 +518,19 @@ def own_figures() -> Json:
         "busy": busy,
         "samples": [sample for samples in SAMPLES.values() for sample in samples] if OWN["stopped"] else [],
     }
+
+
+def follow_token(file: Path) -> None:
+    while True:
+        if file.exists():
+            RENEWED["authorization"] = file.read_text()
+        gevent.sleep(TOKEN_POLL_SECONDS)
+
+
+@events.init.add_listener
+def start_following_token(**_: Any) -> None:
+    if file := os.environ.get("CF_AUTHORIZATION_FILE"):
+        gevent.spawn(follow_token, Path(file))
 
 
 @events.test_start.add_listener

@@ -1,8 +1,9 @@
 //! A target for benchmarks of the load generator. It does the least that passes for MCP: it
 //! repeats the request's id. `/json` and `/sse` give short replies, `/large` gives one of 1 MiB,
-//! and `/tools/N` lists N tools.
+//! and `/tools/N` lists N tools. With `--stdio` it gives the short replies on its standard output.
 
 use std::convert::Infallible;
+use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::sync::LazyLock;
 
 use bytes::Bytes;
@@ -82,8 +83,37 @@ async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Inf
         .unwrap())
 }
 
+fn answer_lines() -> std::io::Result<()> {
+    let short = content(10);
+    let mut input = BufReader::new(std::io::stdin());
+    let mut output = BufWriter::new(std::io::stdout());
+    let mut line = String::new();
+    while input.read_line(&mut line)? > 0 {
+        if let Some((_, id)) = line
+            .trim_end()
+            .trim_end_matches('}')
+            .rsplit_once(r#""id":"#)
+        {
+            let result = if line.contains("tools/call") {
+                &short
+            } else {
+                GREETING
+            };
+            writeln!(output, r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)?;
+        }
+        if input.buffer().is_empty() {
+            output.flush()?;
+        }
+        line.clear();
+    }
+    Ok(())
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> std::io::Result<()> {
+    if std::env::args().any(|argument| argument == "--stdio") {
+        return answer_lines();
+    }
     rlimit::increase_nofile_limit(1 << 16)?;
     let socket = tokio::net::TcpSocket::new_v4()?;
     socket.bind(([127, 0, 0, 1], 0).into())?;

@@ -62,6 +62,12 @@ def generator() -> None:
         ]:
             rate = per_cpu_second(options)
             row(f"With {what}", f"{rate:.0f}", "", f"{ours / rate:.2f}× the cost")
+        # Our own CPU time alone, since this target is our child.
+        costs = []
+        for target in [f"--url {base}/json", f"--stdio '{ECHO_TARGET} --stdio'"]:
+            (figures,) = load_figures(f"--run-time 4s --tool echo --workers 1 --users 32 {target}")[1].values()
+            costs.append(figures["run"]["generator_cpu_seconds"] / figures["requests"])
+        row("Over stdio", f"{1 / costs[1]:.0f}", "", f"{costs[1] / costs[0]:.2f}× the cost")
         for seconds in [3, 30]:
             peak = peak_mebibytes(f"{CF} load {own}/json --users 1000 --spawn-rate 100000 --run-time {seconds}s")
             row(f"1,000 users for {seconds} s, peak memory", f"{peak:.0f} MiB")

@@ -93,6 +93,23 @@ def probe() -> None:
         row("`probe --url`, peak memory", f"{peak_mebibytes(f'{CF} probe --url {url}'):.0f} MiB")
 
 
+def stdio() -> None:
+    server = f"{CF} fixture serve --stdio"
+    ours = median(f"{CF} probe --stdio '{server}'", 50)
+    hello = {"protocolVersion": REVISIONS[1], "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
+    Path("hello").write_text(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}) + "\n")
+    own = median(f"sh -c '{server} < hello'", 50)
+    row("`probe --stdio`", f"{ours * 1000:.1f} ms", f"the server's own start and stop: {own * 1000:.1f} ms")
+    Path("mcp.json").write_text(json.dumps({"mcpServers": {"a": {"command": CF, "args": server.split()[1:]}}}))
+    script = tool("inspector-*/node_modules/.bin/mcp-inspector")
+    race(
+        "The same",
+        ours,
+        "Inspector",
+        median(f"node {script} --cli --config mcp.json --server a --method tools/list", 5),
+    )
+
+
 def matrix() -> None:
     line = "conformance run --lane fixture-direct --client-era dual --server-era legacy,modern,dual"
     ours, began = median(f"{CF} {line}", 3), time.perf_counter()
@@ -188,6 +205,7 @@ def plugins() -> None:
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "probe": probe,
+    "stdio": stdio,
     "matrix": matrix,
     "default-run": default_run,
     "stack": running_stack,

@@ -11,13 +11,14 @@ use crate::events::{self, Event, Figures};
 use crate::interrupt::{self, WindDown};
 use crate::lane::{DIRECT_LANE, Traffic};
 use crate::load::{
-    self, Allowance, Audited, Load, OutputFolder, RunFolder, ShapeArgs, ThresholdArgs, Workload,
+    self, Allowance, Audited, Engine, Load, OutputFolder, RunFolder, ShapeArgs, ThresholdArgs,
+    Workload,
 };
 use crate::output::OutputArgs;
 use crate::plugin::{Kind, Plugin};
 use crate::settings::{self, Settings};
 use crate::statistics::Thresholds;
-use crate::target::{Target, TargetArgs, with_targets};
+use crate::target::{Target, TargetArgs, TargetSpec, with_targets};
 use crate::workspace::Workspace;
 
 /// A gateway under load is slower than one that is probed.
@@ -194,7 +195,7 @@ async fn compare(
 }
 
 impl RunArgs {
-    fn note_idle_options(&self) {
+    fn note_idle_options(&self, target: &TargetSpec) {
         if self.observability {
             events::note("--observability has no effect here; add a collector with --overlay");
         }
@@ -204,7 +205,7 @@ impl RunArgs {
                  under taskset",
             );
         }
-        if self.builtin_memory_limit.is_some() && self.target.url.is_some() {
+        if self.builtin_memory_limit.is_some() && target.plugin().is_none() {
             events::note("--builtin-memory-limit has no effect on a --url target");
         }
     }
@@ -222,12 +223,11 @@ impl RunArgs {
 }
 
 async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
-    args.note_idle_options();
     let settings = &workspace.settings;
     let shape = args.shape.resolve(settings)?;
-    let revision = match &args.client_era {
-        Some(revision) => revision.clone(),
-        None => args.revision.get(workspace)?,
+    let chosen = match &args.client_era {
+        Some(revision) => Some(revision.clone()),
+        None => args.revision.chosen(workspace)?,
     };
     let workload = Workload::new(
         args.workload.as_deref(),
@@ -243,7 +243,7 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     for name in ["LOCUST_REQUEST_TIMEOUT_SECONDS", "CF_PROBE_REQUEST_TIMEOUT"] {
         target.timeout = target.timeout.or(settings.parse(name, settings::duration)?);
     }
-    target.timeout.get_or_insert(REQUEST_TIMEOUT);
+    target.usual_timeout = REQUEST_TIMEOUT;
     let is_comparison = target.named_lanes(workspace)?.len() > 1;
     let mut traffic = Traffic::Any;
     if is_comparison {
@@ -253,11 +253,18 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     }
     let specs = target.several(workspace, traffic).await?;
 
+    let is_stdio = specs[0]
+        .endpoint()
+        .is_some_and(|endpoint| !endpoint.features().http);
+    if is_stdio && shape.engine == Engine::Locust {
+        return Err(usage!("Locust speaks only HTTP").hint("leave out --engine"));
+    }
+    args.note_idle_options(&specs[0]);
     let load = Load {
         settings,
         shape: &shape,
         workload: &workload,
-        revision: &revision,
+        revision: specs[0].revision(chosen),
         auditor: &auditor(workspace)?,
         thresholds: args.thresholds.resolve(),
     };
@@ -298,7 +305,9 @@ async fn measure_in_turn(
     let wind_down = WindDown::begin();
     let mut runs = Vec::new();
     for (target, output) in targets.iter().zip(&outputs) {
-        let preparing = target.visit(async |endpoint| load.prepare(target, endpoint).await);
+        let preparing = target.visit_at(load.revision.clone(), async |endpoint, revision| {
+            load.prepare(target, endpoint, &revision).await
+        });
         let prepared = tokio::select! {
             biased;
             _ = interrupt::signal() => break,

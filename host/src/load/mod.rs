@@ -15,6 +15,7 @@ mod shape;
 mod workload;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use audited::Audited;
 pub use comparison::{Allowance, costs, differences, regressions, table};
@@ -24,7 +25,7 @@ use record::RunRecord;
 use samples::Samples;
 use script::Script;
 pub use shape::{Engine, Shape, ShapeArgs, ThresholdArgs, milliseconds};
-use wire::{Endpoint, FaultKind, Revision, survey};
+use wire::{Endpoint, Fault, FaultKind, Revision, survey};
 pub use workload::Workload;
 
 use crate::error::{Result, failure};
@@ -41,7 +42,8 @@ pub struct Load<'a> {
     pub settings: &'a Settings,
     pub shape: &'a Shape,
     pub workload: &'a Workload,
-    pub revision: &'a Revision,
+    /// Without one, the newest that the server speaks.
+    pub revision: Option<Revision>,
     pub auditor: &'a Arc<Plugin>,
     pub thresholds: Thresholds,
 }
@@ -56,9 +58,14 @@ struct Job<'a> {
 
 impl Load<'_> {
     /// Does all that needs no waiting for at a signal, as there is nothing to save yet.
-    pub async fn prepare(&self, target: &Target, endpoint: Endpoint) -> Result<Script> {
+    pub async fn prepare(
+        &self,
+        target: &Target,
+        endpoint: Endpoint,
+        revision: &Revision,
+    ) -> Result<Script> {
         let known_call = target.known_call().await?;
-        let script = Script::prepare(self.workload, endpoint, self.revision, known_call).await?;
+        let script = Script::prepare(self.workload, endpoint, revision, known_call).await?;
         if self.shape.engine == Engine::Locust {
             locust::install(self.settings).await?;
         }
@@ -86,9 +93,7 @@ impl Load<'_> {
         };
         output.publish()?;
         if !wind_down.is_asked() && audited.total().is_some_and(|total| total.failures > 0) {
-            audited
-                .rows
-                .extend(self.check_alive(target, &script.endpoint).await);
+            audited.rows.extend(self.check_alive(target, script).await);
         }
         for row in &mut audited.rows {
             row.lane = Some(target.name().into());
@@ -103,7 +108,12 @@ impl Load<'_> {
             folder,
             wind_down,
         } = job;
-        let mut record = RunRecord::new(shape, self.revision, script.call_titles(), target.facts());
+        let mut record = RunRecord::new(
+            shape,
+            script.revision(),
+            script.call_titles(),
+            target.facts(),
+        );
         folder.begin(&record)?;
         let pace = match shape.rate {
             Some(rate) => format!("{rate:.0} requests a second"),
@@ -120,7 +130,10 @@ impl Load<'_> {
                 }
             }
         });
-        let measured = measuring.await;
+        let measured = tokio::select! {
+         measured = measuring => measured,
+         fault = keep_token_fresh(&script.endpoint) => Err(fault.into()),
+        };
         record.complete = measured.is_ok() && !wind_down.is_asked();
         let failures = samples.transcript();
         let finished = folder
@@ -140,9 +153,11 @@ impl Load<'_> {
     }
 
     /// No error budget covers a target that the load has brought down for good.
-    async fn check_alive(&self, target: &Target, endpoint: &Endpoint) -> Option<Row> {
+    async fn check_alive(&self, target: &Target, script: &Script) -> Option<Row> {
         use FaultKind::{Died, Dropped, TimedOut, Unavailable, Unreachable};
-        let fault = survey::health(endpoint, self.revision).await.err()?;
+        let fault = survey::health(&script.endpoint, script.revision())
+            .await
+            .err()?;
         let is_down = matches!(
             fault.kind,
             Unreachable | Unavailable | Dropped | TimedOut | Died
@@ -155,5 +170,19 @@ impl Load<'_> {
                 format!("after the run: {fault}"),
             )
         })
+    }
+}
+
+/// Ends only if the token can no longer be renewed, which is no fault of the target's.
+async fn keep_token_fresh(endpoint: &Endpoint) -> Fault {
+    const POLL: Duration = Duration::from_millis(100);
+    let Some(source) = endpoint.credential().source() else {
+        return std::future::pending().await;
+    };
+    loop {
+        if let Err(fault) = source.renew(None).await {
+            return fault;
+        }
+        tokio::time::sleep(POLL).await;
     }
 }

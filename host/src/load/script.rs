@@ -75,6 +75,10 @@ impl Script {
         })
     }
 
+    pub fn revision(&self) -> &Revision {
+        &self.conversation.revision
+    }
+
     /// Without the credential.
     pub fn message(&self, call: &Call) -> Message {
         self.conversation.message(call.method(), call.params())

@@ -31,6 +31,9 @@ use crate::{assets, events, tools};
 const VERSION: &str = "2.49.0";
 /// For tools that have an `outputSchema`.
 const VALIDATOR: &str = "jsonschema";
+const PROXY_VARIABLES: [&str; 3] = ["http_proxy", "https_proxy", "all_proxy"];
+/// Holds the current token of a login, for the processes on this machine.
+const AUTHORIZATION_FILE: &str = "authorization";
 const WORKER_WAIT: Duration = Duration::from_secs(600);
 /// How long Locust gets to write its files after a signal.
 const WIND_DOWN_TIME: Duration = Duration::from_secs(10);
@@ -171,6 +174,15 @@ impl<'a> Locust<'a> {
         command
             .args(["--loglevel", &self.log_level])
             .envs(self.secret_variables.clone());
+        for name in PROXY_VARIABLES
+            .iter()
+            .flat_map(|name| [name.to_string(), name.to_uppercase()])
+        {
+            command.envs(std::env::var_os(&name).map(|value| (name, value)));
+        }
+        if self.job.script.endpoint.credential().source().is_some() {
+            command.env("CF_AUTHORIZATION_FILE", scratch.join(AUTHORIZATION_FILE));
+        }
         command
     }
 
@@ -250,6 +262,12 @@ impl<'a> Locust<'a> {
         let started = Instant::now();
         let mut deadline = started + WORKER_WAIT + run_time + self.stop_time();
         loop {
+            if let Some(source) = self.job.script.endpoint.credential().source() {
+                files::write_private(
+                    &self.scratch.path().join(AUTHORIZATION_FILE),
+                    source.current(),
+                )?;
+            }
             if let Ok(status) =
                 tokio::time::timeout(Duration::from_millis(200), master.exited()).await
             {

@@ -21,6 +21,8 @@ pub struct Plan<'a> {
     /// With its `?`, unless it is in a variable.
     query: Option<String>,
     timeout: f64,
+    /// Each process takes the proxy from its own variables, since that may have a password.
+    has_proxy: bool,
     headers: BTreeMap<String, String>,
     secret_headers: Vec<SecretHeader>,
     backend_headers: &'a [(String, String)],
@@ -101,6 +103,7 @@ impl<'a> Plan<'a> {
             url: endpoint.label(),
             query: None,
             timeout: endpoint.timeout.as_secs_f64(),
+            has_proxy: wire::http::proxy_for(&endpoint.url).is_ok_and(|proxy| proxy.is_some()),
             headers: BTreeMap::new(),
             secret_headers: Vec::new(),
             backend_headers: &endpoint.backend_headers,
@@ -113,7 +116,11 @@ impl<'a> Plan<'a> {
                 .collect(),
             secret_variables: Vec::new(),
         };
-        for (name, value) in endpoint.credential().headers() {
+        let mut headers = endpoint.credential().headers().clone();
+        if let Some(source) = endpoint.credential().source() {
+            headers.insert(header::AUTHORIZATION, source.current());
+        }
+        for (name, value) in &headers {
             plan.add_header(name, text(value.as_bytes()));
         }
         let query = endpoint

@@ -2,7 +2,9 @@
 
 mod connection;
 mod plan;
+mod reading;
 mod schedule;
+mod socket;
 mod statistics;
 mod user;
 mod worker;

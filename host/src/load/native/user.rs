@@ -10,7 +10,7 @@ use bytes::Bytes;
 use serde_json::Value;
 use tokio::time::{Sleep, sleep, sleep_until};
 use wire::http::{HeaderMap, HeaderValue, Method, Request, StatusCode, header};
-use wire::layer::EarlyForbidden;
+use wire::layer::{CookieJar, EarlyForbidden};
 use wire::trace::{self, Recording};
 use wire::{Answer, FaultKind, Message, Outcome, Reply, SESSION_ID, response_to};
 
@@ -43,6 +43,7 @@ pub struct User {
     streams_linger: bool,
     is_greeted: bool,
     session: Option<HeaderValue>,
+    cookies: CookieJar,
     last_id: u64,
     in_flight: bool,
     /// Moving one timer is cheaper than making one for each request.
@@ -59,6 +60,7 @@ impl User {
             connection: None,
             streams_linger: false,
             session: None,
+            cookies: CookieJar::default(),
             last_id: 0,
             in_flight: false,
             deadline: Box::pin(sleep(Duration::ZERO)),
@@ -204,6 +206,7 @@ impl User {
 
     async fn open_session(&mut self, opening: &Opening) -> Result<(), Cause> {
         self.end_session().await;
+        self.cookies = CookieJar::default();
         let began = Instant::now();
         let sent = self.send(Kind::Request, &opening.initialize, true).await;
         self.finish_stream().await;
@@ -265,6 +268,10 @@ impl User {
         let mut headers = message.headers.clone();
         if let Some(session) = &self.session {
             headers.insert(SESSION_ID, session.clone());
+            self.cookies.add_to(&mut headers);
+        }
+        if let Some(source) = self.plan.script.endpoint.credential().source() {
+            headers.insert(header::AUTHORIZATION, source.current());
         }
         headers
     }
@@ -316,13 +323,15 @@ impl User {
         if self
             .connection
             .as_mut()
-            .is_some_and(|connection| !connection.can_send(was_idle))
+            .and_then(Connection::socket)
+            .is_some_and(|socket| !socket.can_send(was_idle))
         {
             self.connection = None;
         }
 
         let plan = &self.plan;
         let session = &self.session;
+        let cookies = &self.cookies;
         let slot = &mut self.connection;
         let exchange = async {
             let connection = match slot {
@@ -330,8 +339,8 @@ impl User {
                 None => slot.insert(Box::pin(plan.connect()).await?),
             };
             connection
-                .exchange(&plan.route, request, id, |reply, event| {
-                    answer_server(plan, session, reply, event)
+                .exchange(&plan.route, request, id, |reply: &mut Reply, event| {
+                    answer_server(plan, session, cookies, reply, event)
                 })
                 .await
         };
@@ -343,8 +352,10 @@ impl User {
             reply = exchange => reply,
             () = &mut self.deadline => Err(FaultKind::TimedOut),
         };
-        if reply.is_err() {
-            self.connection = None;
+        match &reply {
+            Ok(reply) if self.plan.opening.is_some() => self.cookies.take_from(&reply.headers),
+            Ok(_) => {}
+            Err(_) => self.connection = None,
         }
         if let Some(began) = began {
             let entry = self
@@ -356,7 +367,7 @@ impl User {
     }
 
     async fn finish_stream(&mut self) {
-        let Some(connection) = &mut self.connection else {
+        let Some(connection) = self.connection.as_mut().and_then(Connection::socket) else {
             return;
         };
         let is_reusable = if self.streams_linger && !connection.is_ready() {
@@ -372,7 +383,13 @@ impl User {
 }
 
 /// The server may hold its response back until it has ours. `event` is a position in the reply.
-fn answer_server(plan: &Plan, session: &Option<HeaderValue>, reply: &mut Reply, event: usize) {
+fn answer_server(
+    plan: &Plan,
+    session: &Option<HeaderValue>,
+    cookies: &CookieJar,
+    reply: &mut Reply,
+    event: usize,
+) {
     let Some((id, method)) = wire::server_request(reply.events[event].data.as_bytes()) else {
         return;
     };
@@ -384,6 +401,7 @@ fn answer_server(plan: &Plan, session: &Option<HeaderValue>, reply: &mut Reply, 
     if let Some(session) = session.as_ref().or(reply.headers.get(SESSION_ID)) {
         headers.insert(SESSION_ID, session.clone());
     }
+    cookies.add_to(&mut headers);
     let endpoint = plan.script.endpoint.clone();
     let response = endpoint.request(Method::POST, headers, response_to(id, &method, None));
     tokio::spawn(async move {
