@@ -1,5 +1,6 @@
 # Authorization is optional in MCP, and a server may take a plain key. So the form of a refusal and
-# the OAuth metadata are advice. Serving a request that it must refuse is a failure.
+# having OAuth metadata are advice. Serving a request that it must refuse is a failure, and so is
+# metadata that clients cannot use.
 definitions:
   rule: &rule https://modelcontextprotocol.io/specification/${revision}/basic/authorization
   not-served: &not-served { status: any, body: { $not: { result: {} } } }
@@ -32,11 +33,51 @@ scenarios:
         identity: invalid
         expect: *not-served
 
+  - name: refuses-a-tampered-token
+    description: Your own token with one character changed is not served.
+    rule: *rule
+    requires: { authorization: true }
+    steps:
+      - op: ToolsList
+        identity: tampered
+        expect: *not-served
+
+  - name: refuses-an-unsigned-token
+    description: Your own token's claims without a signature are not served.
+    rule: *rule
+    requires: { authorization: true }
+    steps:
+      - op: ToolsList
+        identity: unsigned
+        expect: *not-served
+
+  - name: its-oauth-metadata-can-be-used
+    description: A client that follows the metadata finds this server, its provider, and PKCE.
+    rule: *rule
+    requires: { authorization: true, since: 2025-06-18 }
+    steps:
+      - op: OAuthDiscovery
+        expect:
+          result:
+            resource:
+              problem: { $absent: true }
+              is_its_own: true
+              metadata: { authorization_servers: { $min_length: 1 } }
+            provider:
+              problem: { $absent: true }
+              is_its_own: true
+              metadata: { token_endpoint: { $type: string } }
+        capture: { provider: /result/provider/metadata }
+      - name: a provider for people has PKCE
+        op: OAuthDiscovery
+        when: { provider: { authorization_endpoint: { $type: string } }, revision: { $not: "2025-06-18" } }
+        expect: { result: { provider: { metadata: { code_challenge_methods_supported: { $contains: S256 } } } } }
+
   - name: publishes-its-oauth-metadata
     description: The protected resource metadata is where the challenge says, or at a well-known path.
     rule: *rule
     advice: true
-    requires: { authorization: true }
+    requires: { authorization: true, since: 2025-06-18 }
     steps:
       - op: ToolsList
         identity: none

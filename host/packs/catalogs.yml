@@ -51,7 +51,7 @@ scenarios:
   - name: structured-content-is-exact
     description: A whole number that a double cannot hold arrives as it was sent.
     rule: https://modelcontextprotocol.io/specification/${revision}/server/tools
-    requires: { tools: [test_structured_output] }
+    requires: { since: 2025-06-18, tools: [test_structured_output] }
     steps:
       - op: ToolsCall
         input: { name: test_structured_output, arguments: {} }

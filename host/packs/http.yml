@@ -1,6 +1,7 @@
 # Each request is one that the server accepts without the header under test. The specification
 # demands only the first scenario. The others are advice: the usual defences of a local server.
 definitions:
+  names-no-status: &names-no-status { $one_of: ["2024-11-05", "2025-03-26", "2025-06-18"] }
   turned-away: &turned-away { $one_of: [400, 403, 421] }
 
 scenarios:
@@ -9,12 +10,12 @@ scenarios:
     rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
     steps:
       - op: ToolsList
-        when: { revision: { $not: "2025-06-18" } }
+        when: { revision: { $not: *names-no-status } }
         headers: { Origin: "http://attacker.example" }
         expect: { http_status: 403 }
       - name: this revision names no status
         op: ToolsList
-        when: { revision: "2025-06-18" }
+        when: { revision: *names-no-status }
         headers: { Origin: "http://attacker.example" }
         expect: { http_status: *turned-away }
 

@@ -48,7 +48,7 @@ scenarios:
   - name: refuses-a-bad-version-header
     description: A version header that the server does not speak gets HTTP 400.
     rule: https://modelcontextprotocol.io/specification/${revision}/basic/transports
-    requires: { era: legacy }
+    requires: { era: legacy, since: 2025-06-18 }
     steps:
       - op: Ping
         headers: { MCP-Protocol-Version: "1999-01-01" }

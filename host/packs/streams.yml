@@ -51,7 +51,7 @@ scenarios:
   - name: elicitation-in-a-session
     description: The same for elicitation.
     rule: https://modelcontextprotocol.io/specification/${revision}/client/elicitation
-    requires: { era: legacy, tools: [test_elicitation] }
+    requires: { era: legacy, since: 2025-06-18, tools: [test_elicitation] }
     steps:
       - op: ToolsCall
         input: { name: test_elicitation, arguments: { message: Who are you? } }

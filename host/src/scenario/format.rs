@@ -6,6 +6,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
+use wire::Revision;
 
 use crate::fixture::Era;
 
@@ -48,6 +49,8 @@ pub struct Scenario {
 #[serde(default, deny_unknown_fields)]
 pub struct Requires {
     pub era: Option<Era>,
+    /// The oldest revision that it is for.
+    pub since: Option<Revision>,
     pub capabilities: Vec<String>,
     pub tools: Vec<String>,
     pub session: bool,
@@ -262,6 +265,7 @@ pub struct ExpectRetry {
 }
 
 /// Sends the HTTP request that `input` describes: `method`, `url` and `body`.
+pub const OAUTH_DISCOVERY: &str = "OAuthDiscovery";
 pub const RAW_HTTP: &str = "Http";
 pub const END_SESSION: &str = "EndSession";
 
@@ -332,10 +336,11 @@ impl Step {
     /// The operation that was probably meant, if `op` is a slip. As a method it would only be
     /// unknown to the server, which may well be what the step expects.
     pub fn misspelt_operation(&self) -> Option<&'static str> {
-        let names = OPERATIONS
-            .iter()
-            .map(|(name, _)| *name)
-            .chain([RAW_HTTP, END_SESSION]);
+        let names = OPERATIONS.iter().map(|(name, _)| *name).chain([
+            RAW_HTTP,
+            END_SESSION,
+            OAUTH_DISCOVERY,
+        ]);
         let distance =
             |name: &&str| strsim::osa_distance(&name.to_lowercase(), &self.op.to_lowercase());
         let closest = names
@@ -442,6 +447,7 @@ impl Scenario {
     pub fn needs_http(&self) -> bool {
         let step_needs_it = |step: &Step| {
             step.is_plain_http()
+                || step.op == OAUTH_DISCOVERY
                 || step.other_identity().is_some()
                 || !step.headers.is_empty()
                 || step

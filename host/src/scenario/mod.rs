@@ -2,6 +2,7 @@
 
 mod command_line;
 mod expectation;
+mod forgery;
 mod format;
 mod library;
 mod matcher;

@@ -10,8 +10,9 @@ use wire::{Endpoint, Fault, FaultKind, Revision, SESSION_ID, Session, policy};
 
 use super::command_line::Invocation;
 use super::expectation::Expectation;
-use super::format::{self, END_SESSION, RAW_HTTP, Step};
+use super::format::{self, END_SESSION, OAUTH_DISCOVERY, RAW_HTTP, Step};
 use super::library::Loaded;
+use super::matcher;
 use super::observation::Observation;
 use super::send::{self, Header};
 use super::server::{Obstacle, Server, Tools};
@@ -19,6 +20,7 @@ use super::unmet::Unmet;
 use super::variables::Variables;
 use crate::check::{Check, CheckId, Status};
 use crate::error::{Error, Result, usage};
+use crate::oauth;
 
 /// The check of a scenario that passes, is skipped, or fails outside its steps.
 pub const WHOLE_SCENARIO: &str = "steps";
@@ -36,6 +38,8 @@ pub struct Scene {
 /// What ends a step early.
 enum Stop {
     Unmet(Unmet),
+    /// The scenario is skipped, for this reason.
+    NotApplicable(&'static str),
     /// The user's mistake or an outage. It ends the run.
     Error(Error),
 }
@@ -148,7 +152,7 @@ impl<'a> Player<'a> {
     async fn play(&mut self, id: CheckId) -> Result<Vec<Check>> {
         let scenario = &self.loaded.scenario;
         match self.open().await {
-            Ok(()) => {}
+            Ok(()) | Err(Stop::NotApplicable(_)) => {}
             Err(Stop::Error(error)) => return Err(error),
             Err(Stop::Unmet(unmet)) => {
                 self.scenes.push(Scene {
@@ -211,6 +215,13 @@ impl<'a> Player<'a> {
             let unmet = match self.step(step).await {
                 Ok(()) => continue,
                 Err(Stop::Unmet(unmet)) => unmet,
+                Err(Stop::NotApplicable(reason)) => {
+                    let id = CheckId::new(&loaded.name, WHOLE_SCENARIO);
+                    if findings.is_empty() {
+                        findings.push(Check::new(id, Status::Skipped, reason));
+                    }
+                    break;
+                }
                 Err(Stop::Error(error)) => return Err(error.within(self.place_of(spanned))),
             };
             let line = spanned.referenced.line() as usize;
@@ -279,6 +290,8 @@ impl<'a> Player<'a> {
             .answer_with(self.variables.fill(&json!(step.answers))?);
         let seen = if self.loaded.scenario.is_cli() {
             self.through_command(step, input, &expectation).await?
+        } else if step.op == OAUTH_DISCOVERY {
+            self.discover_oauth(&expectation).await?
         } else {
             self.through_session(step, input, &expectation).await?
         };
@@ -315,6 +328,18 @@ impl<'a> Player<'a> {
         Ok(output.check(step, expectation.result())?)
     }
 
+    async fn discover_oauth(&mut self, expectation: &Expectation<'_>) -> Result<Value, Stop> {
+        let Some(discovery) = oauth::discover(&self.session.endpoint).await? else {
+            return Err(Stop::NotApplicable("the server does not offer OAuth"));
+        };
+        let seen = json!({ "result": discovery });
+        if let Some(expected) = expectation.result() {
+            self.has_evidence = true;
+            matcher::check(&json!({ "result": expected }), Some(&seen)).map_err(Unmet::from)?;
+        }
+        Ok(seen)
+    }
+
     async fn through_session(
         &mut self,
         step: &Step,
@@ -341,7 +366,9 @@ impl<'a> Player<'a> {
             Ok(seen) => seen,
             Err(fault) => return Err(self.classify(fault).await),
         };
-        self.has_evidence |= step.expects_anything();
+        // Over stdio, nothing comes back for a notification but our own word.
+        let is_answered = self.usual.features().http || !step.is_notification();
+        self.has_evidence |= step.expects_anything() && is_answered;
         self.has_captured |= !step.capture.is_empty();
         let verdict = self.check(step, expectation, &mut seen).await;
         self.refuse_outage(step, &seen, verdict.is_ok(), is_altered)

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use futures_util::future::try_join_all;
-use wire::{Endpoint, FaultKind, Revision};
+use wire::{Death, Endpoint, FaultKind, Revision};
 
 use super::library::Loaded;
 use super::play::{WHOLE_SCENARIO, play};
@@ -13,11 +13,13 @@ use crate::check::{Check, CheckId, Status};
 use crate::details::Details;
 use crate::error::Result;
 use crate::gate::Subject;
-use crate::target::{Death, Target};
+use crate::target::Target;
 
 pub struct Options {
     pub revision: Revision,
     pub jobs: usize,
+    /// Unlike the packs', they may leave something behind in their session.
+    pub has_own_scenarios: bool,
     pub cli_command: Option<String>,
     /// The bearer token of each further identity that the user has given.
     pub tokens: BTreeMap<String, String>,
@@ -122,6 +124,9 @@ impl Runner<'_> {
                 has_died = true;
             }
             self.done.borrow_mut().insert(position, played);
+            if self.server.options.has_own_scenarios {
+                self.target.end_shared_state().await?;
+            }
         }
         Ok(has_died)
     }

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use wire::{Conversation, Endpoint, List, Outcome, Revision, Session, http, policy, survey};
 
+use super::forgery::{tampered, unsigned};
 use super::format::Scenario;
 use super::library::Loaded;
 use super::runner::Options;
 use super::unmet::Unmet;
+use crate::check::ABOUT_HTTP;
 use crate::error::Result;
 use crate::files;
 use crate::target::Target;
@@ -209,17 +211,22 @@ impl<'a> Server<'a> {
 
 fn why_deselected(scenario: &Scenario, endpoint: &Endpoint, revision: &Revision) -> Option<String> {
     let requires = &scenario.requires;
-    if requires
-        .era
-        .is_some_and(|era| !era.includes(revision.as_str()))
+    let is_too_old = requires
+        .since
+        .as_ref()
+        .is_some_and(|since| revision < since);
+    if is_too_old
+        || requires
+            .era
+            .is_some_and(|era| !era.includes(revision.as_str()))
     {
         return Some(format!("it is not for {revision}"));
     }
+    if !endpoint.features().http && scenario.needs_http() {
+        return Some(ABOUT_HTTP.into());
+    }
     if requires.loopback && !http::is_loopback(&endpoint.url) {
         return Some("the target is not on loopback".into());
-    }
-    if !endpoint.features().http && scenario.needs_http() {
-        return Some("it is about HTTP, which the target does not speak".into());
     }
     None
 }
@@ -240,9 +247,16 @@ async fn identity(
     if let Some(token) = options.tokens.get(name) {
         return with_token(token);
     }
+    let own_token = usual.credential().bearer_token();
     match (name, target.stack()) {
         ("none", _) => Ok(Some(usual.anonymous())),
         ("invalid", _) => with_token(&files::random_hex(16)),
+        ("tampered", _) => own_token
+            .map(tampered)
+            .map_or(Ok(None), |token| with_token(&token)),
+        ("unsigned", _) => own_token
+            .and_then(unsigned)
+            .map_or(Ok(None), |token| with_token(&token)),
         (_, Some(stack)) => stack.endpoint_as(name).await,
         (_, None) => Ok(None),
     }
