@@ -4,6 +4,11 @@ use std::fmt;
 
 use crate::fingerprint::fingerprint;
 
+/// Why a check is skipped over stdio.
+pub const ABOUT_HTTP: &str = "it is about HTTP, which the target does not speak";
+/// The row for what a server writes to stdout that is no message.
+pub const STDOUT_ROW: &str = "only-messages-on-stdout";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Success,

@@ -142,7 +142,7 @@ impl From<Fault> for Error {
         Self {
             exit,
             message: fault.message,
-            hint: fault.hint.map(String::from),
+            hint: fault.hint,
             log: fault.log,
         }
     }

@@ -10,6 +10,8 @@ const NOT_REPEATED: [&str; 11] = [
     "verbose",
 ];
 
+const NAME_A_SERVER: [&str; 5] = ["client-config", "server", "server-command", "target", "url"];
+
 #[derive(Clone, Default)]
 pub struct Invocation {
     words: Vec<String>,
@@ -80,6 +82,18 @@ impl Invocation {
             }
         }
         shell_line(words.iter().map(String::as_str))
+    }
+
+    /// A line that runs `subcommand` with only the options that name the server.
+    pub fn on_same_target(&self, subcommand: &str) -> String {
+        let mut same = self.clone();
+        same.arguments.retain(|argument| {
+            argument
+                .option
+                .as_deref()
+                .is_some_and(|option| NAME_A_SERVER.contains(&option))
+        });
+        same.again(subcommand, &[])
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use wire::{Revision, Session, survey};
+use wire::{Session, survey};
 
 use super::probe::{EraArg, RevisionArg, json_object};
 use crate::browse::{self, Call, Catalog, Kind};
@@ -90,12 +90,12 @@ async fn in_session(
 ) -> Result<()> {
     let chosen = args.revision.chosen(workspace)?;
     let spec = args.target.one(workspace, args.era.traffic()).await?;
-    let revision = chosen.or(spec.plugin().map(|_| Revision::modern()));
+    let known = spec.revision(chosen);
     with_targets(vec![spec], async |targets| {
         let target = &targets[0];
-        let visiting = async |endpoint| {
+        let visiting = async |endpoint, revision| {
             args.era.apply(target).await?;
-            let (mut session, greeting) = survey::connect(&endpoint, revision.as_ref()).await?;
+            let (mut session, greeting) = survey::connect(&endpoint, &revision).await?;
             let catalog = Catalog::new(greeting, target.refused_methods().await?);
             let outcome = work(target, &mut session, catalog).await;
             session.close().await;
@@ -104,7 +104,12 @@ async fn in_session(
             }
             outcome
         };
-        target.visit(visiting).await
+        let outcome = target.visit_at(known, visiting).await;
+        // These commands have no rows, and their output is the server's answer alone.
+        if let Some(noise) = target.take_noise() {
+            events::note(noise.detail);
+        }
+        outcome
     })
     .await;
     Ok(())

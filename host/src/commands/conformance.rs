@@ -10,14 +10,14 @@ use crate::error::{Result, failure};
 use crate::events::{self, Event, ReportPlace};
 use crate::gate::{Gate, GateOptions};
 use crate::interrupt;
+use crate::lane;
 use crate::lane::DIRECT_LANE;
 use crate::lane::Traffic;
-use crate::lane::URL_LANE;
 use crate::output::OutputArgs;
 use crate::plugin::Kind;
-use crate::target::{TargetArgs, TargetSpec, with_targets};
+use crate::target::{StoredLogin, Target, TargetArgs, TargetSpec, with_targets};
 use crate::workspace::Workspace;
-use wire::Revision;
+use wire::{Revision, survey};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -69,7 +69,7 @@ pub struct RunArgs {
 
 #[derive(clap::Args)]
 pub struct GateArgs {
-    /// Judge only this lane, or `url` (can be repeated)
+    /// Judge only this lane, `url`, `stdio` or `@TARGET` (can be repeated)
     #[arg(long, short, value_name = "NAME")]
     lane: Vec<String>,
     #[command(flatten)]
@@ -186,7 +186,21 @@ async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     let jobs = args.jobs.map_or(cores + 1, usize::from).min(1024);
     let runner = Runner::new(args.runner.as_ref(), jobs);
     let selection = args.selection(&runner).await?;
-    let (specs, cells) = select(args, &selection, workspace).await?;
+    let mut specs = targets(args, workspace).await?;
+    let usual = args.usual_revision(&specs[0]);
+    // Without one, the cells are known only once the server has said what it speaks.
+    let mut cells = Vec::new();
+    if let Some(usual) = &usual {
+        let lanes = specs.iter().map(|spec| {
+            (
+                spec.name(),
+                spec.plugin()
+                    .is_some_and(|lane| lane.manifest.client_direction),
+            )
+        });
+        cells = select(args, &selection, lanes, usual)?;
+        specs.retain(|target| cells.iter().any(|cell| cell.lane == target.name()));
+    }
     let gate = Gate::new(&judging.gate, workspace)?;
     gate.check_files(cells.iter().map(Cell::baseline_file))
         .await?;
@@ -204,6 +218,12 @@ async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
         }
     };
     let ran = with_targets(specs, async |targets| {
+        if usual.is_none() {
+            let revision = newest_revision(&targets[0]).await?;
+            cells = select(args, &selection, [(targets[0].name(), false)], &revision)?;
+            gate.check_files(cells.iter().map(Cell::baseline_file))
+                .await?;
+        }
         run.all(targets, &cells, lane_done).await
     })
     .await;
@@ -239,55 +259,75 @@ impl RunArgs {
         Ok(selection)
     }
 
-    fn usual_revision(&self) -> Revision {
+    /// For a run that names none. A server has none until it is asked.
+    fn usual_revision(&self, target: &TargetSpec) -> Option<Revision> {
+        let usual = target.revision(None);
         if self.judging.gate.expected_failures.is_some() {
-            Revision::legacy()
-        } else {
-            Revision::modern()
+            return usual
+                .filter(|_| target.plugin().is_none())
+                .or(Some(Revision::legacy()));
         }
+        usual.or(self.judging.matrix.named_revisions().pop_first())
     }
 }
 
-/// The targets that have something to run, and their cells.
-async fn select(
+async fn newest_revision(target: &Target) -> Result<Revision> {
+    target
+        .visit_at(None, async |endpoint, revision| {
+            // This ends the session that finding the revision has left open.
+            survey::health(&endpoint, &revision).await?;
+            Ok(revision)
+        })
+        .await
+}
+
+async fn targets(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<Vec<TargetSpec>> {
+    let target = &args.target;
+    if let Some(server) = target.server_target(workspace, StoredLogin::Used)? {
+        return Ok(vec![server]);
+    }
+    let named = target.named_lanes(workspace)?;
+    // The direct lane always runs, since the others are held against it.
+    let mut lanes = if named.is_empty() {
+        workspace.plugins.usual_lanes()?
+    } else {
+        named
+    };
+    lanes.retain(|lane| lane.manifest.name != DIRECT_LANE);
+    lanes.insert(0, workspace.plugins.find(Kind::Lane, DIRECT_LANE)?);
+    target
+        .lane_targets(workspace, &lanes, Traffic::Fixture, target.lane.is_empty())
+        .await
+}
+
+/// The cells that have something to run. Each lane says whether it is tested as a client too.
+fn select<'a>(
     args: &RunArgs,
     selection: &Selection,
-    workspace: &Arc<Workspace>,
-) -> Result<(Vec<TargetSpec>, Vec<Cell>)> {
-    let RunArgs {
-        target,
-        scenario,
-        judging,
-        ..
-    } = args;
-    let mut specs = Vec::from_iter(target.url_target(workspace)?);
-    if specs.is_empty() {
-        let named = target.named_lanes(workspace)?;
-        // The direct lane always runs, since the others are held against it.
-        let mut lanes = if named.is_empty() {
-            workspace.plugins.usual_lanes()?
-        } else {
-            named
-        };
-        lanes.retain(|lane| lane.manifest.name != DIRECT_LANE);
-        lanes.insert(0, workspace.plugins.find(Kind::Lane, DIRECT_LANE)?);
-        specs = target
-            .lane_targets(workspace, &lanes, Traffic::Fixture, target.lane.is_empty())
-            .await?;
-    }
+    lanes: impl IntoIterator<Item = (&'a str, bool)>,
+    usual: &Revision,
+) -> Result<Vec<Cell>> {
+    let scenario = &args.scenario;
     let mut cells = Vec::new();
-    for target in &specs {
-        let as_client_too = target
-            .plugin()
-            .is_some_and(|lane| lane.manifest.client_direction);
+    for (lane, as_client_too) in lanes {
         cells.extend(
-            judging
+            args.judging
                 .matrix
-                .cells(target.name(), as_client_too, args.usual_revision())?,
+                .cells(lane, as_client_too, usual.clone())?,
         );
     }
+    if let Some(cell) = cells
+        .iter()
+        .find(|cell| !Revision::known().contains(&cell.revision))
+    {
+        let error = failure!(
+            "the official suite covers {}, and not {}",
+            Revision::KNOWN.join(", "),
+            cell.revision
+        );
+        return Err(error.hint("`probe` and `scenario run` test that revision"));
+    }
     cells.retain(|cell| !selection.scenarios_of(cell).is_empty());
-    specs.retain(|target| cells.iter().any(|cell| cell.lane == target.name()));
     if let Some(idle) = scenario.iter().find(|name| {
         !cells
             .iter()
@@ -303,12 +343,12 @@ async fn select(
             "nothing is selected: that suite has no scenario for these revisions"
         ));
     }
-    Ok((specs, cells))
+    Ok(cells)
 }
 
 async fn gate_saved(GateArgs { lane, judging }: &GateArgs, workspace: &Workspace) -> Result<()> {
     let long_name = |name: &String| match name.as_str() {
-        URL_LANE => Ok(name.clone()),
+        server if lane::is_server(server) => Ok(name.clone()),
         _ => workspace
             .plugins
             .find(Kind::Lane, name)

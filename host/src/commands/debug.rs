@@ -6,7 +6,7 @@ use crate::error::{Context, Error, Exit, Result, failure, usage};
 use crate::output::text;
 use crate::process::Process;
 use crate::stack::{Inspection, Stack};
-use crate::target::{DEFAULT_TIMEOUT, Target, TargetArgs, with_targets};
+use crate::target::{DEFAULT_TIMEOUT, SERVER_OPTIONS, Target, TargetArgs, with_targets};
 use crate::tools::{INSPECTOR, InstalledPackage};
 use crate::workspace::{RuntimeChoice, Workspace};
 use wire::relay::Relay;
@@ -47,7 +47,7 @@ pub struct InspectArgs {
     #[arg(long)]
     ui: bool,
     /// The virtual server to go to [setting: MCP_SERVER_ID]
-    #[arg(long, short = 'i', value_name = "ID", conflicts_with = "url")]
+    #[arg(long, short = 'i', value_name = "ID", conflicts_with_all = SERVER_OPTIONS)]
     pub server_id: Option<String>,
     /// The Inspector's own arguments, such as --tool-name echo --tool-arg message=hi. Put them last
     #[arg(
@@ -94,6 +94,11 @@ pub async fn run(command: Command, workspace: &Arc<Workspace>) -> Result<()> {
         Command::Inspect(args) => {
             let revision = args.revision.chosen(workspace)?;
             let chosen = args.target.one(workspace, args.era.traffic()).await?;
+            let revision = if chosen.plugin().is_some() {
+                revision
+            } else {
+                chosen.revision(revision)
+            };
             with_targets(vec![chosen], async |targets| {
                 let inspector = INSPECTOR.install().await?;
                 let target = &targets[0];
@@ -119,7 +124,8 @@ async fn inspect(
     args.era.apply(target).await?;
     let revision = match revision {
         Some(named) => named,
-        None => survey::modern_or_legacy(&endpoint).await?,
+        None if target.stack().is_some() => survey::modern_or_legacy(&endpoint).await?,
+        None => survey::newest_revision(endpoint.clone()).await?.0,
     };
     let era = if revision.is_stateless() {
         "modern"

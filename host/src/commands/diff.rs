@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use wire::{Credential, Endpoint, http, survey};
+use wire::layer::Cookies;
+use wire::{Credential, Endpoint, Revision, http, survey};
 
 use super::probe::{RevisionArg, ToolArgs};
 use crate::diff::{self, Renaming};
@@ -18,8 +19,8 @@ use url::Url;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The server behind --url, reached directly
-    #[arg(long, value_name = "URL", requires = "url")]
+    /// The server behind a target that is no lane, reached directly
+    #[arg(long, value_name = "URL")]
     reference_url: Option<String>,
     /// The variable that holds that server's own token. The gateway's is never sent there
     #[arg(long, value_name = "VAR", requires = "reference_url")]
@@ -50,60 +51,71 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
-    let reference = reference(args, workspace)?;
-    let revision = args.revision.get(workspace)?;
+    let chosen = args.revision.chosen(workspace)?;
     let differ = workspace.plugins.find(Kind::Differ, "mcp-diff")?;
     let spec = args.target.one(workspace, Traffic::Fixture).await?;
+    let reference = reference(args, spec.endpoint(), workspace)?;
     let gate = Gate::new(&args.gate, workspace)?;
-    let mut subject = Subject::of_command("diff", &revision, spec.name());
-    gate.check_files([subject.file.clone()]).await?;
+    let known = spec.revision(chosen);
+    let mut subject = gate.prepare("diff", known.as_ref(), spec.name()).await?;
     events::tested([differ.fact()]);
     events::report_in(workspace.settings.reports_dir().join("diff"));
-    subject.command = Some(workspace.invocation.again("diff", &[]));
-    let options = diff::Options {
-        revision: &revision,
-        named_call: args.tool.call(),
-        renaming: Renaming {
-            prefix: args.prefix.clone(),
-            pairs: args.rename.iter().cloned().collect(),
-        },
-        differ: &differ,
-    };
 
     let ran = with_targets(vec![spec], async |targets| {
         let target = &targets[0];
-        let comparing = async |routed: Endpoint| {
+        let comparing = async |routed: Endpoint, revision: Revision| {
             let direct = match target.stack() {
                 Some(stack) => Endpoint::new(stack.fixture_url(Some(Era::Dual))?, routed.timeout)?,
-                None => reference.expect("a URL has its reference"),
+                None => reference.expect("a server has its reference"),
             };
             survey::greeting(&direct, &revision)
                 .await
                 .map_err(|fault| fault.within("the reference"))?;
             survey::greeting(&routed, &revision).await?;
+            subject = Subject::of_command("diff", &revision, target.name());
+            subject.command = Some(workspace.invocation.again("diff", &[]));
             subject.versions = target.versions();
-            diff::run(target, direct, routed, &options).await
+            let options = diff::Options {
+                revision: &revision,
+                named_call: args.tool.call(),
+                renaming: Renaming {
+                    prefix: args.prefix.clone(),
+                    pairs: args.rename.iter().cloned().collect(),
+                },
+                differ: &differ,
+            };
+            (subject.checks, subject.details) = diff::run(target, direct, routed, &options).await?;
+            target.add_noise_to(&mut subject).await
         };
-        target.visit(comparing).await
+        target.visit_at(known, comparing).await
     });
-    let compared = ran.await;
-    let has_finished = compared.is_some();
-    (subject.checks, subject.details) = compared.unwrap_or_default();
+    let has_finished = ran.await.is_some();
     let is_narrowed = events::or_report(subject.narrow(&args.filter)).is_some();
-    let is_complete = has_finished && is_narrowed;
-    gate.conclude(subject, is_complete).await
+    gate.conclude(subject, has_finished && is_narrowed).await
 }
 
-/// The server behind `--url`. A lane's is its fixture.
-fn reference(args: &Args, workspace: &Workspace) -> Result<Option<Endpoint>> {
-    let Some(routed_url) = &args.target.url else {
-        return Ok(None);
-    };
-    let Some(url) = &args.reference_url else {
-        return Err(usage!("--url needs --reference-url, the server behind it"));
+/// The server behind a target that is no lane. A lane's is its fixture.
+fn reference(
+    args: &Args,
+    routed: Option<&Endpoint>,
+    workspace: &Workspace,
+) -> Result<Option<Endpoint>> {
+    let (routed, url) = match (routed, &args.reference_url) {
+        (Some(routed), Some(url)) => (routed, url),
+        (None, None) => return Ok(None),
+        (Some(_), None) => {
+            return Err(usage!(
+                "a target that is no lane needs --reference-url, the server behind it"
+            ));
+        }
+        (None, Some(_)) => {
+            return Err(usage!(
+                "a lane takes no --reference-url, since its fixture is behind it"
+            ));
+        }
     };
     let mut url = http::parse_url(url)?;
-    if http::parse_url(routed_url).is_ok_and(|routed| is_same_place(&routed, &url)) {
+    if is_same_place(&routed.full_url(), &url) {
         return Err(usage!(
             "--url and --reference-url are the same, so no difference could be found"
         ));
@@ -114,7 +126,9 @@ fn reference(args: &Args, workspace: &Workspace) -> Result<Option<Endpoint>> {
         credential.add_bearer(workspace.secret_variable(variable, "--reference-bearer-env")?)?;
     }
     Ok(Some(
-        Endpoint::new(url, args.target.timeout(workspace)?)?.with_credential(credential),
+        Endpoint::new(url, routed.timeout)?
+            .with_credential(credential)
+            .layered(Cookies::new),
     ))
 }
 

@@ -25,6 +25,9 @@ pub enum Command {
         /// A name that clients may use for it, besides loopback's (can be repeated)
         #[arg(long, value_name = "NAME")]
         allow_host: Vec<String>,
+        /// Speak on the standard input and output, until the input ends
+        #[arg(long, conflicts_with_all = ["port", "host", "allow_host"])]
+        stdio: bool,
     },
 }
 
@@ -34,8 +37,12 @@ pub async fn run(
         era,
         host,
         mut allow_host,
+        stdio,
     }: Command,
 ) -> Result<()> {
+    if stdio {
+        return fixture::serve_stdio(era).await;
+    }
     let replacement = std::env::var(UPSTREAM_VARIABLE)
         .ok()
         .map(|url| replacement(&url));

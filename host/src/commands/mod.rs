@@ -9,6 +9,7 @@ mod doctor;
 mod fixture;
 mod live;
 mod load;
+mod login;
 mod plugin;
 mod probe;
 mod scenario;
@@ -21,6 +22,7 @@ use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::error::{Exit, Result};
 use crate::invocation::Invocation;
 use crate::output::{OutputArgs, Reporter, text};
+use crate::target::TargetArgs;
 use crate::workspace::{Workspace, WorkspaceArgs};
 use crate::{events, interrupt};
 
@@ -65,6 +67,10 @@ enum Command {
     /// Run the gateway's own live test suites against a lane
     #[command(visible_alias = "v")]
     Live(live::Args),
+    /// Log in to a server with OAuth. Other commands then use the token, and renew it
+    Login(login::Args),
+    /// Remove a server's stored tokens
+    Logout(TargetArgs),
     /// Keep a lane's services running between commands
     #[command(subcommand, visible_alias = "s")]
     Stack(stack::Command),
@@ -168,6 +174,8 @@ impl Command {
             Self::Conformance(command) => conformance::run(command, &workspace()?).await,
             Self::Load(args) => load::run(*args, &workspace()?).await,
             Self::Live(args) => live::run(&args, &workspace()?).await,
+            Self::Login(args) => login::log_in(&args, &workspace()?).await,
+            Self::Logout(target) => login::log_out(&target, &*workspace()?).await,
             Self::Stack(command) => stack::run(command, &workspace()?).await,
             Self::Fixture(command) => fixture::run(command).await,
             Self::Plugin(command) => plugin::run(command, &options).await,

@@ -12,7 +12,7 @@ use crate::gate::{Gate, GateOptions, Subject};
 use crate::lane::Traffic;
 use crate::output::OutputArgs;
 use crate::plugin::{self, Kind, ProbeResults, ProbeTarget};
-use crate::target::{Target, TargetArgs, with_targets};
+use crate::target::{SERVER_OPTIONS, Target, TargetArgs, with_targets};
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -62,7 +62,8 @@ pub fn json_object(text: &str) -> serde_json::Result<Map<String, Value>> {
 
 #[derive(clap::Args)]
 pub struct RevisionArg {
-    /// A date, `legacy` or `modern` [setting: MCP_PROTOCOL_VERSION] [default: 2026-07-28]
+    /// A date, `legacy` or `modern` [setting: MCP_PROTOCOL_VERSION] [default: the newest that a server
+    /// speaks; 2026-07-28 for a lane]
     #[arg(long, short, value_name = "VERSION")]
     protocol_version: Option<Revision>,
 }
@@ -73,10 +74,6 @@ impl RevisionArg {
             Some(flag) => Ok(Some(flag.clone())),
             None => workspace.settings.parse("MCP_PROTOCOL_VERSION", str::parse),
         }
-    }
-
-    pub fn get(&self, workspace: &Workspace) -> Result<Revision> {
-        Ok(self.chosen(workspace)?.unwrap_or_else(Revision::modern))
     }
 }
 
@@ -89,7 +86,7 @@ pub struct EraArg {
         value_name = "ERA",
         value_enum,
         ignore_case = true,
-        conflicts_with = "url"
+        conflicts_with_all = SERVER_OPTIONS
     )]
     server_era: Option<Era>,
 }
@@ -113,20 +110,20 @@ impl EraArg {
 }
 
 pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
-    let revision = args.revision.get(workspace)?;
+    let chosen = args.revision.chosen(workspace)?;
     let probe = workspace.plugins.find(Kind::Probe, &args.probe)?;
     let spec = args.target.one(workspace, args.era.traffic()).await?;
     let gate = Gate::new(&args.gate, workspace)?;
-    let mut subject = Subject::of_command("probe", &revision, spec.name());
-    gate.check_files([subject.file.clone()]).await?;
+    let known = spec.revision(chosen);
+    let mut subject = gate.prepare("probe", known.as_ref(), spec.name()).await?;
     events::tested([probe.fact()]);
     events::report_in(workspace.settings.reports_dir().join("probe"));
-    subject.command = Some(workspace.invocation.again("probe", &[]));
 
-    let mut results = ProbeResults::default();
     let ran = with_targets(vec![spec], async |targets| {
         let target = &targets[0];
-        let probing = async |endpoint| {
+        let probing = async |endpoint, revision: Revision| {
+            subject = Subject::of_command("probe", &revision, target.name());
+            subject.command = Some(workspace.invocation.again("probe", &[]));
             args.era.apply(target).await?;
             subject.versions = target.versions();
             let watch = target.watch().await;
@@ -138,15 +135,17 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
                 known_call: target.known_call().await?,
                 refused_methods: target.refused_methods().await?,
             };
+            let mut results = ProbeResults::default();
             let outcome = plugin::run_probe(&probe, probed, &mut results).await;
             target.mark_deaths_reported(results.deaths);
             subject.details = watch.details(&results.checks, results.spans()).await;
-            outcome
+            subject.checks = results.checks;
+            outcome?;
+            target.add_noise_to(&mut subject).await
         };
-        target.visit(probing).await
+        target.visit_at(known, probing).await
     });
     let has_finished = ran.await.is_some();
-    subject.checks = results.checks;
     // With its handshake excused, a probe would be green with nothing behind it.
     let has_pass = subject
         .checks

@@ -147,8 +147,9 @@ async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> 
     let usual_jobs = if args.paths.is_empty() { None } else { Some(1) };
     let run = ScenarioRun {
         scenarios: select(args)?,
-        revision: args.revision.get(workspace)?,
+        revision: args.revision.chosen(workspace)?,
         falls_back: false,
+        has_own_scenarios: !args.paths.is_empty(),
         era: args.era,
         jobs: args.jobs.map(usize::from).or(usual_jobs),
         cli_command: args.cli_command.clone(),
@@ -162,9 +163,10 @@ async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> 
 
 pub struct ScenarioRun {
     scenarios: Vec<Loaded>,
-    revision: Revision,
-    /// To the newest revision with sessions, if the target refuses `revision`.
+    revision: Option<Revision>,
+    /// To the newest revision with sessions, if a lane refuses the stateless one.
     falls_back: bool,
+    has_own_scenarios: bool,
     era: EraArg,
     jobs: Option<usize>,
     cli_command: Option<String>,
@@ -176,7 +178,8 @@ impl ScenarioRun {
         Ok(Self {
             scenarios: scenario::from_packs(&PROTOCOL_PACKS)?,
             falls_back: revision.is_none(),
-            revision: revision.unwrap_or_else(Revision::modern),
+            revision,
+            has_own_scenarios: false,
             era: EraArg::default(),
             jobs: None,
             cli_command: None,
@@ -191,13 +194,13 @@ impl ScenarioRun {
         invocation: &Invocation,
     ) -> Result<()> {
         let lane = spec.name().to_owned();
-        let mut subject = Subject::of_command("scenario", &self.revision, &lane);
-        gate.check_files([subject.file.clone()]).await?;
+        let known = spec.revision(self.revision.clone());
+        let mut subject = gate.prepare("scenario", known.as_ref(), &lane).await?;
         let ran = with_targets(vec![spec], async |targets| {
             let target = &targets[0];
-            let running = async |endpoint| {
+            let running = async |endpoint, revision| {
                 self.era.apply(target).await?;
-                let options = self.options(target, &endpoint).await?;
+                let options = self.options(target, &endpoint, revision).await?;
                 subject = Subject::of_command("scenario", &options.revision, &lane);
                 subject.versions = target.versions();
                 let revision = [("protocol-version", Some(options.revision.as_str()))];
@@ -208,25 +211,38 @@ impl ScenarioRun {
                         .map(|loaded| loaded.name.clone())
                         .collect(),
                 );
-                scenario::run(&self.scenarios, target, endpoint, &options, &mut subject).await
+                scenario::run(&self.scenarios, target, endpoint, &options, &mut subject).await?;
+                target.add_noise_to(&mut subject).await
             };
-            target.visit(running).await
+            target.visit_at(known, running).await
         });
         let is_complete = ran.await.is_some();
         gate.conclude(subject, is_complete).await
     }
 
-    async fn options(&self, target: &Target, endpoint: &Endpoint) -> Result<Options> {
+    async fn options(
+        &self,
+        target: &Target,
+        endpoint: &Endpoint,
+        revision: Revision,
+    ) -> Result<Options> {
         let revision = if self.falls_back {
             survey::modern_or_legacy(endpoint).await?
         } else {
-            self.revision.clone()
+            revision
         };
         // A seat of its own for each session takes longer to make than the packs take to run.
         let needs_seats = target.needs_seat_for_each() && !revision.is_stateless();
         let usual_jobs = if needs_seats { 1 } else { JOBS_FOR_PACKS };
+        // On one pipe it could not be told which scenario a message is for.
+        let jobs = if endpoint.features().http {
+            self.jobs.unwrap_or(usual_jobs)
+        } else {
+            1
+        };
         Ok(Options {
-            jobs: self.jobs.unwrap_or(usual_jobs),
+            jobs,
+            has_own_scenarios: self.has_own_scenarios,
             revision,
             cli_command: self.cli_command.clone(),
             tokens: self.tokens.clone(),

@@ -56,6 +56,8 @@ pub const HURRIED_CHECKS: [&str; 7] = [
     "sep-2575-server-sends-tools-list-changed-on-subscription",
 ];
 
+const HTTP_CHECKS: [&str; 2] = ["-http-server-", "-http-400"];
+
 /// Scenarios that the error for an unknown tool satisfies, and the tools that they mean to call.
 pub const PASSED_BY_AN_UNKNOWN_TOOL: [(&str, &str); 4] = [
     ("tools-call-simple-text", "test_simple_text"),
@@ -228,6 +230,13 @@ pub fn needs_own_era(scenario: &str) -> bool {
         "input-required-result-unsupported-methods" => false,
         _ => scenario.starts_with("input-required-result-") || scenario.starts_with("elicitation-"),
     }
+}
+
+/// Scenarios, and then single checks, that over stdio would test our bridge.
+pub fn is_about_http(name: &str) -> bool {
+    let starts = ["dns-rebinding", "http-", "server-sse", "server-session"];
+    starts.iter().any(|start| name.starts_with(start))
+        || HTTP_CHECKS.iter().any(|part| name.contains(part))
 }
 
 /// Whether the fixture was written with this scenario in mind.

@@ -14,7 +14,7 @@ use crate::baseline::{Entry, Judgement, Reporting};
 use crate::error::{Result, failure};
 use crate::fixture::Era;
 use crate::gate::{Gate, StoredEntry, Subject};
-use crate::lane::{DIRECT_LANE, URL_LANE};
+use crate::lane::{DIRECT_LANE, is_gateway, is_server};
 use crate::{events, files, yaml};
 
 type Finished = BTreeMap<Cell, Saved>;
@@ -58,7 +58,7 @@ fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
     selected.insert(REFUSAL.into());
     Ok(Subject {
         file: cell.baseline_file(),
-        file_is_optional: cell.lane == URL_LANE,
+        file_is_optional: is_server(&cell.lane),
         section: format!("{}/conformance", cell.revision),
         suite: cell.position(),
         lane: cell.lane.clone(),
@@ -174,10 +174,7 @@ pub async fn bless(gate: &Gate<'_>, finished: &Finished, is_complete: bool) {
 pub fn report_refused_targets(cells: &[Cell], finished: &Finished) -> bool {
     let mut lanes: BTreeSet<_> = cells.iter().map(|cell| cell.lane.as_str()).collect();
     // Beside a gateway, the fixture is only the reference.
-    if lanes
-        .iter()
-        .any(|lane| ![DIRECT_LANE, URL_LANE].contains(lane))
-    {
+    if lanes.iter().any(|lane| is_gateway(lane)) {
         lanes.remove(DIRECT_LANE);
     }
     let is_refused = |cell: &Cell| finished.get(cell).is_some_and(Saved::is_refused);
@@ -189,7 +186,7 @@ pub fn report_refused_targets(cells: &[Cell], finished: &Finished) -> bool {
     });
     for &lane in &lanes {
         let (target, options) = match lane {
-            URL_LANE => ("the server", "--spec-version"),
+            _ if is_server(lane) => ("the server", "--spec-version"),
             _ => (lane, "--client-era or --server-era"),
         };
         let error =

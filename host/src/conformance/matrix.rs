@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, usage};
 use crate::fixture::Era;
-use crate::lane::{DIRECT_LANE, URL_LANE};
+use crate::lane::{DIRECT_LANE, is_gateway, is_server};
 use wire::Revision;
 
 /// Which side of the protocol is under test.
@@ -59,8 +59,7 @@ impl Cell {
 
     /// The cell whose findings are subtracted from this one's.
     pub fn reference(&self) -> Option<Self> {
-        let routed = self.direction == Direction::Server
-            && ![DIRECT_LANE, URL_LANE].contains(&self.lane.as_str());
+        let routed = self.direction == Direction::Server && is_gateway(&self.lane);
         routed.then(|| Self {
             lane: DIRECT_LANE.into(),
             ..self.clone()
@@ -70,7 +69,7 @@ impl Cell {
 
 impl fmt::Display for Cell {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if self.lane == URL_LANE {
+        if is_server(&self.lane) {
             return write!(formatter, "the suite of {}", self.revision);
         }
         let side = if self.direction == Direction::Client {
@@ -85,7 +84,8 @@ impl fmt::Display for Cell {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Matrix (each option can be repeated)")]
 pub struct MatrixArgs {
-    /// The revisions that the client speaks [default for a run: modern; 2025-11-25 with
+    /// The revisions that the client speaks [default for a run: modern on a lane, a
+    /// server's newest, and 2025-11-25 with
     /// --expected-failures]
     #[arg(
         long,
@@ -128,7 +128,7 @@ fn known_revision(text: &str) -> Result<Revision, String> {
 }
 
 impl MatrixArgs {
-    fn named_revisions(&self) -> BTreeSet<Revision> {
+    pub fn named_revisions(&self) -> BTreeSet<Revision> {
         let in_an_era = |revision: &Revision| {
             self.client_era
                 .iter()
@@ -187,11 +187,11 @@ impl MatrixArgs {
             revisions.insert(usual);
         }
         let mut eras = BTreeSet::from_iter(self.server_era.clone());
-        match (lane == URL_LANE, eras.len()) {
+        match (is_server(lane), eras.len()) {
             (true, 0) => eras.extend([Era::Dual]),
             (true, 2..) => {
                 return Err(usage!(
-                    "a --url target has one era; --server-era only names its folder"
+                    "a server has one era; --server-era only names its folder"
                 ));
             }
             (false, 0) => eras.extend([Era::Legacy, Era::Modern]),

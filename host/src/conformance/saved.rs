@@ -11,7 +11,7 @@ use wire::{FaultKind, redact};
 
 use super::catalog::{self, Catalog};
 use super::matrix::{Cell, Direction};
-use crate::check::{Check, CheckId, Status};
+use crate::check::{ABOUT_HTTP, Check, CheckId, Status};
 use crate::error::{Error, Result, failure};
 use crate::files::{self, MIB};
 use crate::gate::RUNNER_PART;
@@ -46,6 +46,9 @@ pub struct Evidence {
     /// How the server died and the end of its log, by the scenario that was running.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub deaths: BTreeMap<String, String>,
+    /// The statuses and headers were those of our bridge.
+    #[serde(default)]
+    pub is_stdio: bool,
     pub traffic: Traffic,
     /// Of the parts under test.
     pub versions: BTreeMap<String, String>,
@@ -260,6 +263,14 @@ impl Reader<'_> {
             ));
             return Ok(());
         }
+        if self.evidence.is_stdio && catalog::is_about_http(scenario) {
+            let check = Check::new(CheckId::new(scenario, "http"), Status::Skipped, ABOUT_HTTP);
+            self.saved.checks.push(Check {
+                is_deselected: true,
+                ..check
+            });
+            return Ok(());
+        }
         let mut raw_checks: Vec<RawCheck> = Vec::new();
         if file.exists() {
             raw_checks = files::read_json(file, CHECKS_LIMIT)
@@ -273,6 +284,8 @@ impl Reader<'_> {
             let mut check = self.check(scenario, &raw)?;
             if let Some(reason) = self.evidence.undeclared.get(&check.id.to_string()) {
                 check = Check::new(check.id, Status::Skipped, reason);
+            } else if self.evidence.is_stdio && catalog::is_about_http(&check.id.check) {
+                check = Check::new(check.id, Status::Skipped, ABOUT_HTTP);
             } else if check.status == Status::Success
                 && let Some(vacuous) = &vacuous
             {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use wire::layer::Traffic;
 use wire::relay::{ListenAddress, Relay};
 use wire::survey::{self, Health};
-use wire::{ABSENT, Answer, Endpoint, Session};
+use wire::{ABSENT, Answer, Death, Endpoint, Session};
 
 use super::matrix::Cell;
 use super::run::Run;
@@ -16,7 +16,7 @@ use super::{catalog, runner, traces};
 use crate::error::{Result, failure};
 use crate::output::progress;
 use crate::process::Process;
-use crate::target::{Death, Target};
+use crate::target::Target;
 use crate::trace::Watch;
 use crate::{files, tools};
 
@@ -82,6 +82,7 @@ pub async fn run(
     let mut evidence = Evidence {
         traffic,
         absent_tools,
+        is_stdio: !endpoint.features().http,
         ..Evidence::default()
     };
     for death in &deaths {

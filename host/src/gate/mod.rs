@@ -16,6 +16,7 @@ use expected_failures::ExpectedFailures;
 pub use options::GateOptions;
 use store::Baselines;
 pub use subject::{RUNNER_PART, Subject};
+use wire::Revision;
 
 use crate::baseline::{Baseline, Entry, Judgement};
 use crate::error::{Result, failure, usage};
@@ -68,6 +69,19 @@ impl<'a> Gate<'a> {
             baselines.find(&file, &file)?;
         }
         Ok(())
+    }
+
+    /// A subject with no checks yet, whose files are known to be good. While its revision is not
+    /// known, it stands in for the real one.
+    pub async fn prepare(
+        &self,
+        command: &str,
+        revision: Option<&Revision>,
+        lane: &str,
+    ) -> Result<Subject> {
+        let subject = Subject::of_command(command, revision.unwrap_or(&Revision::modern()), lane);
+        self.check_files([subject.file.clone()]).await?;
+        Ok(subject)
     }
 
     /// For a command with one subject: blesses if that was asked for, and judges as the next run

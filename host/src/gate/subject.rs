@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use wire::Revision;
 
 use crate::baseline::{Baseline, JudgedScenario, Reporting};
-use crate::check::Check;
+use crate::check::{Check, STDOUT_ROW};
 use crate::details::Details;
 use crate::error::Result;
 use crate::events::{Row, Verdict};
@@ -167,7 +167,7 @@ impl Subject {
         let command = self.command.as_ref()?;
         let name = shell_line([scenario]);
         Some(match self.reporting {
-            _ if self.is_refused => command.clone(),
+            _ if self.is_refused || scenario == STDOUT_ROW => command.clone(),
             Reporting::ByCheck => format!("{command} --scenario {name}"),
             Reporting::ByScenario => format!("{command} --exact --filter {name}"),
         })

@@ -83,11 +83,21 @@ impl<'a> Request<'a> {
 }
 
 fn request(entry: &Entry) -> String {
+    if entry.is_stdio() {
+        return payloads(&entry.request).join("\n");
+    }
     message(format!("{} {}", entry.method, entry.url), &entry.request)
 }
 
 fn reply(entry: &Entry) -> String {
-    message(entry.outcome(), &entry.reply)
+    if !entry.is_stdio() {
+        return message(entry.outcome(), &entry.reply);
+    }
+    let mut lines = payloads(&entry.reply);
+    if entry.status == 0 || entry.fault.is_some() {
+        lines.push(entry.outcome());
+    }
+    lines.join("\n")
 }
 
 fn message(first_line: String, message: &Message) -> String {
@@ -100,7 +110,12 @@ fn message(first_line: String, message: &Message) -> String {
     if !headers.is_empty() {
         lines.push(redact::excerpt(headers.join(" | "), BODY_LIMIT));
     }
+    lines.extend(payloads(message));
+    lines.join("\n")
+}
 
+fn payloads(message: &Message) -> Vec<String> {
+    let mut lines = Vec::new();
     let payloads = message.payloads();
     let skipped = payloads.len().saturating_sub(EVENT_LIMIT);
     if skipped > 0 {
@@ -109,7 +124,7 @@ fn message(first_line: String, message: &Message) -> String {
     for payload in &payloads[skipped..] {
         lines.push(redact::excerpt(payload.trim(), BODY_LIMIT).replace(['\r', '\n'], " "));
     }
-    lines.join("\n")
+    lines
 }
 
 impl fmt::Display for Cause<'_> {

@@ -123,8 +123,11 @@ function panel(title, firstLine, headers, content, markedPointer) {
   return element("div", "", element("h4", "", title), head, shown);
 }
 
-function outcome({ status, _error }) {
-  return [status ? `HTTP ${status}` : "No reply", _error].filter(Boolean).join(": ");
+function outcome({ status, headers, _error }) {
+  // Over stdio the status is our own.
+  const isBridged = headers.some(({ name, value }) => name === "via" && value === "stdio");
+  const answer = isBridged ? "stdout" : `HTTP ${status}`;
+  return [status ? answer : "No reply", _error].filter(Boolean).join(": ");
 }
 
 function requestPanel(title, { request }, markedPointer) {
