@@ -24,12 +24,17 @@ mod load;
 mod manual;
 #[cfg(unix)]
 mod moving;
+#[cfg(unix)]
+mod networks;
+#[cfg(unix)]
+mod oauth;
 mod outages;
 mod packs;
 mod pinning;
 mod plugins;
 mod probe;
 mod replies;
+mod revisions;
 #[cfg(unix)]
 mod routing;
 mod runners;
@@ -37,9 +42,13 @@ mod scenarios;
 #[cfg(unix)]
 mod sdk_servers;
 mod secrets;
+#[cfg(unix)]
+mod server_files;
 mod settings;
 #[cfg(unix)]
 mod signals;
+#[cfg(unix)]
+mod stdio;
 mod stored;
 #[path = "../support/mod.rs"]
 mod support;

@@ -36,6 +36,18 @@ fn follow_the_recipe(workspace: &Workspace, server: &str) {
             "scenario run --pack catalogs --filter tool {target} --protocol-version legacy"
         ))
         .exits(0);
+
+    for command in [
+        "probe",
+        "list",
+        "scenario run echo.yml",
+        "conformance run --scenario tools-list",
+        "load -u 2 -t 300ms",
+    ] {
+        workspace
+            .run(&format!("{command} --stdio '{server}'"))
+            .exits(0);
+    }
     workspace.assert_no_processes();
 }
 

@@ -1,10 +1,10 @@
-"""A small server on the official Python SDK, as an author would write it."""
+"""A small server on the official Python SDK, as an author would write it. Without a port it uses stdio."""
 
 import sys
 
 from mcp.server.fastmcp import FastMCP
 
-server = FastMCP("python-sample", port=int(sys.argv[1]), log_level="WARNING")
+server = FastMCP("python-sample", port=int(sys.argv[1]) if sys.argv[1:] else 0, log_level="WARNING")
 
 
 @server.tool()
@@ -13,4 +13,4 @@ def echo(message: str) -> str:
     return message
 
 
-server.run(transport="streamable-http")
+server.run(transport="streamable-http" if sys.argv[1:] else "stdio")

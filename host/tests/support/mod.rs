@@ -385,6 +385,37 @@ impl Drop for Fixture {
     }
 }
 
+/// A server of the tests' own, with the address that it has printed.
+pub struct Helper {
+    pub said: String,
+    child: Child,
+}
+
+impl Helper {
+    /// Waits for a line that starts with `prefix`.
+    pub fn start(command: &mut Command, prefix: &str) -> Self {
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
+        let said = lines
+            .find_map(|line| line.strip_prefix(prefix).map(String::from))
+            .unwrap();
+        std::thread::spawn(move || lines.count());
+        Self { said, child }
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
 pub fn signal(pid: impl ToString, name: &str) {
     let line = format!("kill -s {name} {}", pid.to_string());
     assert!(
