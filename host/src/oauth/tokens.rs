@@ -27,6 +27,7 @@ struct Tokens {
 struct Token {
     header: HeaderValue,
     due: Option<SystemTime>,
+    ends: Option<SystemTime>,
 }
 
 pub fn stored_tokens(resource: &Url) -> Result<Option<Arc<dyn TokenSource>>> {
@@ -51,11 +52,13 @@ impl Token {
         header.set_sensitive(true);
         // One that cannot be renewed is used for as long as the server takes it.
         let lifetime = record.lifetime().filter(|_| record.can_be_renewed());
-        let due = lifetime.and_then(|(given, life)| {
-            let seconds = given.checked_add((life - MARGIN.min(life / 2)).max(1))?;
-            SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds))
-        });
-        Ok(Self { header, due })
+        let at = |given: u64, later: u64| {
+            SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(given.checked_add(later)?))
+        };
+        let due =
+            lifetime.and_then(|(given, life)| at(given, (life - MARGIN.min(life / 2)).max(1)));
+        let ends = lifetime.and_then(|(given, life)| at(given, life));
+        Ok(Self { header, due, ends })
     }
 
     fn is_spent(&self, rejected: Option<&HeaderValue>) -> bool {
@@ -78,7 +81,12 @@ impl Tokens {
             store::load(&self.resource)?.ok_or_else(|| failure!("it has been removed"))?;
         // Another command may have renewed it meanwhile.
         if Token::of(&record)?.is_spent(rejected) && record.can_be_renewed() {
-            self.ask_provider(&mut record).await?;
+            if let Err(error) = self.ask_provider(&mut record).await {
+                // A renewal ahead of time can be tried again with the next request.
+                let ends = self.current.read().unwrap().ends;
+                let is_good = rejected.is_none() && ends > Some(SystemTime::now());
+                return if is_good { Ok(()) } else { Err(error) };
+            }
             store::save(&self.resource, &record)?;
         }
         *self.current.write().unwrap() = Token::of(&record)?;

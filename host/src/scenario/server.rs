@@ -247,7 +247,10 @@ async fn identity(
     if let Some(token) = options.tokens.get(name) {
         return with_token(token);
     }
+    // A forgery of a token that has run out would be refused for the wrong reason.
+    usual.ready().await?;
     let own_token = usual.credential().bearer_token();
+    let own_token = own_token.as_deref();
     match (name, target.stack()) {
         ("none", _) => Ok(Some(usual.anonymous())),
         ("invalid", _) => with_token(&files::random_hex(16)),

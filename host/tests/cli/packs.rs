@@ -29,25 +29,31 @@ const ADVICE: [&str; 7] = [
 
 /// Puts sound authorization in front of the fixture, which has none.
 fn guard(request: &Request) -> Act {
+    let origin = format!("http://{}", request.header("host").unwrap_or_default());
+    let document = |document: Value| Act::Json(200, document.to_string());
     match request
         .header("authorization")
         .unwrap_or_default()
         .trim_start_matches("Bearer token-")
     {
-        _ if request.head.contains("/.well-known/") => Act::Json(
-            200,
-            json!({
-                "resource": "x",
-                "authorization_servers": ["y"],
-            })
-            .to_string(),
-        ),
-        "own" => Act::Pass,
+        _ if request
+            .head
+            .contains("/.well-known/oauth-authorization-server") =>
+        {
+            document(json!({ "issuer": origin, "token_endpoint": origin }))
+        }
+        _ if request.head.contains("/.well-known/") => document(json!({
+            "resource": format!("{origin}/mcp"),
+            "authorization_servers": [origin],
+        })),
+        "own.claims.signature" => Act::Pass,
         "other-server" | "no-execute" | "other-user" => Act::Json(403, String::new()),
         _ => Act::Raw(
-            "HTTP/1.1 401 X\r\nwww-authenticate: Bearer \
-            resource_metadata=\"http://x/.well-known/it\"\r\ncontent-length: 0\r\n\r\n"
-                .into(),
+            format!(
+                "HTTP/1.1 401 X\r\nwww-authenticate: Bearer \
+                resource_metadata=\"{origin}/.well-known/it\"\r\ncontent-length: 0\r\n\r\n"
+            )
+            .into(),
         ),
     }
 }
@@ -69,7 +75,9 @@ fn run(
         workspace.set(&format!("TOKEN{number}"), format!("token-{name}"));
         command += &format!(" --identity {name}=TOKEN{number}");
     }
-    workspace.set("OWN", "token-own").run(&command)
+    workspace
+        .set("OWN", "token-own.claims.signature")
+        .run(&command)
 }
 
 fn names(run: &Run, verdict: &str) -> Vec<String> {
@@ -128,6 +136,24 @@ fn faults() -> Vec<(&'static str, &'static str, Trigger, Value)> {
         ),
         ("access/malformed-token", "modern", stranger(), fine()),
         ("auth/refuses-a-made-up-token", "modern", stranger(), fine()),
+        (
+            "auth/refuses-a-tampered-token",
+            "modern",
+            holding("claims.sign0ture"),
+            fine(),
+        ),
+        (
+            "auth/refuses-an-unsigned-token",
+            "modern",
+            stranger(),
+            fine(),
+        ),
+        (
+            "auth/its-oauth-metadata-can-be-used",
+            "modern",
+            holding("/.well-known/"),
+            fine(),
+        ),
         (
             "access/revoked-token",
             "modern",

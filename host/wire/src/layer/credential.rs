@@ -84,12 +84,17 @@ impl Credential {
         self.source.as_ref()
     }
 
-    pub fn bearer_token(&self) -> Option<&str> {
-        self.headers
-            .get(header::AUTHORIZATION)?
+    /// The one that the next request would carry.
+    pub fn bearer_token(&self) -> Option<String> {
+        let renewed = self.source.as_ref().map(|source| source.current());
+        let value = renewed
+            .as_ref()
+            .or(self.headers.get(header::AUTHORIZATION))?;
+        value
             .to_str()
             .ok()?
             .strip_prefix("Bearer ")
+            .map(String::from)
     }
 
     pub fn add_bearer(&mut self, token: &str) -> Result<(), Fault> {
@@ -236,5 +241,34 @@ impl Transport for Authenticated {
                 None => Ok(()),
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    struct Renewable(Mutex<&'static str>);
+
+    impl TokenSource for Renewable {
+        fn current(&self) -> HeaderValue {
+            HeaderValue::from_static(*self.0.lock().unwrap())
+        }
+
+        fn renew(&self, _: Option<HeaderValue>) -> BoxFuture<'_, Result<(), Fault>> {
+            *self.0.lock().unwrap() = "Bearer second";
+            Box::pin(async { Ok(()) })
+        }
+    }
+
+    #[test]
+    fn the_bearer_token_follows_a_renewal() {
+        let source = Arc::new(Renewable("Bearer first".into()));
+        let mut credential = Credential::default();
+        credential.set_source(source.clone());
+        drop(source.renew(None));
+        assert_eq!(credential.bearer_token().as_deref(), Some("second"));
     }
 }
