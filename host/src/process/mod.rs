@@ -19,7 +19,7 @@ pub use managed::{PORT_HOLE, ServerCommand};
 pub use orphans::stop_orphans;
 pub use port::Port;
 pub use program::{admit, command_for};
-pub use secrets::register_secrets_in;
+pub use secrets::{register_given_variable, register_secrets_in};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};

@@ -33,16 +33,27 @@ pub fn register_arguments(words: &[String]) {
         }
     }
     for word in words {
-        for (name, value) in word
-            .split(['?', '&'])
-            .filter_map(|part| part.split_once(['=', ':']))
-        {
-            if redact::is_secret_name(name) && !name.contains(['/', ' ']) {
-                redact::register_suspect(value.rsplit(' ').next().unwrap_or_default());
-            }
-        }
-        register_password_of_url(word);
+        register_parts(word);
     }
+}
+
+/// Secrets inside a longer text: a URL, a header, or some JSON.
+fn register_parts(text: &str) {
+    for (name, value) in text
+        .split(['?', '&'])
+        .filter_map(|part| part.split_once(['=', ':']))
+    {
+        if redact::is_secret_name(name) && !name.contains(['/', ' ']) {
+            redact::register_suspect(value.rsplit(' ').next().unwrap_or_default());
+        }
+    }
+    let words: Vec<_> = text.split([' ', '"', '\'']).collect();
+    for [scheme, token] in words.array_windows() {
+        if scheme.ends_with("Bearer") || scheme.ends_with("Basic") {
+            redact::register_suspect(token);
+        }
+    }
+    register_password_of_url(text);
 }
 
 /// For a variable that the user has written down for the server, which is often its credential.
@@ -53,7 +64,7 @@ pub fn register_given_variable(name: &str, value: &str) {
     if is_opaque || is_secret_variable(name) {
         register_value(value);
     }
-    register_password_of_url(value);
+    register_parts(value);
 }
 
 /// Most of what a server inherits is no secret, and masking it would garble our output.
@@ -75,7 +86,16 @@ fn is_secret_variable(name: &str) -> bool {
     }
     let is_secret_word = |word: &str| SECRET_WORDS.contains(&word);
     name.split('_').any(is_secret_word)
-        || ["auth", "authorization", "pass", "cookie", "headers"].contains(&last_word)
+        || [
+            "auth",
+            "authorization",
+            "pass",
+            "cookie",
+            "header",
+            "headers",
+        ]
+        .contains(&last_word)
+        || name.ends_with("_pwd")
         || ["apikey", "password", "secret", "token"]
             .iter()
             .any(|end| name.ends_with(end))
@@ -119,6 +139,18 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_is_found_inside_a_variable() {
+        register_given_variable("AUTH_HEADER", "Bearer sixth-6666");
+        register_given_variable("DB_PWD", "seventh-7777");
+        register_given_variable("API_URL", "https://host/x?api_key=eighth-8888&page=first");
+        register_given_variable("EXTRA", r#"{"Authorization": "Bearer ninth-9999"}"#);
+        assert_eq!(
+            redact::text("sixth-6666 seventh-7777 eighth-8888 ninth-9999 https://host/x"),
+            "********** ************ *********** ********** https://host/x"
+        );
+    }
+
+    #[test]
     fn a_name_that_only_resembles_a_secrets_is_none() {
         for name in [
             "GITHUB_TOKEN",
@@ -134,6 +166,7 @@ mod tests {
             "SSH_AUTH_SOCK",
             "KEYBOARD",
             "PATH",
+            "PWD",
             "KEY_FILE",
             "TOKENIZERS_MODE",
         ] {

@@ -8,7 +8,7 @@ use jsonc_parser::common::Ranged;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::references::References;
+use super::references::{Input, References};
 use super::{CommandLine, HttpServer, Program, Server, Transport, marked_name};
 use crate::dotenv;
 use crate::error::{Context, Result, usage};
@@ -29,7 +29,7 @@ pub struct ClientFile {
     path: PathBuf,
     /// Only the chosen one is looked at, so that a fault in another does no harm.
     servers: Vec<Listed>,
-    inputs: BTreeMap<String, String>,
+    inputs: BTreeMap<String, Input>,
 }
 
 struct Listed {
@@ -107,7 +107,7 @@ impl ClientFile {
         Ok(Self {
             path: path.into(),
             servers,
-            inputs: input_defaults(&whole),
+            inputs: inputs_of(&whole),
         })
     }
 
@@ -159,6 +159,9 @@ impl ClientFile {
 
     fn transport(&self, entry: &Value, settings: &Settings) -> Result<Transport> {
         // The library's message would quote a value, which may be a secret.
+        if !entry.is_object() {
+            return Err(usage!("it must be an object, with a `command` or a `url`"));
+        }
         if let Some(key) = ["args", "env", "headers"]
             .into_iter()
             .find(|key| entry[key].is_string())
@@ -235,14 +238,15 @@ fn texts(values: Option<BTreeMap<String, Option<Scalar>>>) -> BTreeMap<String, S
         .collect()
 }
 
-fn input_defaults(file: &Value) -> BTreeMap<String, String> {
+fn inputs_of(file: &Value) -> BTreeMap<String, Input> {
     let lists = [&file["inputs"], &file["mcp"]["inputs"]];
-    let inputs = lists.into_iter().filter_map(Value::as_array).flatten();
-    let default = |input: &Value| {
-        Some((
-            input["id"].as_str()?.into(),
-            input["default"].as_str()?.into(),
-        ))
+    let entries = lists.into_iter().filter_map(Value::as_array).flatten();
+    let read = |entry: &Value| {
+        let input = Input {
+            default: entry["default"].as_str().map(String::from),
+            is_password: entry["password"] == true,
+        };
+        Some((entry["id"].as_str()?.into(), input))
     };
-    inputs.filter_map(default).collect()
+    entries.filter_map(read).collect()
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::error::{Result, usage};
+use crate::process::register_given_variable;
 use crate::settings::Settings;
 
 pub struct References<'a> {
@@ -12,8 +13,14 @@ pub struct References<'a> {
     pub workspace: &'a Path,
     /// The server's own variables, which come first.
     pub own: BTreeMap<String, String>,
-    /// The defaults of what VS Code would ask for.
-    pub inputs: BTreeMap<String, String>,
+    pub inputs: BTreeMap<String, Input>,
+}
+
+/// Something that VS Code would ask for.
+#[derive(Clone, Default)]
+pub struct Input {
+    pub default: Option<String>,
+    pub is_password: bool,
 }
 
 impl References<'_> {
@@ -61,7 +68,12 @@ impl References<'_> {
             let name = input
                 .to_uppercase()
                 .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-            return self.variable(&name, self.inputs.get(input).map(String::as_str), reference);
+            let input = self.inputs.get(input).cloned().unwrap_or_default();
+            let value = self.variable(&name, input.default.as_deref(), reference)?;
+            if input.is_password {
+                wire::redact::register(&value);
+            }
+            return Ok(value);
         }
         let variable = reference.strip_prefix("env:").unwrap_or(reference);
         let (name, default) = match variable.split_once(":-") {
@@ -79,7 +91,11 @@ impl References<'_> {
     fn variable(&self, name: &str, default: Option<&str>, reference: &str) -> Result<String> {
         let own = self.own.get(name).map(String::as_str);
         match own.or(self.settings.named_by_user(name)).or(default) {
-            Some(value) => Ok(value.into()),
+            Some(value) => {
+                // Where it lands, as in a URL's path, nothing may show that it is a secret.
+                register_given_variable(name, value);
+                Ok(value.into())
+            }
             None => Err(usage!("`${{{reference}}}` has no value")
                 .hint(format!("set {name}, in the environment or in .env"))),
         }

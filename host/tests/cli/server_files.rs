@@ -208,3 +208,29 @@ fn of_several_servers_none_is_started_unasked() {
     workspace.write("mcp.json", file.replace(r#"["started"]"#, r#"["started"}"#));
     list("").exits(2).says("mcp.json:2:");
 }
+
+#[test]
+fn a_secret_stays_one_wherever_a_reference_puts_it() {
+    let fixture = Fixture::start("dual");
+    let mut workspace = Workspace::new();
+    let file = json!({
+        "inputs": [{ "id": "door", "password": true }],
+        "servers": {
+            "remote": { "url": format!("{}/${{env:MY_TOKEN}}/${{input:door}}", fixture.url) },
+            "typed": "server --token Zq7-typed",
+        },
+    });
+    workspace
+        .set("MY_TOKEN", "Zq7-token")
+        .set("DOOR", "Zq7-door")
+        .write("mcp.json", file.to_string());
+    for (server, said) in [
+        ("remote", "/*********/********"),
+        ("typed", "must be an object"),
+    ] {
+        workspace
+            .run(&format!("probe --client-config mcp.json --server {server}"))
+            .says(said)
+            .never_says("Zq7");
+    }
+}
