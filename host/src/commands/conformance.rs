@@ -219,7 +219,11 @@ async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     };
     let ran = with_targets(specs, async |targets| {
         if usual.is_none() {
-            let revision = newest_revision(&targets[0]).await?;
+            let found = newest_revision(&targets[0]).await;
+            if found.is_err() {
+                results.outdate(targets[0].name())?;
+            }
+            let revision = found?;
             cells = select(args, &selection, [(targets[0].name(), false)], &revision)?;
             gate.check_files(cells.iter().map(Cell::baseline_file))
                 .await?;

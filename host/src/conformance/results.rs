@@ -97,6 +97,20 @@ impl<'a> Results<'a> {
         )
     }
 
+    /// For a run that fails before it knows its revision, which is likely the newest so far.
+    pub fn outdate(&self, lane: &str) -> Result<()> {
+        if !self.root.exists() {
+            return Ok(());
+        }
+        let mut cells = self.cells()?;
+        cells.retain(|cell| cell.lane == lane);
+        let newest = cells.iter().map(|cell| &cell.revision).max();
+        cells
+            .iter()
+            .filter(|cell| Some(&cell.revision) == newest)
+            .try_for_each(|cell| self.begin(cell))
+    }
+
     /// For a cell that turns out not to apply.
     pub fn discard(&self, cell: &Cell) -> Result<()> {
         files::remove(&self.folder(cell))?;

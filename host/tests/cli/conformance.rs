@@ -162,7 +162,10 @@ fn a_servers_text_stays_text_in_the_reports() {
 fn a_refused_revision_is_one_row_and_alone_never_a_pass() {
     let fixture = Fixture::start("legacy");
     let workspace = Workspace::new();
-    let command = format!("conformance run --url {} --format json", fixture.url);
+    let command = format!(
+        "conformance run --url {} --format json --client-version 2026-07-28",
+        fixture.url
+    );
     assert_eq!(
         workspace.run(&command).exits(3).rows(),
         ["FAIL 2026-07-28/dual server::url::protocol-revision"]
@@ -177,7 +180,7 @@ fn a_refused_revision_is_one_row_and_alone_never_a_pass() {
         format!("diff --reference-url {}", reference.url),
     ] {
         workspace
-            .run(&format!("{other} --url {} --bless", fixture.url))
+            .run(&format!("{other} --url {} -p modern --bless", fixture.url))
             .exits(3)
             .says("--protocol-version");
     }

@@ -19,7 +19,7 @@ fn assert_outage(url: &str, cause: &str) {
     let options = format!("--bless --plugin {}", component("lenient-gate"));
     workspace
         .run(&format!(
-            "conformance run --url {url} --bearer-env TOKEN --timeout 2s {options}"
+            "conformance run --url {url} --bearer-env TOKEN --timeout 2s --client-era modern {options}"
         ))
         .exits(3)
         .says(cause)

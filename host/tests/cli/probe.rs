@@ -73,7 +73,7 @@ fn a_missing_revision_fails_with_those_that_are_spoken() {
     let legacy = Fixture::start("legacy");
     let modern = Fixture::start("modern");
     Workspace::new()
-        .run(&format!("probe --url {}", legacy.url))
+        .run(&format!("probe --url {} -p modern", legacy.url))
         .exits(1)
         .says("It speaks 2025-06-18, 2025-11-25");
     Workspace::new()

@@ -103,3 +103,40 @@ fn the_old_transport_is_named() {
         }
     }
 }
+
+#[test]
+fn a_failing_initialize_is_shown_at_its_own_revision() {
+    let mock = Mock::start("", |request| {
+        let code = if request.is("initialize") {
+            -32603
+        } else {
+            -32601
+        };
+        Act::Json(200, request.error(code))
+    });
+    Workspace::new()
+        .run(&format!("probe --url {}", mock.url))
+        .exits(1)
+        .says("FAIL 2025-11-25")
+        .says("-32603");
+}
+
+#[test]
+fn earlier_results_do_not_pass_for_a_run_that_found_no_revision() {
+    let fixture = Fixture::start("dual");
+    let broken = Mock::start("", |_| Act::Json(500, String::new()));
+    let workspace = Workspace::new();
+    let run = |url: &str| {
+        workspace.run(&format!(
+            "conformance run --url {url} --scenario tools-list"
+        ))
+    };
+    run(&fixture.url).exits(0);
+    run(&broken.url).exits(3).says("completes no MCP handshake");
+    workspace
+        .run("conformance gate")
+        .exits(3)
+        .says("incomplete");
+    run(&fixture.url).exits(0);
+    workspace.run("conformance gate").exits(0);
+}

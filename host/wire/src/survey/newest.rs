@@ -3,12 +3,14 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::time::timeout;
 
 use super::named_in;
 use super::replay::Replay;
-use crate::{Endpoint, Exchange, Fault, FaultKind, Revision, Session};
+use crate::{Endpoint, Exchange, Fault, FaultKind, Reply, Revision, Session};
 
+const METHOD_NOT_FOUND: i64 = -32601;
 /// After so long without an answer to discovery, `initialize` is sent as well.
 const SILENCE: Duration = Duration::from_secs(1);
 /// A server that was only slow answers both. One that has now answered `initialize` gets this
@@ -74,7 +76,16 @@ async fn find(endpoint: &Endpoint, replay: &Replay) -> Result<Revision, Fault> {
     if !(is_as_offered && replay.keep("initialize", &exchange.reply)) {
         session.close().await;
     }
-    Ok(named.unwrap_or_else(Revision::modern))
+    Ok(named.unwrap_or_else(|| revision_to_blame(&exchange.reply)))
+}
+
+/// A server that fails at `initialize` for a reason of its own does know the method.
+fn revision_to_blame(initialized: &Reply) -> Revision {
+    let response: Value = serde_json::from_slice(initialized.last()).unwrap_or_default();
+    match response["error"]["code"].as_i64() {
+        Some(METHOD_NOT_FOUND) | None => Revision::modern(),
+        Some(_) => Revision::legacy(),
+    }
 }
 
 /// Servers turn away a request that they do not know in all these ways.
