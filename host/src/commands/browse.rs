@@ -105,6 +105,7 @@ async fn in_session(
             outcome
         };
         let outcome = target.visit_at(known, visiting).await;
+        target.end_shared_state().await?;
         // These commands have no rows, and their output is the server's answer alone.
         if let Some(noise) = target.take_noise() {
             events::note(noise.detail);

@@ -83,6 +83,32 @@ impl Group {
         )
     }
 
+    /// The groups that the leader's descendants have founded, which no signal to this one reaches.
+    #[cfg(unix)]
+    pub fn detached_children(&self) -> Vec<Self> {
+        let Some(system) = all_processes().filter(|_| self.is_running()) else {
+            return Vec::new();
+        };
+        let parent = |pid: &Pid| system.process(*pid)?.parent();
+        let is_descendant = |pid: &Pid| {
+            std::iter::successors(parent(pid), parent)
+                .take(system.processes().len())
+                .any(|ancestor| ancestor.as_u32() == self.pid)
+        };
+        system
+            .processes()
+            .keys()
+            .filter(|pid| is_descendant(pid) && group_id(**pid) == Some(pid.as_u32()))
+            .map(|pid| Self::of(pid.as_u32()))
+            .collect()
+    }
+
+    /// The whole tree is ended at once there.
+    #[cfg(windows)]
+    pub fn detached_children(&self) -> Vec<Self> {
+        Vec::new()
+    }
+
     /// Asks the group to end, and does not wait.
     pub fn ask_to_end(&self) {
         self.signal(false);
@@ -108,23 +134,16 @@ impl Group {
     /// container may be never.
     #[cfg(unix)]
     fn has_running_member(&self) -> bool {
-        use nix::unistd::{Pid, getpgid};
-        let group = Pid::from_raw(self.pid as i32);
+        let group = nix::unistd::Pid::from_raw(self.pid as i32);
         let is_empty = nix::sys::signal::killpg(group, None).is_err();
         if is_empty || matches!(self.leader(), Leader::Replaced) {
             return false;
         }
-        let Ok(mut system) = System::new() else {
+        let Some(system) = all_processes() else {
             return false;
         };
-        system.refresh_processes_specifics(
-            ProcessesToUpdate::All,
-            true,
-            ProcessRefreshKind::nothing().without_tasks(),
-        );
         system.processes().values().any(|process| {
-            let pid = Pid::from_raw(process.pid().as_u32() as i32);
-            let is_member = getpgid(Some(pid)) == Ok(group);
+            let is_member = group_id(process.pid()) == Some(self.pid);
             is_member
                 && !matches!(
                     process.status(),
@@ -181,6 +200,20 @@ async fn wait_until(is_done: impl Fn() -> bool) -> bool {
         pause = (pause * 5 / 4).min(Duration::from_millis(20));
     }
     true
+}
+
+#[cfg(unix)]
+fn all_processes() -> Option<System> {
+    let mut system = System::new().ok()?;
+    let wanted = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
+    Some(system)
+}
+
+#[cfg(unix)]
+fn group_id(pid: Pid) -> Option<u32> {
+    let pid = nix::unistd::Pid::from_raw(pid.as_u32() as i32);
+    Some(nix::unistd::getpgid(Some(pid)).ok()?.as_raw() as u32)
 }
 
 fn boot_time() -> u64 {

@@ -97,6 +97,7 @@ pub async fn with_targets<T>(
     let working = async {
         let outcome = work(&targets).await;
         for target in &targets {
+            events::or_report(target.end_shared_state().await);
             target.report_other_deaths().await;
             target.report_noise();
         }

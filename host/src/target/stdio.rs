@@ -117,12 +117,17 @@ impl Child for Process {
 
     /// As the specification says: time to end by itself, then SIGTERM, then SIGKILL.
     fn stop(&self) -> BoxFuture<'_, Result<(), Fault>> {
-        Box::pin(async {
+        // Once it has ended, nothing says whose they were.
+        let detached = self.group.detached_children();
+        Box::pin(async move {
             let _ = timeout(EXIT_TIME, Process::exited(self)).await;
-            self.group
-                .stop()
-                .await
-                .map_err(|error| fault(FaultKind::Local, error))
+            for group in [self.group].into_iter().chain(detached) {
+                group
+                    .stop()
+                    .await
+                    .map_err(|error| fault(FaultKind::Local, error))?;
+            }
+            Ok(())
         })
     }
 }

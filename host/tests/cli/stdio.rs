@@ -89,7 +89,7 @@ fn noise_on_stdout_is_a_finding_and_the_run_goes_on() {
         .says("| debug: a call")
         .says("| no line break");
     for command in [
-        "scenario run --filter text-comes-back",
+        "scenario run --filter an-unknown-tool",
         "load -u 1 -t 200ms",
     ] {
         workspace
@@ -204,4 +204,47 @@ fn a_credential_that_it_inherits_is_masked() {
         .says(r#""value": "*************""#)
         .never_says("Zq7");
     ask("SERVICE_REGION").exits(0).says("eu-north-1");
+}
+
+#[test]
+fn lines_that_only_resemble_a_response_are_findings() {
+    for (fault, quoted) in [("json-log", r#"| {"level""#), ("twice", r#"| {"jsonrpc""#)] {
+        Workspace::new()
+            .run(&format!("probe {}", faulty(fault)))
+            .exits(1)
+            .says("PASS 2025-11-25 probe::stdio::tool_call")
+            .says(quoted);
+    }
+}
+
+#[test]
+fn what_follows_the_last_reply_counts() {
+    let workspace = Workspace::new();
+    workspace
+        .run(&format!("probe {}", faulty("short-lived")))
+        .exits(1)
+        .says("stays-up");
+    workspace
+        .run(&format!("load -u 1 -t 200ms {}", faulty("farewell")))
+        .exits(1)
+        .says("| shutting down");
+}
+
+#[test]
+fn a_child_in_a_session_of_its_own_is_stopped_too() {
+    let workspace = Workspace::new();
+    workspace
+        .run(&format!("list {}", faulty("detaching")))
+        .exits(0);
+    workspace.assert_no_processes();
+}
+
+#[test]
+fn a_slow_start_does_not_leave_a_server_bound_to_the_older_era() {
+    let workspace = Workspace::new();
+    workspace
+        .run(&format!("list {}", faulty("slow-dual")))
+        .exits(0)
+        .says("2026-07-28");
+    assert_eq!(starts(&workspace), 2);
 }

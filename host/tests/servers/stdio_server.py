@@ -10,6 +10,7 @@ import time
 FAULTS = sys.argv[1:]
 REVISION = "2024-11-05" if "oldest" in FAULTS else "2025-11-25"
 calls = 0
+is_initialized = False
 
 
 def call(name, arguments):
@@ -32,7 +33,12 @@ def call(name, arguments):
 
 
 def outcome(method, params):
+    global is_initialized
+    if "slow-dual" in FAULTS and not is_initialized and method in ("server/discover", "tools/list"):
+        offer = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "tools": []}
+        return {"result": {"resultType": "complete", "ttlMs": 0, "cacheScope": "public", **offer}}
     if method == "initialize":
+        is_initialized = True
         info = {"name": "faulty", "version": "1"}
         return {"result": {"protocolVersion": REVISION, "capabilities": {"tools": {}}, "serverInfo": info}}
     if method == "tools/list":
@@ -48,6 +54,10 @@ with open("starts.log", "a") as log:
 if "stubborn" in FAULTS:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     subprocess.Popen(["sleep", "600"])
+if "slow-dual" in FAULTS:
+    time.sleep(1.5)
+if "detaching" in FAULTS:
+    subprocess.Popen(["sleep", "600"], start_new_session=True, stdout=subprocess.DEVNULL)
 
 for line in sys.stdin:
     message = json.loads(line)
@@ -59,9 +69,16 @@ for line in sys.stdin:
     if "id" in message:
         answered = str(message["id"]) if "text-ids" in FAULTS and message["method"] == "tools/call" else message["id"]
         answer = outcome(message["method"], message.get("params"))
-        print(json.dumps({"jsonrpc": "2.0", "id": answered, **answer}), end="\r\n", flush=True)
+        if "json-log" in FAULTS:
+            print(json.dumps({"level": "info", "id": answered}))
+        for _ in range(2 if "twice" in FAULTS else 1):
+            print(json.dumps({"jsonrpc": "2.0", "id": answered, **answer}), end="\r\n", flush=True)
+        if "short-lived" in FAULTS and calls:
+            sys.exit(9)
 
 with open("starts.log", "a") as log:
     print("end of input", file=log)
+if "farewell" in FAULTS:
+    print("shutting down")
 if "stubborn" in FAULTS:
     time.sleep(600)

@@ -19,6 +19,8 @@ pub struct Head<'a> {
     params: Option<&'a RawValue>,
     #[serde(borrow)]
     pub result: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub error: Option<&'a RawValue>,
 }
 
 impl<'a> Head<'a> {

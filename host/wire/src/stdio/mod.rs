@@ -35,6 +35,9 @@ pub const URL: &str = "stdio://server/";
 /// The value of `Via` on replies whose status and headers are ours, and not the server's.
 pub const VIA: &str = "stdio";
 const INITIALIZED: &[u8] = br#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
+const PING: &[u8] = br#"{"jsonrpc":"2.0","id":0,"method":"ping"}"#;
+/// For the answer that shows that a process has outlived its last reply.
+const LAST_WORD_TIME: Duration = Duration::from_millis(500);
 
 /// Starts the server. It is told how often that has died so far.
 pub type Launcher = Box<dyn Fn(usize) -> Result<Launched, Fault> + Send + Sync>;
@@ -51,7 +54,7 @@ pub trait Child: Send + Sync {
     /// For a process that has ended or closed its output by itself.
     fn explain_end(&self, has_served: bool) -> BoxFuture<'_, Fault>;
 
-    /// Its input has been closed by then.
+    /// Its input is closed after this call, and before the future is awaited.
     fn stop(&self) -> BoxFuture<'_, Result<(), Fault>>;
 }
 
@@ -79,6 +82,27 @@ struct Running {
     /// Its response to that, if it is a result.
     greeting: Option<Vec<u8>>,
     is_initialized: bool,
+    /// A harmless request in the era that it speaks.
+    health_check: Option<Bytes>,
+}
+
+impl Running {
+    async fn stop(self) -> Result<(), Fault> {
+        // Once its input is closed, a crash cannot be told from an orderly end.
+        let _ = tokio::time::timeout(LAST_WORD_TIME, self.check_health()).await;
+        self.pipe.stop().await
+    }
+
+    /// The pipe records a death. What the answer is does not matter.
+    async fn check_health(&self) -> Option<Vec<u8>> {
+        if !self.pipe.has_served() || self.pipe.may_be_stuck() {
+            return None;
+        }
+        let request = self.health_check.as_ref()?;
+        let head = Head::of(request)?;
+        let call = self.pipe.call(request, &head, head.id?, false).ok()?;
+        call.response().await.ok()
+    }
 }
 
 impl Stdio {
@@ -128,7 +152,7 @@ impl Transport for Stdio {
 impl State {
     async fn stop(&mut self) -> Result<(), Fault> {
         match self.running.take() {
-            Some(running) => running.pipe.stop().await,
+            Some(running) => running.stop().await,
             None => Ok(()),
         }
     }
@@ -185,8 +209,12 @@ impl Bridge {
         match session.filter(|&session| session < state.handshakes.len()) {
             Some(session) => self.enter_session(&mut state, session).await?,
             None => {
-                self.enter_stateless(&mut state, head.is("server/discover"))
-                    .await?
+                let is_handshake = head.is("server/discover");
+                self.enter_stateless(&mut state, is_handshake).await?;
+                if is_handshake {
+                    let discovery = request.body().slice_ref(message);
+                    state.running().health_check.get_or_insert(discovery);
+                }
             }
         }
         let call = state
@@ -205,13 +233,15 @@ impl Bridge {
             session: None,
             greeting: None,
             is_initialized: false,
+            health_check: None,
         });
         Ok(())
     }
 
     async fn enter_stateless(&self, state: &mut State, is_handshake: bool) -> Result<(), Fault> {
+        // An `initialize` binds a process to its era, even one whose answer nobody waited for.
         let fits = state.alive().is_some_and(|running| {
-            running.greeting.is_none() && !(is_handshake && running.pipe.may_be_stuck())
+            running.session.is_none() && !(is_handshake && running.pipe.may_be_stuck())
         });
         if !fits {
             self.restart(state).await?;
@@ -273,6 +303,7 @@ impl Bridge {
         let head = Head::of(&request).expect("it has been read before");
         let running = state.running();
         running.session = Some(session);
+        running.health_check = Some(Bytes::from_static(PING));
         let call = running
             .pipe
             .call(&request, &head, head.id.expect("it is a request"), false)?;

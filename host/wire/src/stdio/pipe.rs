@@ -143,8 +143,9 @@ impl Pipe {
     pub async fn stop(&self) -> Result<(), Fault> {
         self.shared
             .end(Fault::new(FaultKind::Dropped, "the server was stopped"));
+        let stopping = self.child.stop();
         self.writer.abort();
-        self.child.stop().await
+        stopping.await
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Several clients take turns on one pipe, so each request goes out under an id of ours.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -44,13 +44,15 @@ pub enum Destination {
     Session,
     /// A response that nobody waits for any more.
     Nobody,
-    /// It is no message.
+    /// It is no message, or a second response to one request.
     Noise,
 }
 
 #[derive(Default)]
 pub struct Router {
     pending: BTreeMap<u64, Pending>,
+    /// Requests that nobody waits for, which may still get their one response.
+    given_up: BTreeSet<u64>,
     last_id: u64,
 }
 
@@ -81,6 +83,7 @@ impl Router {
     /// Gives it with the id that the server knows it by.
     pub fn remove(&mut self, own: u64) -> Option<(Pending, Value)> {
         let pending = self.pending.remove(&own)?;
+        self.given_up.insert(own);
         let id = spelt_like(own, &pending.id).parse().ok()?;
         Some((pending, id))
     }
@@ -100,7 +103,8 @@ impl Router {
     }
 
     pub fn clear(&mut self) {
-        self.pending.clear();
+        self.given_up
+            .extend(std::mem::take(&mut self.pending).into_keys());
     }
 
     pub fn route(&mut self, line: &[u8], head: &Head) -> Destination {
@@ -137,13 +141,20 @@ impl Router {
 
     /// The judge says whether it is a sound one.
     fn route_response(&mut self, line: &[u8], head: &Head) -> Destination {
+        // A line of a JSON log may have an `id` too.
+        if head.jsonrpc.is_none() && head.result.is_none() && head.error.is_none() {
+            return Destination::Noise;
+        }
         let own = head
             .id
             .and_then(|id| own_id(id.get()))
             .filter(|own| *own <= self.last_id);
         if let (Some(id), Some(own)) = (head.id, own) {
-            let Some(pending) = self.pending.remove(&own) else {
+            if self.given_up.remove(&own) {
                 return Destination::Nobody;
+            }
+            let Some(pending) = self.pending.remove(&own) else {
+                return Destination::Noise;
             };
             // An id that comes back as another type is not the request's, and must not look so.
             let is_same = id.get() == spelt_like(own, &pending.id);
@@ -161,7 +172,8 @@ impl Router {
         if self.pending.len() != 1 {
             return Destination::Nobody;
         }
-        let (_, only) = self.pending.pop_first().expect("there is one");
+        let (own, only) = self.pending.pop_first().expect("there is one");
+        self.given_up.insert(own);
         // The client may have given its request that very id.
         let response = head.id.map_or(line.into(), |id| with_id(line, id, "null"));
         Destination::Request(only.sender, Delivery::Response(response))
