@@ -48,13 +48,10 @@ fn guard(request: &Request) -> Act {
         })),
         "own.claims.signature" => Act::Pass,
         "other-server" | "no-execute" | "other-user" => Act::Json(403, String::new()),
-        _ => Act::Raw(
-            format!(
-                "HTTP/1.1 401 X\r\nwww-authenticate: Bearer \
+        _ => Act::Raw(format!(
+            "HTTP/1.1 401 X\r\nwww-authenticate: Bearer \
                 resource_metadata=\"{origin}/.well-known/it\"\r\ncontent-length: 0\r\n\r\n"
-            )
-            .into(),
-        ),
+        )),
     }
 }
 
