@@ -36,7 +36,11 @@ pub async fn call(session: &mut Session, mut catalog: Catalog, call: Call<'_>) -
             let finding =
                 policy::as_finding(fault, &session.endpoint, &session.conversation.revision)
                     .await?;
-            return Err(failed(finding.to_string()));
+            let error = failed(finding.to_string());
+            return Err(Error {
+                hint: finding.hint,
+                ..error
+            });
         }
     };
     let result = exchange.reply.result();

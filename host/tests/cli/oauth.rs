@@ -174,6 +174,22 @@ fn a_token_that_is_rejected_early_is_renewed_or_else_explained() {
 }
 
 #[test]
+fn a_call_that_is_forbidden_says_what_to_do() {
+    let fixture = Fixture::start("dual");
+    let mock = Mock::start(&fixture.url, |request| {
+        if request.is("tools/call") {
+            Act::Json(403, String::new())
+        } else {
+            Act::Pass
+        }
+    });
+    Workspace::new()
+        .run(&format!("call test_simple_text --url {}", mock.url))
+        .exits(1)
+        .says("cf-integration login");
+}
+
+#[test]
 fn the_client_passes_the_official_scenarios() {
     install_runner();
     let runner = installed(

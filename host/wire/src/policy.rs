@@ -48,11 +48,9 @@ pub async fn as_finding(
     let second_look = session.handshake().await;
     let Err(second) = second_look else {
         session.close().await;
-        // The hint was for an outage.
-        return Ok(Fault {
-            hint: None,
-            ..fault
-        });
+        // Any other hint was for an outage, but a refusal may be for want of a scope.
+        let hint = fault.hint.filter(|_| fault.kind == FaultKind::Forbidden);
+        return Ok(Fault { hint, ..fault });
     };
     match (fault.kind, second.kind) {
         (FaultKind::Dropped, FaultKind::Unreachable) => {
