@@ -237,7 +237,7 @@ function applyFilter() {
   items.forEach((item, index) => {
     item.hidden = !words.every((word) => texts[index].includes(word));
   });
-  for (const group of document.querySelectorAll("main section, .matrix")) {
+  for (const group of document.querySelectorAll("main section, .batch, .matrix")) {
     group.hidden = !group.querySelector(".row:not([hidden]), tbody tr:not([hidden])");
   }
   const count = rows.filter((row) => !row.hidden).length;
@@ -254,7 +254,8 @@ function openLinkedRow() {
   const row = document.getElementById(location.hash.slice(1));
   if (row?.matches(".row")) {
     row.hidden = false;
-    row.parentElement.hidden = false;
+    row.closest(".batch").hidden = false;
+    row.closest("section").hidden = false;
     row.open = true;
     row.firstElementChild.focus();
   }
