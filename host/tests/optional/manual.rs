@@ -64,7 +64,8 @@ fn follow(mut workspace: Workspace, script: &str, files: &[(String, String)]) {
     files
         .iter()
         .for_each(|(name, content)| workspace.write(name, content));
-    if script.contains("server.js") {
+    let names_server = |text: &str| text.contains("server.js");
+    if names_server(script) || files.iter().any(|(_, content)| names_server(content)) {
         workspace.write_typescript_server();
     }
     let fixture = Fixture::start("dual");
