@@ -34,20 +34,24 @@ pub enum Part {
 
 /// What was lost or changed comes first, since gateways add much that is harmless.
 pub fn between(client: &Entry, backend: &Entry) -> Vec<Difference> {
+    let sent = client.sent();
+    let forwarded = backend.sent();
+    let answered = messages(backend);
+
     let mut request = Comparison::of(Part::Request);
     if !client.request.body.is_cut() && !backend.request.body.is_cut() {
-        request.field("params", &client.sent(), &backend.sent());
+        request.field("params", &sent, &forwarded);
     }
     request.mirrored_headers(client, backend);
 
     let mut reply = Comparison::of(Part::Reply);
     if !client.reply.body.is_cut() && !backend.reply.body.is_cut() {
-        reply.messages(&messages(backend), &messages(client));
+        reply.messages(&answered, &messages(client));
     }
 
     // Few requests need a capability, so a lost one comes first only if the backend refused.
-    let capabilities = capabilities(&client.sent(), &backend.sent());
-    let was_refused = response_in(&messages(backend)).get("error").is_some();
+    let capabilities = capabilities(&sent, &forwarded);
+    let was_refused = response_in(&answered).get("error").is_some();
     let (first, last) = if was_refused {
         (capabilities, Vec::new())
     } else {
