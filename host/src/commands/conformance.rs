@@ -266,12 +266,13 @@ impl RunArgs {
     /// For a run that names none. A server has none until it is asked.
     fn usual_revision(&self, target: &TargetSpec) -> Option<Revision> {
         let usual = target.revision(None);
-        if self.judging.gate.expected_failures.is_some() {
-            return usual
-                .filter(|_| target.plugin().is_none())
-                .or(Some(Revision::legacy()));
+        if self.judging.gate.expected_failures.is_none() {
+            return usual.or(self.judging.matrix.named_revisions().pop_first());
         }
-        usual.or(self.judging.matrix.named_revisions().pop_first())
+        if target.plugin().is_some() {
+            return Some(Revision::legacy());
+        }
+        Some(usual.unwrap_or_else(Revision::legacy))
     }
 }
 

@@ -51,7 +51,11 @@ impl Token {
             header.ok_or_else(|| failure!("the login has no token that can be sent"))?;
         header.set_sensitive(true);
         // One that cannot be renewed is used for as long as the server takes it.
-        let lifetime = record.lifetime().filter(|_| record.can_be_renewed());
+        let lifetime = if record.can_be_renewed() {
+            record.lifetime()
+        } else {
+            None
+        };
         let at = |given: u64, later: u64| {
             SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(given.checked_add(later)?))
         };

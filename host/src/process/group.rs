@@ -86,7 +86,10 @@ impl Group {
     /// The groups that the leader's descendants have founded, which no signal to this one reaches.
     #[cfg(unix)]
     pub fn detached_children(&self) -> Vec<Self> {
-        let Some(system) = all_processes().filter(|_| self.is_running()) else {
+        if !self.is_running() {
+            return Vec::new();
+        }
+        let Some(system) = all_processes() else {
             return Vec::new();
         };
         let parent = |pid: &Pid| system.process(*pid)?.parent();

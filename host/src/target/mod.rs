@@ -338,9 +338,11 @@ impl Target {
             return Err(error);
         }
         if let Some(server) = self.server() {
-            let log = server
-                .last_output()
-                .filter(|_| error.exit == Exit::CouldNotRun);
+            let log = if error.exit == Exit::CouldNotRun {
+                server.last_output()
+            } else {
+                None
+            };
             return Err(Error { log, ..error });
         }
         tokio::time::sleep(DYING_TIME).await;

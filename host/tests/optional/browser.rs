@@ -15,11 +15,11 @@ const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run \
 const HOSTILE: &str = "</script><img src=x onerror=\"document.title='owned'\"><!--<script>\u{202e}";
 
 pub fn program() -> Option<PathBuf> {
+    if !cfg!(unix) {
+        return None;
+    }
     let names = ["chromium", "chromium-browser", "google-chrome"];
-    names
-        .into_iter()
-        .find_map(|name| which::which(name).ok())
-        .filter(|_| cfg!(unix))
+    names.into_iter().find_map(|name| which::which(name).ok())
 }
 
 struct Browser {

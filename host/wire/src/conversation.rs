@@ -151,10 +151,10 @@ impl Conversation {
     /// The judge of the replies to one request.
     pub fn judge<'a>(&'a self, question: Question<'a>) -> Judge<'a> {
         let has_output_schemas = !self.revision.is_before(Revision::JUNE_2025);
-        let tool = question
-            .tool
-            .filter(|_| has_output_schemas)
-            .and_then(|name| self.tools.get(name));
+        let tool = match question.tool {
+            Some(name) if has_output_schemas => self.tools.get(name),
+            _ => None,
+        };
         Judge::new(&self.revision, question, tool)
     }
 

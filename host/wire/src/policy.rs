@@ -49,7 +49,10 @@ pub async fn as_finding(
     let Err(second) = second_look else {
         session.close().await;
         // Any other hint was for an outage, but a refusal may be for want of a scope.
-        let hint = fault.hint.filter(|_| fault.kind == FaultKind::Forbidden);
+        let hint = match fault.kind {
+            FaultKind::Forbidden => fault.hint,
+            _ => None,
+        };
         return Ok(Fault { hint, ..fault });
     };
     match (fault.kind, second.kind) {

@@ -26,7 +26,9 @@ pub async fn read_reply<B: Body<Data = Bytes> + Unpin>(
             .into_data()
             .unwrap_or_default();
         let seen = reply.events.len();
-        while let Some(decoder) = decoder.as_mut().filter(|_| !chunk.is_empty()) {
+        while let Some(decoder) = decoder.as_mut()
+            && !chunk.is_empty()
+        {
             let piece = decoder.next_piece(&mut chunk).map_err(|fault| fault.kind)?;
             reply.feed(&piece).map_err(|fault| fault.kind)?;
         }

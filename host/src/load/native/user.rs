@@ -285,9 +285,13 @@ impl User {
             request.headers_mut().remove(header::CONTENT_TYPE);
         } else {
             *request.method_mut() = Method::POST;
-            *request.body_mut() = message.body((kind == Kind::Request).then_some(self.last_id));
+            *request.body_mut() = message.body(self.id_for(kind));
         }
         request
+    }
+
+    fn id_for(&self, kind: Kind) -> Option<u64> {
+        (kind == Kind::Request).then_some(self.last_id)
     }
 
     /// Of the last request. It is made again, since keeping each would cost them all.
@@ -316,7 +320,7 @@ impl User {
         was_idle: bool,
     ) -> Result<Reply, FaultKind> {
         self.last_id += 1;
-        let id = (kind == Kind::Request).then_some(self.last_id);
+        let id = self.id_for(kind);
         let request = self.request(kind, message);
         let began = self.plan.is_logged.then(Instant::now);
 

@@ -135,14 +135,14 @@ fn named_in(reply: &Reply) -> BTreeSet<Revision> {
 pub async fn connect(endpoint: &Endpoint, revision: &Revision) -> Result<(Session, Value), Fault> {
     let mut session = Session::new(endpoint.clone(), revision.clone());
     let reply = session.handshake().await?.reply;
-    let Some(result) = reply
-        .result()
-        .filter(|_| named_in(&reply).contains(revision))
-    else {
-        session.close().await;
-        // This says what is wrong, unless the server is one that works without discovery.
-        let result = greeting(endpoint, revision).await?;
-        return Ok((Session::new(endpoint.clone(), revision.clone()), result));
+    let result = match reply.result() {
+        Some(result) if named_in(&reply).contains(revision) => result,
+        _ => {
+            session.close().await;
+            // This says what is wrong, unless the server is one that works without discovery.
+            let result = greeting(endpoint, revision).await?;
+            return Ok((Session::new(endpoint.clone(), revision.clone()), result));
+        }
     };
     if !revision.is_stateless() {
         session
