@@ -73,7 +73,7 @@ fn capabilities(sent: &Value, forwarded: &Value) -> Vec<Difference> {
     if let (Some(before), Some(after)) = (before, after)
         && !json::same(before, after)
     {
-        let pointer = format!("/params/_meta/{}", json::pointer_step(CAPABILITIES));
+        let pointer = format!("/params/_meta/{}", schema::pointer_step(CAPABILITIES));
         comparison.add(pointer, Some(before.to_string()), Some(after.to_string()));
     }
     comparison.found
@@ -186,7 +186,7 @@ impl Comparison {
                     if is_meta && OWN_TO_EACH_HOP.iter().any(|start| key.starts_with(start)) {
                         continue;
                     }
-                    let pointer = format!("{pointer}/{}", json::pointer_step(key));
+                    let pointer = format!("{pointer}/{}", schema::pointer_step(key));
                     self.values(pointer, before.get(key), after.get(key));
                 }
             }

@@ -246,5 +246,8 @@ fn a_slow_start_does_not_leave_a_server_bound_to_the_older_era() {
         .run(&format!("list {}", faulty("slow-dual")))
         .exits(0)
         .says("2026-07-28");
-    assert_eq!(starts(&workspace), 2);
+    assert_eq!(
+        starts(&workspace),
+        if cfg!(target_os = "linux") { 1 } else { 2 }
+    );
 }

@@ -6,6 +6,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use url::Url;
 
+use crate::Pace;
+use crate::clock::Clock;
 use crate::http::{self, Body, HeaderMap, Method, Request, Response, StatusCode, header};
 use crate::layer::{Authenticated, EarlyForbidden};
 use crate::trace::{self, Trace};
@@ -28,6 +30,9 @@ pub struct Endpoint {
     pub backend_headers: Vec<(String, String)>,
     /// The command with which the user logs in to it, where that is possible.
     pub login_command: Option<Arc<str>>,
+    /// Without one, HTTP 429 is not waited out.
+    pub pace: Option<Arc<Pace>>,
+    pub(crate) clock: Clock,
     quirks: Quirks,
     transport: Authenticated,
     bare: Arc<dyn Transport>,
@@ -68,6 +73,8 @@ impl Endpoint {
             timeout,
             backend_headers: Vec::new(),
             login_command: None,
+            pace: None,
+            clock: Clock::default(),
             quirks: Quirks::default(),
             bare: transport.inner.clone(),
             transport,

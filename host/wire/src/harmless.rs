@@ -65,9 +65,9 @@ impl HarmlessCall {
     }
 
     /// The best one in a list. An echo can be checked in full.
-    pub fn among(tools: &[Value]) -> Option<Self> {
+    pub fn among<'a>(tools: impl IntoIterator<Item = &'a Value>) -> Option<Self> {
         tools
-            .iter()
+            .into_iter()
             .filter_map(Self::of)
             .min_by_key(|call| call.echoed.is_none())
     }

@@ -1,4 +1,4 @@
-//! Comparing JSON. A number keeps its digits, however many there are.
+//! Comparing and validating JSON. A number keeps its digits, however many there are.
 
 use bigdecimal::BigDecimal;
 use serde_json::{Number, Value};
@@ -15,6 +15,15 @@ pub fn same_number(left: &Number, right: &Number) -> bool {
         (Ok(left), Ok(right)) => left == right,
         _ => false,
     }
+}
+
+/// Fails with the reason why the schema cannot be used.
+pub fn validator(schema: &Value) -> Result<jsonschema::Validator, String> {
+    // `format` is an annotation, and validators disagree on what each one allows.
+    let options = jsonschema::options()
+        .offline()
+        .should_validate_formats(false);
+    options.build(schema).map_err(|error| error.to_string())
 }
 
 /// Equality in which neither the order of keys nor the spelling of numbers counts.
@@ -38,11 +47,6 @@ pub fn same(left: &Value, right: &Value) -> bool {
         }
         _ => left == right,
     }
-}
-
-/// A key as one step of a JSON pointer.
-pub fn pointer_step(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
 }
 
 #[cfg(test)]

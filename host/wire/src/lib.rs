@@ -3,6 +3,7 @@
 //! A [`Session`] sends requests to an [`Endpoint`], whose [`Transport`] carries them. The judge
 //! says whether each reply is sound, and the [`policy`] says whose fault it is when none comes.
 
+mod clock;
 mod conversation;
 mod endpoint;
 mod fault;
@@ -12,6 +13,7 @@ pub mod json;
 pub mod judge;
 pub mod layer;
 mod list;
+mod pace;
 pub mod policy;
 pub mod redact;
 pub mod relay;
@@ -31,6 +33,7 @@ pub use harmless::HarmlessCall;
 pub use judge::{Flaw, FlawKind, Outcome, RpcError};
 pub use layer::Credential;
 pub use list::List;
+pub use pace::Pace;
 pub use reply::{Answer, Event, Reply, RequestId, server_request};
 pub use revision::Revision;
 pub use session::{Exchange, Listing, Options, RawRequest, Session, Until};

@@ -7,7 +7,8 @@ use jsonschema::Validator;
 use serde_json::Value;
 
 use crate::http::HeaderName;
-use crate::json::pointer_step;
+use crate::json;
+use schema::pointer_step;
 
 /// By name. Copies share what they have not changed.
 #[derive(Clone, Default)]
@@ -70,13 +71,7 @@ impl Tool {
     /// The validator of its `outputSchema`, or why there can be none.
     pub fn output_validator(&self) -> Option<&Result<Validator, String>> {
         let schema = self.output_schema.as_ref()?;
-        Some(self.validator.get_or_init(|| {
-            // `format` is an annotation, and validators disagree on what each one allows.
-            let options = jsonschema::options()
-                .offline()
-                .should_validate_formats(false);
-            options.build(schema).map_err(|error| error.to_string())
-        }))
+        Some(self.validator.get_or_init(|| json::validator(schema)))
     }
 }
 

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::{Flaw, FlawKind};
 use crate::http::HeaderName;
-use crate::json::pointer_step;
 use crate::tools::{Mirrored, mirrored};
 use crate::{List, redact};
+use schema::pointer_step;
 
 /// A client can reach only one of two items that share a name.
 pub fn check_unique(list: List, items: &[Value]) -> Result<(), Flaw> {

@@ -38,6 +38,11 @@ pub struct RpcError {
     pub data: Option<Value>,
 }
 
+impl RpcError {
+    pub const METHOD_NOT_FOUND: i64 = -32601;
+    pub const INTERNAL_ERROR: i64 = -32603;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FlawKind {
     /// No response carries the request's id.

@@ -4,6 +4,7 @@ use bytes::Bytes;
 use url::Position;
 
 use crate::Endpoint;
+use crate::RpcError;
 use crate::http::{HeaderMap, HeaderValue, Request, StatusCode, header};
 
 const HOP_BY_HOP: [&str; 8] = [
@@ -80,7 +81,7 @@ pub fn readdress(
 pub fn status_for(response: &[u8]) -> StatusCode {
     let response: serde_json::Value = serde_json::from_slice(response).unwrap_or_default();
     match response["error"]["code"].as_i64() {
-        Some(-32601) => StatusCode::NOT_FOUND,
+        Some(RpcError::METHOD_NOT_FOUND) => StatusCode::NOT_FOUND,
         Some(-32602 | -32021 | -32022) => StatusCode::BAD_REQUEST,
         _ => StatusCode::OK,
     }

@@ -12,13 +12,14 @@ use bytes::Bytes;
 pub use exchange::{Exchange, Options, RawRequest, Until};
 pub use pages::Listing;
 use serde_json::{Value, json};
-use tokio::time::{Instant, timeout_at};
 
 use self::side_stream::SideStream;
 use self::stream::{Answers, Listener, Stream};
+use crate::http::StatusCode;
 use crate::http::{self, Body, Method, Request};
 use crate::judge::Question;
 use crate::layer::ExactHeaders;
+use crate::stdio::Verbatim;
 use crate::{
     Conversation, Endpoint, Event, Fault, FaultKind, Outcome, Reply, RequestId, Revision, survey,
 };
@@ -30,6 +31,9 @@ const ROUND_LIMIT: usize = 10;
 const SIDE_STREAM_LAG: Duration = Duration::from_millis(10);
 /// For a stream that is never quiet.
 const SIDE_STREAM_ROUNDS: usize = 20;
+
+/// For a reply that nobody looks at.
+const UNCHECKED_TIME: Duration = Duration::from_millis(500);
 
 pub struct Session {
     pub endpoint: Endpoint,
@@ -171,7 +175,7 @@ impl Session {
         options: &Options,
     ) -> Result<Exchange, Fault> {
         let url = raw.url.as_ref().unwrap_or(&self.endpoint.url);
-        if url.origin() != self.endpoint.url.origin() {
+        if raw.url.is_some() && url.origin() != self.endpoint.url.origin() {
             let message = format!("{} is not on the target's own origin", http::label(url));
             return Err(Fault::new(FaultKind::BadInput, message));
         }
@@ -188,6 +192,24 @@ impl Session {
             question: Question::new(method.unwrap_or_default(), &message["params"]),
         };
         self.exchange(outgoing, options).await
+    }
+
+    /// Sends text that need not be a message, and takes whatever comes of it, silence too.
+    pub async fn send_unchecked(&mut self, body: Bytes, options: &Options) -> Result<(), Fault> {
+        let headers = self.conversation.post_headers();
+        let mut request = self.endpoint.request(Method::POST, headers, body);
+        request.extensions_mut().insert(Verbatim);
+        let options = Options {
+            any_status: true,
+            stream_time: Some(UNCHECKED_TIME),
+            ..options.clone()
+        };
+        match self.send(request, None, &options).await {
+            Err(fault) if !matches!(fault.kind, FaultKind::TimedOut | FaultKind::Dropped) => {
+                Err(fault)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Deletes the session, if one is open. Later requests still carry its id.
@@ -295,7 +317,7 @@ impl Session {
         override_headers(&mut request, options);
         // A request to another path may rightly be answered by another backend.
         let stays_on_route = request.uri().path() == self.endpoint.url.path();
-        let Stream { reply, body, .. } = self.read(request, id, options).await?;
+        let Stream { reply, body, .. } = self.read_in_turn(request, id, options).await?;
 
         let quoting = |fault: Fault| fault.quoting(reply.summary());
         if stays_on_route {
@@ -321,6 +343,29 @@ impl Session {
         Ok(reply)
     }
 
+    async fn read_in_turn(
+        &mut self,
+        request: Request<Bytes>,
+        id: Option<RequestId>,
+        options: &Options,
+    ) -> Result<Stream, Fault> {
+        let Some(pace) = self.endpoint.pace.clone() else {
+            return self.read(request, id, options).await;
+        };
+        let mut retries = 0;
+        loop {
+            pace.wait_for_turn().await;
+            let stream = self.read(request.clone(), id.clone(), options).await?;
+            let reply = &stream.reply;
+            if reply.status != StatusCode::TOO_MANY_REQUESTS
+                || !pace.back_off(&reply.headers, retries)
+            {
+                return Ok(stream);
+            }
+            retries += 1;
+        }
+    }
+
     async fn read(
         &mut self,
         request: Request<Bytes>,
@@ -330,7 +375,7 @@ impl Session {
         let endpoint = &self.endpoint;
         endpoint.ready().await?;
         let limit = options.stream_time.unwrap_or(endpoint.timeout);
-        let deadline = Instant::now() + limit;
+        let deadline = endpoint.clock.deadline(limit);
         let enough = match options.until {
             Until::Response => usize::MAX,
             Until::Events(count) | Until::CancelAfter(count) => count,
@@ -342,14 +387,15 @@ impl Session {
             self.conversation.clone(),
             self.answers.clone(),
         );
-        let mut stream = timeout_at(deadline, opening)
+        let mut stream = deadline
+            .wait_for(opening)
             .await
-            .map_err(|_| endpoint.timed_out(limit))??;
+            .ok_or_else(|| endpoint.timed_out(limit))??;
         while stream.reply.events.len() < enough && !stream.reply.is_settled() {
-            let has_more = match timeout_at(deadline, stream.read()).await {
-                Ok(has_more) => has_more?,
-                Err(_) if options.stream_time.is_some() && stream.reply.is_stream() => false,
-                Err(_) => return Err(endpoint.timed_out(limit)),
+            let has_more = match deadline.wait_for(stream.read()).await {
+                Some(has_more) => has_more?,
+                None if options.stream_time.is_some() && stream.reply.is_stream() => false,
+                None => return Err(endpoint.timed_out(limit)),
             };
             if stream.reply.id.is_some() {
                 survey::refuse_old_transport(endpoint, &stream.reply)?;

@@ -27,6 +27,7 @@ use self::message::{Head, on_one_line, with_id};
 use self::observed::Observed;
 use self::pipe::{BACKLOG, Call, Pipe};
 use self::router::Delivery;
+use crate::clock::Clock;
 use crate::http::{self, Body, HeaderValue, Method, Request, Response, StatusCode, header};
 use crate::{Death, Endpoint, Fault, FaultKind, Features, SESSION_ID, Transport};
 
@@ -42,10 +43,31 @@ const LAST_WORD_TIME: Duration = Duration::from_millis(500);
 /// Starts the server. It is told how often that has died so far.
 pub type Launcher = Box<dyn Fn(usize) -> Result<Launched, Fault> + Send + Sync>;
 
+/// Marks a request whose body goes to the server as it is. Any response to it is dropped.
+#[derive(Clone)]
+pub(crate) struct Verbatim;
+
 pub struct Launched {
-    pub stdin: Box<dyn AsyncWrite + Send + Unpin>,
+    pub stdin: Box<dyn Input>,
     pub stdout: Box<dyn AsyncRead + Send + Unpin>,
     pub child: Arc<dyn Child>,
+}
+
+pub trait Input: AsyncWrite + Send + Unpin {
+    /// Whether the pipe holds bytes that the server has not read. It is false if that is unknown.
+    fn has_unread(&self) -> bool;
+}
+
+impl Input for tokio::process::ChildStdin {
+    #[cfg(unix)]
+    fn has_unread(&self) -> bool {
+        rustix::io::ioctl_fionread(self).is_ok_and(|bytes| bytes > 0)
+    }
+
+    #[cfg(not(unix))]
+    fn has_unread(&self) -> bool {
+        false
+    }
 }
 
 pub trait Child: Send + Sync {
@@ -64,6 +86,7 @@ pub struct Stdio(Arc<Bridge>);
 struct Bridge {
     launcher: Launcher,
     observed: Arc<Observed>,
+    clock: Clock,
     /// Whoever holds it may be starting a process, or shaking hands with it.
     state: Mutex<State>,
 }
@@ -110,16 +133,29 @@ impl Stdio {
         Self(Arc::new(Bridge {
             launcher,
             observed: Arc::default(),
+            clock: Clock::default(),
             state: Mutex::default(),
         }))
     }
 
     pub fn endpoint(&self, timeout: Duration) -> Endpoint {
-        Endpoint::over(self.clone(), URL.parse().expect("it is a URL"), timeout).logged()
+        let mut endpoint = Endpoint::over(self.clone(), URL.parse().expect("it is a URL"), timeout);
+        endpoint.clock = self.0.clock.clone();
+        endpoint.logged()
     }
 
     pub fn deaths(&self) -> Vec<Death> {
         self.0.observed.deaths.lock().unwrap().clone()
+    }
+
+    /// Keeps only the first so many.
+    pub fn truncate_deaths(&self, count: usize) {
+        self.0.observed.deaths.lock().unwrap().truncate(count);
+    }
+
+    /// How many lines [`Self::take_noise`] would give.
+    pub fn noise_count(&self) -> usize {
+        self.0.observed.noise.lock().unwrap().count
     }
 
     /// All since it was last taken.
@@ -195,6 +231,12 @@ impl Bridge {
             _ => return Ok(empty(StatusCode::METHOD_NOT_ALLOWED)),
         }
         let message = request.body().trim_ascii();
+        if request.extensions().get::<Verbatim>().is_some() {
+            let mut state = self.state.lock().await;
+            self.enter(&mut state, session, false).await?;
+            state.running().pipe.write_verbatim(message);
+            return Ok(empty(StatusCode::ACCEPTED));
+        }
         let Some(head) = Head::of(message) else {
             return Ok(empty(StatusCode::BAD_REQUEST));
         };
@@ -206,16 +248,11 @@ impl Bridge {
         if method == "initialize" {
             return self.initialize(&mut state, request.body(), &head, id).await;
         }
-        match session.filter(|&session| session < state.handshakes.len()) {
-            Some(session) => self.enter_session(&mut state, session).await?,
-            None => {
-                let is_handshake = head.is("server/discover");
-                self.enter_stateless(&mut state, is_handshake).await?;
-                if is_handshake {
-                    let discovery = request.body().slice_ref(message);
-                    state.running().health_check.get_or_insert(discovery);
-                }
-            }
+        let is_discovery = session.is_none() && head.is("server/discover");
+        self.enter(&mut state, session, is_discovery).await?;
+        if is_discovery {
+            let discovery = request.body().slice_ref(message);
+            state.running().health_check.get_or_insert(discovery);
         }
         let call = state
             .running()
@@ -226,16 +263,32 @@ impl Bridge {
     }
 
     async fn restart(&self, state: &mut State) -> Result<(), Fault> {
+        let starting = self.clock.pause();
         state.stop().await?;
         let deaths = self.observed.deaths.lock().unwrap().len();
         state.running = Some(Running {
-            pipe: Pipe::new((self.launcher)(deaths)?, self.observed.clone()),
+            pipe: Pipe::new((self.launcher)(deaths)?, self.observed.clone(), starting),
             session: None,
             greeting: None,
             is_initialized: false,
             health_check: None,
         });
         Ok(())
+    }
+
+    /// Sees to it that a process runs which is fit for the session, or for having none.
+    async fn enter(
+        &self,
+        state: &mut State,
+        session: Option<usize>,
+        is_handshake: bool,
+    ) -> Result<(), Fault> {
+        match session {
+            Some(session) if session < state.handshakes.len() => {
+                self.enter_session(state, session).await
+            }
+            _ => self.enter_stateless(state, is_handshake).await,
+        }
     }
 
     async fn enter_stateless(&self, state: &mut State, is_handshake: bool) -> Result<(), Fault> {

@@ -5,13 +5,15 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 use serde_json::value::RawValue;
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::Input;
 use super::message::{Head, on_one_line};
 use super::router::{Delivery, Destination, Kind, Pending, Router};
 use super::{Child, Launched, Observed};
+use crate::clock::Pause;
 use crate::http::{BODY_LIMIT, too_large};
 use crate::{Fault, FaultKind, response_to};
 
@@ -19,6 +21,9 @@ use crate::{Fault, FaultKind, response_to};
 pub const BACKLOG: usize = 64;
 /// For the last lines of a process that has ended, whose children may keep its pipe open.
 const DRAIN_TIME: Duration = Duration::from_millis(100);
+
+/// Between two looks at whether a new process has begun to read.
+const START_POLL: Duration = Duration::from_millis(10);
 
 pub struct Pipe {
     shared: Arc<Shared>,
@@ -54,7 +59,8 @@ pub struct Call {
 }
 
 impl Pipe {
-    pub fn new(launched: Launched, observed: Arc<Observed>) -> Self {
+    /// `starting` lasts until the process has read its first line.
+    pub fn new(launched: Launched, observed: Arc<Observed>, starting: Pause) -> Self {
         let Launched {
             stdin,
             stdout,
@@ -70,7 +76,7 @@ impl Pipe {
         Self {
             shared,
             child,
-            writer: AbortOnDropHandle::new(tokio::spawn(write_lines(queue, stdin))),
+            writer: AbortOnDropHandle::new(tokio::spawn(write_lines(queue, stdin, starting))),
             _reader: AbortOnDropHandle::new(reader),
         }
     }
@@ -139,6 +145,11 @@ impl Pipe {
         self.shared.write(message.into());
     }
 
+    pub fn write_verbatim(&self, text: &[u8]) {
+        self.shared.state.lock().unwrap().router.expect_stray();
+        self.shared.write(text.into());
+    }
+
     /// Closes the server's input, and then has it stopped.
     pub async fn stop(&self) -> Result<(), Fault> {
         self.shared
@@ -193,15 +204,28 @@ impl Drop for Call {
 /// Lines that have gathered go out in one write.
 async fn write_lines(
     mut queue: mpsc::UnboundedReceiver<Vec<u8>>,
-    mut stdin: Box<dyn AsyncWrite + Send + Unpin>,
+    mut stdin: Box<dyn Input>,
+    starting: Pause,
 ) {
+    let mut starting = Some(starting);
     let mut lines = Vec::new();
-    while queue.recv_many(&mut lines, usize::MAX).await > 0 {
-        // The reader sees the end of a process that no longer takes them.
-        if stdin.write_all(&lines.concat()).await.is_err() {
-            return;
+    let mut has_written = false;
+    loop {
+        tokio::select! {
+            count = queue.recv_many(&mut lines, usize::MAX) => {
+                // The reader sees the end of a process that no longer takes them.
+                if count == 0 || stdin.write_all(&lines.concat()).await.is_err() {
+                    return;
+                }
+                lines.clear();
+                has_written = true;
+            }
+            () = tokio::time::sleep(START_POLL), if has_written && starting.is_some() => {
+                if !stdin.has_unread() {
+                    starting = None;
+                }
+            }
         }
-        lines.clear();
     }
 }
 

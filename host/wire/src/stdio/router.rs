@@ -54,6 +54,8 @@ pub struct Router {
     /// Requests that nobody waits for, which may still get their one response.
     given_up: BTreeSet<u64>,
     last_id: u64,
+    /// Responses that may still come to text which was no request of ours.
+    strays: usize,
 }
 
 /// An id of ours has the type of the client's, so that the server's handling of both is tested.
@@ -96,6 +98,10 @@ impl Router {
             .iter()
             .rfind(|(_, pending)| pending.id == clients)?;
         Some(*own)
+    }
+
+    pub fn expect_stray(&mut self) {
+        self.strays += 1;
     }
 
     pub fn is_idle(&self) -> bool {
@@ -167,6 +173,10 @@ impl Router {
         }
         if head.jsonrpc.is_none() {
             return Destination::Noise;
+        }
+        if self.strays > 0 {
+            self.strays -= 1;
+            return Destination::Nobody;
         }
         // With no id of ours it can only be about the one request that is under way.
         if self.pending.len() != 1 {

@@ -8,9 +8,9 @@ use tokio::time::timeout;
 
 use super::named_in;
 use super::replay::Replay;
+use crate::RpcError;
 use crate::{Endpoint, Exchange, Fault, FaultKind, Reply, Revision, Session};
 
-const METHOD_NOT_FOUND: i64 = -32601;
 /// After so long without an answer to discovery, `initialize` is sent as well.
 const SILENCE: Duration = Duration::from_secs(1);
 /// A server that was only slow answers both. One that has now answered `initialize` gets this
@@ -37,9 +37,14 @@ async fn find(endpoint: &Endpoint, replay: &Replay) -> Result<Revision, Fault> {
     let mut discovering = pin!(attempt(endpoint, Revision::modern()));
     let mut initializing = pin!(initialize(endpoint));
     let mut initialized = None;
-    let discovered = match timeout(SILENCE, &mut discovering).await {
-        Ok(discovered) => Some(discovered),
-        Err(_) => tokio::select! {
+    let discovered = match endpoint
+        .clock
+        .deadline(SILENCE)
+        .wait_for(&mut discovering)
+        .await
+    {
+        Some(discovered) => Some(discovered),
+        None => tokio::select! {
             biased;
             discovered = &mut discovering => Some(discovered),
             outcome = &mut initializing => {
@@ -83,7 +88,7 @@ async fn find(endpoint: &Endpoint, replay: &Replay) -> Result<Revision, Fault> {
 fn revision_to_blame(initialized: &Reply) -> Revision {
     let response: Value = serde_json::from_slice(initialized.last()).unwrap_or_default();
     match response["error"]["code"].as_i64() {
-        Some(METHOD_NOT_FOUND) | None => Revision::modern(),
+        Some(RpcError::METHOD_NOT_FOUND) | None => Revision::modern(),
         Some(_) => Revision::legacy(),
     }
 }
