@@ -55,16 +55,16 @@ impl Entry {
 }
 
 impl Baseline {
-    /// The part about the scenarios that `is_wanted` picks, and the rest.
-    pub fn split(self, is_wanted: impl Fn(&str) -> bool) -> (Self, Self) {
+    /// The part that `is_wanted` picks by scenario and check, and the rest.
+    pub fn split(self, is_wanted: impl Fn(&str, Option<&str>) -> bool) -> (Self, Self) {
         let (entries, other_entries) = self
             .entries
             .into_iter()
-            .partition(|entry| is_wanted(&entry.scenario));
+            .partition(|entry| is_wanted(&entry.scenario, entry.check.as_deref()));
         let (passing, other_passing) = self
             .passing
             .into_iter()
-            .partition(|id| is_wanted(&id.scenario));
+            .partition(|id| is_wanted(&id.scenario, Some(&id.check)));
         (
             Self { entries, passing },
             Self {

@@ -104,6 +104,13 @@ impl Check {
         }
     }
 
+    pub fn deselected(id: CheckId, reason: impl Into<String>) -> Self {
+        Self {
+            is_deselected: true,
+            ..Self::new(id, Status::Skipped, reason)
+        }
+    }
+
     pub fn with_fault(self, fault: impl Into<String>) -> Self {
         Self {
             fault: Some(fault.into()),

@@ -80,6 +80,9 @@ pub struct Row {
     pub notes: Vec<String>,
     #[serde(skip)]
     pub details: Arc<Details>,
+    /// The terminal only counts it.
+    #[serde(skip)]
+    pub is_folded: bool,
 }
 
 /// Measurements, once for people and once for programs.
@@ -150,6 +153,7 @@ impl Row {
             verdict,
             notes,
             details: Arc::default(),
+            is_folded: false,
         }
     }
 

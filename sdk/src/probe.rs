@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 pub use crate::bindings::probe::cf::integration::mcp::{Listing, ToolCall};
 use crate::bindings::probe::exports::cf::integration::probe::Guest;
 pub use crate::bindings::probe::exports::cf::integration::probe::{Context, Credential};
-pub use crate::host::{Client, emit, spoken_revisions};
+pub use crate::host::{Client, deselect, emit, spoken_revisions};
 use crate::{Check, Result, Status};
 
 /// A series of checks against one target.

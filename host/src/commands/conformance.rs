@@ -181,10 +181,7 @@ fn read_saved(results: &Results, cells: &[Cell]) -> BTreeMap<Cell, Saved> {
 
 async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     let judging = &args.judging;
-    // A suite spends part of its time waiting.
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let jobs = args.jobs.map_or(cores + 1, usize::from).min(1024);
-    let runner = Runner::new(args.runner.as_ref(), jobs);
+    let runner = Runner::new(args.runner.as_ref(), args.jobs);
     let selection = args.selection(&runner).await?;
     let mut specs = targets(args, workspace).await?;
     let usual = args.usual_revision(&specs[0]);

@@ -1,14 +1,13 @@
 use std::sync::Arc;
 
 use wire::layer::Cookies;
-use wire::{Credential, Endpoint, Revision, http, survey};
+use wire::{Credential, Endpoint, Revision, http};
 
 use super::probe::{RevisionArg, ToolArgs};
 use crate::diff::{self, Renaming};
 use crate::error::{Result, usage};
 use crate::events;
 use crate::filter::Filter;
-use crate::fixture::Era;
 use crate::gate::{Gate, GateOptions, Subject};
 use crate::lane::Traffic;
 use crate::output::OutputArgs;
@@ -64,14 +63,6 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let ran = with_targets(vec![spec], async |targets| {
         let target = &targets[0];
         let comparing = async |routed: Endpoint, revision: Revision| {
-            let direct = match target.stack() {
-                Some(stack) => Endpoint::new(stack.fixture_url(Some(Era::Dual))?, routed.timeout)?,
-                None => reference.expect("a server has its reference"),
-            };
-            survey::greeting(&direct, &revision)
-                .await
-                .map_err(|fault| fault.within("the reference"))?;
-            survey::greeting(&routed, &revision).await?;
             subject = Subject::of_command("diff", &revision, target.name());
             subject.command = Some(workspace.invocation.again("diff", &[]));
             subject.versions = target.versions();
@@ -84,7 +75,8 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
                 },
                 differ: &differ,
             };
-            (subject.checks, subject.details) = diff::run(target, direct, routed, &options).await?;
+            (subject.checks, subject.details) =
+                diff::run(target, reference, routed, &options).await?;
             target.add_noise_to(&mut subject).await
         };
         target.visit_at(known, comparing).await

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use wire::Revision;
+use wire::{Endpoint, Revision};
 
 use crate::check::Status;
 use crate::error::Result;
@@ -11,7 +11,7 @@ use crate::fixture::Era;
 use crate::gate::{Gate, GateOptions, Subject};
 use crate::lane::Traffic;
 use crate::output::OutputArgs;
-use crate::plugin::{self, Kind, ProbeResults, ProbeTarget};
+use crate::plugin::{self, Kind, Plugin, ProbeResults, ProbeTarget};
 use crate::target::{SERVER_OPTIONS, Target, TargetArgs, with_targets};
 use crate::workspace::Workspace;
 
@@ -126,32 +126,60 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
             subject.command = Some(workspace.invocation.again("probe", &[]));
             args.era.apply(target).await?;
             subject.versions = target.versions();
-            let watch = target.watch().await;
-            let probed = ProbeTarget {
-                endpoint,
-                trace: watch.trace.clone(),
-                revision,
-                named_call: args.tool.call(),
-                known_call: target.known_call().await?,
-                refused_methods: target.refused_methods().await?,
+            let calls = Calls {
+                named: args.tool.call(),
+                excluded: Vec::new(),
             };
-            let mut results = ProbeResults::default();
-            let outcome = plugin::run_probe(&probe, probed, &mut results).await;
-            target.mark_deaths_reported(results.deaths);
-            subject.details = watch.details(&results.checks, results.spans()).await;
-            subject.checks = results.checks;
-            outcome?;
+            probe_target(&probe, target, endpoint, revision, calls, &mut subject).await?;
             target.add_noise_to(&mut subject).await
         };
         target.visit_at(known, probing).await
     });
     let has_finished = ran.await.is_some();
-    // With its handshake excused, a probe would be green with nothing behind it.
-    let has_pass = subject
-        .checks
-        .iter()
-        .any(|check| check.status == Status::Success);
+    let has_pass = has_pass(&subject);
     let is_narrowed = events::or_report(subject.narrow(&args.filter)).is_some();
     gate.conclude(subject, has_finished && has_pass && is_narrowed)
         .await
+}
+
+/// What the user has said about the tool to call.
+pub struct Calls {
+    pub named: Option<(String, Value)>,
+    pub excluded: Vec<String>,
+}
+
+/// Gives `subject` the checks that were made, even if the probe then breaks off.
+pub async fn probe_target(
+    probe: &Arc<Plugin>,
+    target: &Target,
+    endpoint: Endpoint,
+    revision: Revision,
+    calls: Calls,
+    subject: &mut Subject,
+) -> Result<()> {
+    let watch = target.watch().await;
+    let known_call = target.known_call().await?;
+    let probed = ProbeTarget {
+        endpoint,
+        trace: watch.trace.clone(),
+        revision,
+        named_call: calls.named,
+        known_call: known_call.filter(|call| !calls.excluded.contains(&call.tool)),
+        refused_methods: target.refused_methods().await?,
+        excluded_tools: calls.excluded,
+    };
+    let mut results = ProbeResults::default();
+    let outcome = plugin::run_probe(probe, probed, &mut results).await;
+    target.mark_deaths_reported(results.deaths);
+    subject.details = watch.details(&results.checks, results.spans()).await;
+    subject.checks = results.checks;
+    outcome
+}
+
+/// With its handshake excused, a probe would be green with nothing behind it.
+pub fn has_pass(subject: &Subject) -> bool {
+    subject
+        .checks
+        .iter()
+        .any(|check| check.status == Status::Success)
 }

@@ -39,6 +39,22 @@ const STATELESS: &str =
 /// Those that a gateway can be driven through.
 const AS_CLIENT: &str = "tools_call request-metadata http-standard-headers http-custom-headers";
 
+/// Those that call no tool, and name no prompt or resource that only a fixture has.
+pub const FOR_ANY_SERVER: [&str; 12] = [
+    "caching",
+    "dns-rebinding-protection",
+    "input-required-result-unsupported-methods",
+    "logging-set-level",
+    "ping",
+    "prompts-list",
+    "resources-list",
+    "sep-2164-resource-not-found",
+    "server-initialize",
+    "server-session-lifecycle",
+    "server-sse-multiple-streams",
+    "tools-list",
+];
+
 /// Those that the runner does not count as settled.
 const PENDING: &str = "json-schema-2020-12 server-sse-polling http-header-validation \
     http-custom-header-server-validation";

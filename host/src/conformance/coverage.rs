@@ -31,10 +31,9 @@ pub fn covered_checks(saved: &Saved, direct: &Saved) -> Vec<Check> {
     for own in saved.checks.chunk_by(|a, b| a.id.scenario == b.id.scenario) {
         let scenario = &own[0].id.scenario;
         match why_uncovered(scenario, direct) {
-            Some(reason) => checks.push(Check {
-                is_deselected: true,
-                ..Check::new(CheckId::new(scenario, "covered"), Status::Skipped, reason)
-            }),
+            Some(reason) => {
+                checks.push(Check::deselected(CheckId::new(scenario, "covered"), reason))
+            }
             None => checks.extend_from_slice(own),
         }
     }

@@ -63,11 +63,14 @@ fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
         suite: cell.position(),
         lane: cell.lane.clone(),
         row_prefix: cell.row_name(""),
+        folds_skips: false,
         reporting: Reporting::ByCheck,
         checks,
         reference,
         is_refused: saved.is_refused(),
+        records_passes: true,
         selected: (!is_whole).then_some(selected),
+        foreign_rows: Vec::new(),
         versions: saved.versions(),
         details: BTreeMap::new(),
         command: saved
@@ -77,7 +80,7 @@ fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
     })
 }
 
-fn subject_with_traces(saved: &Saved, finished: &Finished) -> Result<Subject> {
+pub fn subject_with_traces(saved: &Saved, finished: &Finished) -> Result<Subject> {
     Ok(Subject {
         details: traces::read(saved),
         ..subject(saved, finished)?

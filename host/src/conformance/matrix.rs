@@ -81,7 +81,7 @@ impl fmt::Display for Cell {
     }
 }
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Matrix (each option can be repeated)")]
 pub struct MatrixArgs {
     /// The revisions that the client speaks [default for a run: modern on a lane, a

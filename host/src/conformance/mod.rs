@@ -15,9 +15,9 @@ mod selection;
 mod server_suite;
 mod traces;
 
-pub use catalog::Suite;
+pub use catalog::{FOR_ANY_SERVER, Suite};
 pub use client_suite::drive_from_runner;
-pub use judging::{bless, judge, judge_for_report, report_refused_targets};
+pub use judging::{bless, judge, judge_for_report, report_refused_targets, subject_with_traces};
 pub use matrix::{Cell, MatrixArgs};
 pub use reports::write_reports;
 pub use results::Results;

@@ -14,6 +14,7 @@ use super::saved::OFFICIAL;
 use crate::error::{Result, usage};
 use crate::process::Process;
 use crate::tools::{InstalledPackage, NodePackage, RUNNER};
+use std::num::NonZeroUsize;
 
 /// Each request has its own deadline at the relay. This one is for the runner itself.
 const SUITE_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -27,7 +28,10 @@ pub struct Runner {
 
 impl Runner {
     /// `version` takes the place of the default one.
-    pub fn new(version: Option<&Version>, jobs: usize) -> Self {
+    pub fn new(version: Option<&Version>, jobs: Option<NonZeroUsize>) -> Self {
+        // A suite spends part of its time waiting.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = jobs.map_or(cores + 1, usize::from).min(1024);
         Self {
             package: version.map_or(RUNNER, |version| RUNNER.at(version)),
             installed: OnceCell::new(),

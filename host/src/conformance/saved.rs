@@ -264,11 +264,10 @@ impl Reader<'_> {
             return Ok(());
         }
         if self.evidence.is_stdio && catalog::is_about_http(scenario) {
-            let check = Check::new(CheckId::new(scenario, "http"), Status::Skipped, ABOUT_HTTP);
-            self.saved.checks.push(Check {
-                is_deselected: true,
-                ..check
-            });
+            self.saved.checks.push(Check::deselected(
+                CheckId::new(scenario, "http"),
+                ABOUT_HTTP,
+            ));
             return Ok(());
         }
         let mut raw_checks: Vec<RawCheck> = Vec::new();
@@ -285,7 +284,7 @@ impl Reader<'_> {
             if let Some(reason) = self.evidence.undeclared.get(&check.id.to_string()) {
                 check = Check::new(check.id, Status::Skipped, reason);
             } else if self.evidence.is_stdio && catalog::is_about_http(&check.id.check) {
-                check = Check::new(check.id, Status::Skipped, ABOUT_HTTP);
+                check = Check::deselected(check.id, ABOUT_HTTP);
             } else if check.status == Status::Success
                 && let Some(vacuous) = &vacuous
             {

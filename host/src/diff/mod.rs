@@ -18,8 +18,10 @@ use crate::check::{Check, CheckId, Status};
 use crate::details::Details;
 use crate::error::Result;
 use crate::fingerprint::TIME_PATTERN;
+use crate::fixture::Era;
 use crate::plugin::{self, Observation, Pair, Plugin};
 use crate::target::Target;
+use wire::survey;
 
 /// The row that says when no tool was called.
 const REAL_CALL: &str = "tools/call";
@@ -36,6 +38,7 @@ pub struct Options<'a> {
 }
 
 /// How the gateway is known to rename tools and prompts.
+#[derive(Default)]
 pub struct Renaming {
     pub prefix: String,
     pub pairs: BTreeMap<String, String>,
@@ -61,12 +64,22 @@ struct Recorder<'a> {
     spans: BTreeMap<String, Range<SystemTime>>,
 }
 
+/// `reference` is the server behind a target that is no lane. A lane's is its fixture.
 pub async fn run(
     target: &Target,
-    direct: Endpoint,
+    reference: Option<Endpoint>,
     routed: Endpoint,
     options: &Options<'_>,
 ) -> Result<(Vec<Check>, BTreeMap<String, Details>)> {
+    let direct = match target.stack() {
+        Some(stack) => Endpoint::new(stack.fixture_url(Some(Era::Dual))?, routed.timeout)?,
+        None => reference.expect("a server has its reference"),
+    };
+    survey::greeting(&direct, options.revision)
+        .await
+        .map_err(|fault| fault.within("the reference"))?;
+    survey::greeting(&routed, options.revision).await?;
+
     let watch = target.watch().await;
     let mut recorder = Recorder {
         direct: Side::new(direct, options.revision),
@@ -95,10 +108,10 @@ pub async fn run(
     let mut checks = plugin::diff(options.differ, &compared, recorder.renamed).await?;
     for pair in refused {
         let reason = "the gateway refuses it by design";
-        checks.push(Check {
-            is_deselected: true,
-            ..Check::new(CheckId::new(&pair.request, "made"), Status::Skipped, reason)
-        });
+        checks.push(Check::deselected(
+            CheckId::new(&pair.request, "made"),
+            reason,
+        ));
     }
     if !recorder.has_real_call {
         let reason = "no tool gave a result on the reference, so no real call was compared; name \

@@ -132,7 +132,9 @@ impl ExpectedFailures {
             entries: Vec::new(),
             passing: section.passing.ids(),
         };
-        baseline.passing.retain(|id| is_in_scope(&id.scenario));
+        baseline
+            .passing
+            .retain(|id| is_in_scope(&id.scenario, Some(&id.check)));
         let mut unmatched = Vec::new();
         let mut seen = HashSet::new();
         for name in self.names.iter().filter(|name| seen.insert(*name)) {
@@ -141,7 +143,9 @@ impl ExpectedFailures {
                 faults: faults.cloned().unwrap_or_default(),
                 ..observed.entry_named(name)
             };
-            if is_in_scope(&entry.scenario) && (faults.is_some() || observed.speaks_to(&entry)) {
+            if is_in_scope(&entry.scenario, entry.check.as_deref())
+                && (faults.is_some() || observed.speaks_to(&entry))
+            {
                 baseline.entries.push(entry);
             } else {
                 unmatched.push(name.as_str());
@@ -184,7 +188,7 @@ impl ExpectedFailures {
         );
         let is_in_scope = subject.scope();
         let mut passing = section.passing.ids();
-        passing.retain(|id| !is_in_scope(&id.scenario));
+        passing.retain(|id| !is_in_scope(&id.scenario, Some(&id.check)));
         passing.extend(proposed.passing);
         section.passing = Passing::of(&passing);
         for section in self.sections.values_mut() {

@@ -7,7 +7,7 @@ mod passing;
 mod store;
 mod subject;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -27,6 +27,7 @@ use crate::lock::Lock;
 use crate::plugin::{self, Comparison, Kind, Plugin};
 use crate::workspace::Workspace;
 
+pub const NOTHING_BLESSED: &str = "nothing was blessed, because not everything ran";
 const FILE_LIMIT: usize = 16 * MIB;
 
 pub struct Gate<'a> {
@@ -86,24 +87,48 @@ impl<'a> Gate<'a> {
 
     /// For a command with one subject: blesses if that was asked for, and judges as the next run
     /// would. Of a run that broke off, what it got to is still judged.
-    pub async fn conclude(&self, mut subject: Subject, is_complete: bool) -> Result<()> {
+    pub async fn conclude(&self, subject: Subject, is_complete: bool) -> Result<()> {
         interrupt::check()?;
         self.bless(std::slice::from_ref(&subject), is_complete)
             .await;
+        self.judge_so_far(subject, is_complete).await
+    }
+
+    pub async fn judge_so_far(&self, mut subject: Subject, is_complete: bool) -> Result<()> {
         if subject.checks.is_empty() {
             return Ok(());
         }
         if !is_complete {
-            subject.selected = Some(
-                subject
-                    .observed_scenarios()
-                    .into_iter()
-                    .map(String::from)
-                    .collect(),
-            );
+            subject.select_observed();
         }
         self.judge(&mut subject, is_complete).await?;
         Ok(())
+    }
+
+    /// For checks that no entry can excuse.
+    pub async fn judge_without_baseline(&self, mut subject: Subject) -> Result<()> {
+        let judgement = self.compare(&subject, Baseline::default()).await?;
+        events::rows(subject.take_rows(&judgement.rows));
+        Ok(())
+    }
+
+    pub fn is_blessing(&self) -> bool {
+        self.options.bless
+    }
+
+    /// Whether a file that is not there fails the run.
+    pub fn demands_files(&self) -> bool {
+        self.baselines.named_by_flag
+    }
+
+    /// Where a bless writes a file.
+    pub fn destination(&self, name: &Path) -> PathBuf {
+        self.baselines.destination(name)
+    }
+
+    /// The path and text of a file that is blessed beside the baselines.
+    pub async fn read(&self, name: &Path, limit: usize) -> Result<Option<(PathBuf, String)>> {
+        self.baselines.lock(false).await?.read(name, limit)
     }
 
     /// Reports the rows. Gives the judgement, and the entries that the checks were held to.
@@ -198,12 +223,12 @@ impl<'a> Gate<'a> {
             return;
         }
         if !is_complete || subjects.is_empty() || !subjects.iter().all(Subject::has_evidence) {
-            events::note("nothing was blessed, because not everything ran");
+            events::note(NOTHING_BLESSED);
             return;
         }
         events::or_report(match &self.options.expected_failures {
             Some(path) => self.bless_expected_failures(path, &subjects[0]).await,
-            None => self.bless_baselines(subjects).await,
+            None => self.bless_baselines(subjects, Vec::new()).await,
         });
     }
 
@@ -218,20 +243,42 @@ impl<'a> Gate<'a> {
         Ok(())
     }
 
-    async fn bless_baselines(&self, subjects: &[Subject]) -> Result<()> {
+    /// Replaces the subjects' files and the `others`, all or none. Subjects may share a file.
+    pub async fn bless_baselines(
+        &self,
+        subjects: &[Subject],
+        others: Vec<(PathBuf, String)>,
+    ) -> Result<()> {
         let baselines = self.baselines.lock(true).await?;
-        let mut texts = Vec::new();
+        let mut files = BTreeMap::new();
         let mut notes = Vec::new();
         for subject in subjects {
             let name = self.baselines.name_of(subject);
-            let mut file = baselines
-                .find(&name, &subject.embedded_file())?
-                .unwrap_or_default();
-            let (in_scope, others) = file.baseline.split(subject.scope());
-            let judgement = self.compare(subject, in_scope).await?;
+            let mut file = match files.remove(&name) {
+                Some(file) => file,
+                None => baselines
+                    .find(&name, &subject.embedded_file())?
+                    .unwrap_or_default(),
+            };
+            let (in_scope, out_of_scope) = file.baseline.split(subject.scope());
+            let mut judgement = self.compare(subject, in_scope).await?;
             notes.push(bless_note(&self.baselines.destination(&name), &judgement));
-            file.baseline = others.merged(judgement.proposed);
+            if !subject.records_passes {
+                judgement.proposed.passing.clear();
+            }
+            file.baseline = out_of_scope.merged(judgement.proposed);
             file.versions = subject.versions.clone();
+            files.insert(name, file);
+        }
+
+        let mut texts = others;
+        for (name, _) in &texts {
+            notes.push(format!(
+                "blessed {}",
+                self.baselines.destination(name).display()
+            ));
+        }
+        for (name, file) in files {
             texts.push((name, file.render()?));
         }
         interrupt::check()?;

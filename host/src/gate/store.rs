@@ -104,21 +104,29 @@ impl Baselines {
 impl LockedBaselines<'_> {
     /// The file's path is `name` within a baseline folder, and `embedded` within the binary.
     pub fn find(&self, name: &Path, embedded: &Path) -> Result<Option<BaselineFile>> {
+        if let Some((path, text)) = self.read(name, FILE_LIMIT)? {
+            return BaselineFile::parse(&text, &path.display().to_string()).map(Some);
+        }
+        let source = format!("the embedded {}", embedded.display());
+        EMBEDDED
+            .get_file(embedded)
+            .and_then(|file| file.contents_utf8())
+            .map(|text| BaselineFile::parse(text, &source))
+            .transpose()
+    }
+
+    /// The path and text of the first file of that name in the folders.
+    pub fn read(&self, name: &Path, limit: usize) -> Result<Option<(PathBuf, String)>> {
         let mut paths = self.folders.iter().map(|folder| folder.join(name));
         let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) else {
-            let source = format!("the embedded {}", embedded.display());
-            return EMBEDDED
-                .get_file(embedded)
-                .and_then(|file| file.contents_utf8())
-                .map(|text| BaselineFile::parse(text, &source))
-                .transpose();
+            return Ok(None);
         };
         if path.is_symlink() {
             return Err(usage!("the baseline {} is a symbolic link", path.display()));
         }
         tracing::info!("reading the baseline {}", path.display());
-        let text = files::read_text(&path, FILE_LIMIT).map_err(|error| error.into_usage())?;
-        BaselineFile::parse(&text, &path.display().to_string()).map(Some)
+        let text = files::read_text(&path, limit).map_err(|error| error.into_usage())?;
+        Ok(Some((path, text)))
     }
 
     pub fn replace(&self, texts: &[(PathBuf, String)]) -> Result<()> {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use wire::Revision;
 
 use crate::baseline::{Baseline, JudgedScenario, Reporting};
+use crate::check::CheckId;
 use crate::check::{Check, STDOUT_ROW};
 use crate::details::Details;
 use crate::error::Result;
@@ -28,13 +29,19 @@ pub struct Subject {
     pub suite: String,
     pub lane: String,
     pub row_prefix: String,
+    /// For a suite of which most does not apply to most targets.
+    pub folds_skips: bool,
     pub reporting: Reporting,
     pub checks: Vec<Check>,
     pub reference: Vec<Check>,
     /// The target refused the revision, and the one check says so.
     pub is_refused: bool,
+    /// Without this a bless records only findings, as a pass sums up whatever had none.
+    pub records_passes: bool,
     /// The scenarios that were selected, unless all were.
     pub selected: Option<BTreeSet<String>>,
+    /// Rows in its file that are another subject's.
+    pub foreign_rows: Vec<&'static str>,
     pub versions: BTreeMap<String, String>,
     /// By scenario.
     pub details: BTreeMap<String, Details>,
@@ -52,11 +59,14 @@ impl Subject {
             suite: revision.to_string(),
             lane: lane.into(),
             row_prefix: format!("{command}::{lane}::"),
+            folds_skips: false,
             reporting: Reporting::ByScenario,
             checks: Vec::new(),
             reference: Vec::new(),
             is_refused: false,
+            records_passes: true,
             selected: None,
+            foreign_rows: Vec::new(),
             versions: BTreeMap::new(),
             details: BTreeMap::new(),
             command: None,
@@ -82,12 +92,28 @@ impl Subject {
             .collect()
     }
 
-    /// Whether this run has a say on a scenario. Entries for the others are left alone.
-    pub fn scope(&self) -> impl Fn(&str) -> bool {
-        let deselected = self.checks.iter().filter(|check| check.is_deselected);
-        let deselected: BTreeSet<_> = deselected.map(|check| check.id.scenario.as_str()).collect();
-        move |scenario| {
-            !deselected.contains(scenario)
+    /// Whether this run has a say on a check of a scenario. Entries for the others are left alone.
+    pub fn scope(&self) -> impl Fn(&str, Option<&str>) -> bool {
+        let (deselected, made): (Vec<_>, Vec<_>) =
+            self.checks.iter().partition(|check| check.is_deselected);
+        let made: BTreeSet<_> = made
+            .iter()
+            .map(|check| check.id.scenario.as_str())
+            .collect();
+        let mut left_out: BTreeSet<_> = self.foreign_rows.iter().map(|row| (*row, None)).collect();
+        for CheckId {
+            scenario, check, ..
+        } in deselected.into_iter().map(|check| &check.id)
+        {
+            if made.contains(scenario.as_str()) {
+                left_out.insert((scenario.as_str(), Some(check.as_str())));
+            } else {
+                left_out.insert((scenario.as_str(), None));
+            }
+        }
+        move |scenario, check| {
+            !left_out.contains(&(scenario, None))
+                && !left_out.contains(&(scenario, check))
                 && self
                     .selected
                     .as_ref()
@@ -121,15 +147,23 @@ impl Subject {
             return Ok(());
         }
         filter.check(self.observed_scenarios().iter().copied())?;
-        self.checks
-            .retain(|check| filter.selects(&check.id.scenario));
-        self.selected = Some(
-            self.observed_scenarios()
-                .into_iter()
-                .map(String::from)
-                .collect(),
-        );
+        self.keep_selected(filter);
         Ok(())
+    }
+
+    /// The same, where the filter may be meant for another subject.
+    pub fn keep_selected(&mut self, filter: &Filter) {
+        if filter.is_set() {
+            self.checks
+                .retain(|check| filter.selects(&check.id.scenario));
+            self.select_observed();
+        }
+    }
+
+    /// Gives the run a say only on the scenarios that it has checks of.
+    pub fn select_observed(&mut self) {
+        let observed = self.observed_scenarios().into_iter();
+        self.selected = Some(observed.map(String::from).collect());
     }
 
     /// A row for each scenario, with all that shows why it has its verdict.
@@ -146,12 +180,13 @@ impl Subject {
         } in judged
         {
             let mut details = self.details.remove(scenario).unwrap_or_default();
-            if !matches!(verdict, Verdict::Pass | Verdict::Skip) {
+            if details.repeat.is_none() && !matches!(verdict, Verdict::Pass | Verdict::Skip) {
                 details.repeat = self.command_for(scenario);
             }
             rows.push(Row {
                 notes: notes.clone(),
                 details: details.into(),
+                is_folded: self.folds_skips && *verdict == Verdict::Skip,
                 ..self.row(scenario, *verdict, "")
             });
         }

@@ -6,6 +6,7 @@ use anstyle::Style;
 
 use super::cause::Cause;
 use super::record::Record;
+use super::text::counted;
 use super::text::{GREEN, RED, YELLOW, one_line, printable};
 use crate::error::Exit;
 use crate::events::{Row, Verdict};
@@ -53,6 +54,7 @@ impl Terminal {
     }
 
     pub fn rows(&mut self, rows: &[Row]) -> String {
+        let (folded, rows): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.is_folded);
         let mut repeats = HashMap::<&str, usize>::new();
         for note in rows.iter().flat_map(|row| &row.notes) {
             *repeats.entry(split_label(note).1).or_default() += 1;
@@ -81,6 +83,16 @@ impl Terminal {
                 }
             }
             text += &format!("{}{marks}\n{own_notes}{}", title(row), self.cause(row));
+        }
+        if let Some(first) = folded.first() {
+            let name = format!(
+                "{} that do not apply; the report says why",
+                counted(folded.len(), "check")
+            );
+            text += &format!(
+                "{}\n",
+                title(&Row::new(&first.suite, &name, first.verdict, ""))
+            );
         }
         text + &footnotes
     }

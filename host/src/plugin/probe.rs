@@ -36,6 +36,8 @@ pub struct ProbeTarget {
     pub named_call: Option<(String, Value)>,
     pub known_call: Option<HarmlessCall>,
     pub refused_methods: Vec<String>,
+    /// The user has forbidden them, harmless or not.
+    pub excluded_tools: Vec<String>,
 }
 
 /// What a probe found. It is kept even if the probe could not finish.
@@ -69,6 +71,7 @@ struct Imports {
     endpoint: Endpoint,
     trace: Trace,
     revision: Revision,
+    excluded_tools: Vec<String>,
     /// It outlives the instance, so that a trap loses no check and leaves no session.
     state: Arc<Mutex<State>>,
 }
@@ -92,6 +95,7 @@ pub async fn run_probe(
         endpoint: target.endpoint,
         trace: target.trace,
         revision: target.revision,
+        excluded_tools: target.excluded_tools,
         state: Arc::default(),
     };
     let calling = plugin.call(
@@ -192,8 +196,20 @@ impl types::Host for Imports {}
 
 impl report::Host for Imports {
     async fn emit(&mut self, check: types::Check) -> wasmtime::Result<()> {
+        self.add_check(check.into()).await;
+        Ok(())
+    }
+
+    async fn deselect(&mut self, check: types::Check) -> wasmtime::Result<()> {
+        self.add_check(Check::deselected(check.id.into(), check.detail))
+            .await;
+        Ok(())
+    }
+}
+
+impl Imports {
+    async fn add_check(&self, mut check: Check) {
         let mut state = self.state.lock().await;
-        let mut check = Check::from(check);
         if check.status == Status::Success && !state.has_evidence {
             check.status = Status::Skipped;
             check.detail = "the probe reported a success before any request was answered".into();
@@ -201,7 +217,6 @@ impl report::Host for Imports {
         tracing::info!("{}: {}", check.id.scenario, check.status.word());
         state.results.checks.push(check);
         state.results.times.push(SystemTime::now());
-        Ok(())
     }
 }
 
@@ -300,7 +315,9 @@ impl mcp::HostClient for Imports {
             Err(fault) => (Vec::new(), Err(fault)),
         };
         let harmless_call = if list == List::TOOLS {
-            HarmlessCall::among(&items)
+            let is_allowed =
+                |tool: &&Value| !self.excluded_tools.iter().any(|name| tool["name"] == *name);
+            HarmlessCall::among(items.iter().filter(is_allowed))
         } else {
             None
         };

@@ -7,8 +7,6 @@ use cf_integration_sdk::probe::{Client, Context, Credential, Probe, spoken_revis
 use cf_integration_sdk::{Exchange, Outcome, Result, Status, Value, export_probe};
 use rule::Rule;
 
-const ABOUT_HTTP: &str = "it is about HTTP, which the target does not speak";
-
 pub struct McpProbe;
 
 export_probe!(McpProbe);
@@ -98,7 +96,7 @@ fn initialized(context: &Context, client: &Client) -> Result<()> {
         let is_accepted = reply.http_status == 202 && reply.empty_body;
         rule.expect(is_accepted, "an empty HTTP 202", &reply);
     } else {
-        rule.skip(ABOUT_HTTP);
+        rule.skip_without_http();
     }
     Ok(())
 }
@@ -106,7 +104,7 @@ fn initialized(context: &Context, client: &Client) -> Result<()> {
 fn end_session(context: &Context, client: &Client, was_answered: bool) -> Result<()> {
     let rule = Rule::new(context, "session_end", "basic/transports");
     if !context.is_http && !context.stateless {
-        rule.skip(ABOUT_HTTP);
+        rule.skip_without_http();
         return Ok(());
     }
     let Some(reply) = client.end_session()? else {
@@ -136,7 +134,7 @@ fn end_session(context: &Context, client: &Client, was_answered: bool) -> Result
 fn refuses_strangers(context: &Context) -> Result<()> {
     let rule = Rule::new(context, "auth_negative", "basic/authorization");
     if !context.is_http {
-        rule.skip(ABOUT_HTTP);
+        rule.skip_without_http();
         return Ok(());
     }
     if context.credential == Credential::None {

@@ -1,6 +1,6 @@
 //! One check of the probe, and the page of the specification that it rests on.
 
-use cf_integration_sdk::probe::{Context, emit, report};
+use cf_integration_sdk::probe::{Context, deselect, emit, report};
 use cf_integration_sdk::{Check, Exchange, Status};
 
 pub struct Rule {
@@ -23,6 +23,11 @@ impl Rule {
 
     pub fn skip(&self, reason: &str) {
         report(self.name, Status::Skipped, reason);
+    }
+
+    pub fn skip_without_http(&self) {
+        let reason = "it is about HTTP, which the target does not speak";
+        deselect(&Check::new(self.name, self.name, Status::Skipped, reason));
     }
 
     pub fn report(&self, status: Status, detail: impl Into<String>, fault: &str) {

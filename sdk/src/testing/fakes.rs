@@ -66,6 +66,11 @@ pub fn emit(check: &Check) {
     HOST.with_borrow_mut(|host| host.checks.push(check.clone()));
 }
 
+/// Reports a check that the target's transport cannot carry.
+pub fn deselect(check: &Check) {
+    emit(check);
+}
+
 /// The revisions that the target accepts or says that it does.
 pub fn spoken_revisions() -> Result<Vec<String>> {
     let greeting = Client::new(false).handshake()?.result().unwrap_or_default();
