@@ -29,8 +29,10 @@
 
 pub mod audit;
 pub mod comparator;
+pub mod contract;
 pub mod differ;
 pub mod lane;
+pub mod linter;
 pub mod probe;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
@@ -49,7 +51,7 @@ mod host {
             converse, remember, render, send, sign_jwt, sleep, try_mcp,
         },
         probe::cf::integration::mcp::{Client, spoken_revisions},
-        probe::cf::integration::report::emit,
+        probe::cf::integration::report::{deselect, emit},
     };
     #[cfg(not(target_arch = "wasm32"))]
     pub use crate::testing::fakes::*;
@@ -76,6 +78,29 @@ pub mod bindings {
             with: { "cf:integration/types@0.2.0": crate::bindings::lane::cf::integration::types },
         });
     }
+    pub mod linter {
+        wit_bindgen::generate!({
+            path: "wit",
+            world: "linter-plugin",
+            pub_export_macro: true,
+            export_macro_name: "export_linter_world",
+            with: { "cf:integration/types@0.2.0": crate::bindings::lane::cf::integration::types },
+        });
+    }
+
+    pub mod contract {
+        wit_bindgen::generate!({
+            path: "wit",
+            world: "contract-plugin",
+            pub_export_macro: true,
+            export_macro_name: "export_contract_world",
+            with: {
+                "cf:integration/types@0.2.0": crate::bindings::lane::cf::integration::types,
+                "cf:integration/catalogs@0.2.0": crate::bindings::linter::cf::integration::catalogs,
+            },
+        });
+    }
+
     pub mod lane {
         wit_bindgen::generate!({
             path: "wit",
@@ -164,5 +189,21 @@ macro_rules! export_audit {
 macro_rules! export_differ {
     ($plugin:ty) => {
         $crate::export_plugin!($plugin, differ, export_differ_world);
+    };
+}
+
+/// Makes a public type that implements [`linter::Linter`] the component's export.
+#[macro_export]
+macro_rules! export_linter {
+    ($plugin:ty) => {
+        $crate::export_plugin!($plugin, linter, export_linter_world);
+    };
+}
+
+/// Makes a public type that implements [`contract::Contract`] the component's export.
+#[macro_export]
+macro_rules! export_contract {
+    ($plugin:ty) => {
+        $crate::export_plugin!($plugin, contract, export_contract_world);
     };
 }
