@@ -16,12 +16,14 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const TARGET: &str = "wasm32-wasip2";
 const BUNDLED: &str = "plugins/dist";
 const FOR_TESTS: &str = "host/tests/components";
-const COMPONENTS: [(&str, &str); 9] = [
+const COMPONENTS: [(&str, &str); 11] = [
     (BUNDLED, "conformance-gate"),
     (BUNDLED, "controlplane"),
     (BUNDLED, "dataplane"),
     (BUNDLED, "fixture-direct"),
     (BUNDLED, "locust-audit"),
+    (BUNDLED, "mcp-catalog"),
+    (BUNDLED, "mcp-contract"),
     (BUNDLED, "mcp-diff"),
     (BUNDLED, "mcp-probe"),
     (FOR_TESTS, "faulty-lane"),

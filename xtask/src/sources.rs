@@ -9,10 +9,11 @@ use walkdir::WalkDir;
 
 use crate::{BUNDLED, Result, TARGET, cargo};
 
-const INPUTS: [&str; 6] = [
+const INPUTS: [&str; 7] = [
     "wit",
     "sdk",
     "plugins",
+    "host/schema",
     "host/tests/plugins",
     "docker/jwks.conf",
     "docker/nginx.conf",
