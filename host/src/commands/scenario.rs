@@ -55,9 +55,8 @@ pub struct RunArgs {
     /// MCP_URL
     #[arg(long, value_name = "CMD")]
     cli_command: Option<String>,
-    /// The variable that holds the token of a further identity (can be repeated)
-    #[arg(long, value_name = "NAME=VAR", value_parser = super::pair)]
-    identity: Vec<(String, String)>,
+    #[command(flatten)]
+    identities: IdentityArgs,
     #[command(flatten)]
     revision: RevisionArg,
     #[command(flatten)]
@@ -68,6 +67,27 @@ pub struct RunArgs {
     gate: GateOptions,
     #[command(flatten)]
     output: OutputArgs,
+}
+
+#[derive(clap::Args)]
+pub struct IdentityArgs {
+    /// The variable that holds the token of a further identity (can be repeated)
+    #[arg(long, value_name = "NAME=VAR", value_parser = super::pair)]
+    pub identity: Vec<(String, String)>,
+}
+
+/// Each identity's token, given the variable that holds it.
+pub fn read_tokens(
+    identities: &[(String, String)],
+    workspace: &Workspace,
+) -> Result<BTreeMap<String, String>> {
+    let mut tokens = BTreeMap::new();
+    for (name, variable) in identities {
+        let token = workspace.secret_variable(variable, &format!("--identity {name}"))?;
+        wire::redact::register(token);
+        tokens.insert(name.clone(), token.into());
+    }
+    Ok(tokens)
 }
 
 impl Command {
@@ -135,25 +155,16 @@ fn select(args: &RunArgs) -> Result<Vec<Loaded>> {
 }
 
 async fn run_selected(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
-    let mut tokens = BTreeMap::new();
-    for (name, variable) in &args.identity {
-        let token = workspace.secret_variable(variable, &format!("--identity {name}"))?;
-        wire::redact::register(token);
-        tokens.insert(name.clone(), token.into());
-    }
+    let tokens = read_tokens(&args.identities.identity, workspace)?;
     if let Some(line) = &args.cli_command {
         process::register_secrets_in(line);
     }
-    let usual_jobs = if args.paths.is_empty() { None } else { Some(1) };
     let run = ScenarioRun {
-        scenarios: select(args)?,
         revision: args.revision.chosen(workspace)?,
-        falls_back: false,
-        has_own_scenarios: !args.paths.is_empty(),
         era: args.era,
-        jobs: args.jobs.map(usize::from).or(usual_jobs),
+        jobs: args.jobs.map(usize::from),
         cli_command: args.cli_command.clone(),
-        tokens,
+        ..ScenarioRun::new(select(args)?, !args.paths.is_empty(), tokens)
     };
     let spec = args.target.one(workspace, Traffic::Fixture).await?;
     let gate = Gate::new(&args.gate, workspace)?;
@@ -174,16 +185,32 @@ pub struct ScenarioRun {
 }
 
 impl ScenarioRun {
-    pub fn protocol_packs(revision: Option<Revision>) -> Result<Self> {
-        Ok(Self {
-            scenarios: scenario::from_packs(&PROTOCOL_PACKS)?,
-            falls_back: revision.is_none(),
-            revision,
-            has_own_scenarios: false,
+    pub fn new(
+        scenarios: Vec<Loaded>,
+        has_own_scenarios: bool,
+        tokens: BTreeMap<String, String>,
+    ) -> Self {
+        Self {
+            scenarios,
+            revision: None,
+            falls_back: false,
+            has_own_scenarios,
             era: EraArg::default(),
             jobs: None,
             cli_command: None,
-            tokens: BTreeMap::new(),
+            tokens,
+        }
+    }
+
+    pub fn protocol_packs(revision: Option<Revision>) -> Result<Self> {
+        Ok(Self {
+            falls_back: revision.is_none(),
+            revision,
+            ..Self::new(
+                scenario::from_packs(&PROTOCOL_PACKS)?,
+                false,
+                BTreeMap::new(),
+            )
         })
     }
 
@@ -198,20 +225,18 @@ impl ScenarioRun {
         let mut subject = gate.prepare("scenario", known.as_ref(), &lane).await?;
         let ran = with_targets(vec![spec], async |targets| {
             let target = &targets[0];
-            let running = async |endpoint, revision| {
+            let running = async |endpoint: Endpoint, revision| {
                 self.era.apply(target).await?;
-                let options = self.options(target, &endpoint, revision).await?;
-                subject = Subject::of_command("scenario", &options.revision, &lane);
+                let revision = if self.falls_back {
+                    survey::modern_or_legacy(&endpoint).await?
+                } else {
+                    revision
+                };
+                subject = Subject::of_command("scenario", &revision, &lane);
                 subject.versions = target.versions();
-                let revision = [("protocol-version", Some(options.revision.as_str()))];
-                subject.command = Some(invocation.again("scenario run", &revision));
-                subject.selected = Some(
-                    self.scenarios
-                        .iter()
-                        .map(|loaded| loaded.name.clone())
-                        .collect(),
-                );
-                scenario::run(&self.scenarios, target, endpoint, &options, &mut subject).await?;
+                let changes = [("protocol-version", Some(revision.as_str()))];
+                subject.command = Some(invocation.again("scenario run", &changes));
+                self.play(target, endpoint, revision, &mut subject).await?;
                 target.add_noise_to(&mut subject).await
             };
             target.visit_at(known, running).await
@@ -220,32 +245,36 @@ impl ScenarioRun {
         gate.conclude(subject, is_complete).await
     }
 
-    async fn options(
+    /// Gives `subject` the checks of each scenario that ran, even if the run then breaks off.
+    pub async fn play(
         &self,
         target: &Target,
-        endpoint: &Endpoint,
+        endpoint: Endpoint,
         revision: Revision,
-    ) -> Result<Options> {
-        let revision = if self.falls_back {
-            survey::modern_or_legacy(endpoint).await?
-        } else {
-            revision
-        };
+        subject: &mut Subject,
+    ) -> Result<()> {
         // A seat of its own for each session takes longer to make than the packs take to run.
         let needs_seats = target.needs_seat_for_each() && !revision.is_stateless();
-        let usual_jobs = if needs_seats { 1 } else { JOBS_FOR_PACKS };
+        let usual_jobs = if needs_seats || self.has_own_scenarios {
+            1
+        } else {
+            JOBS_FOR_PACKS
+        };
         // On one pipe it could not be told which scenario a message is for.
         let jobs = if endpoint.features().http {
             self.jobs.unwrap_or(usual_jobs)
         } else {
             1
         };
-        Ok(Options {
+        let options = Options {
             jobs,
             has_own_scenarios: self.has_own_scenarios,
             revision,
             cli_command: self.cli_command.clone(),
             tokens: self.tokens.clone(),
-        })
+        };
+        let names = self.scenarios.iter().map(|loaded| loaded.name.clone());
+        subject.selected = Some(names.collect());
+        scenario::run(&self.scenarios, target, endpoint, &options, subject).await
     }
 }

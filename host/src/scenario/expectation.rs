@@ -9,9 +9,9 @@ use super::observation::Observation;
 use super::unmet::Unmet;
 use super::variables::Variables;
 use crate::error::Result;
-
-const METHOD_NOT_FOUND: i64 = -32601;
-const INTERNAL_ERROR: i64 = -32603;
+use crate::symptom;
+use wire::Exchange;
+use wire::RpcError;
 
 /// What a step expects, with its variables filled in.
 pub struct Expectation<'a> {
@@ -102,9 +102,11 @@ impl<'a> Expectation<'a> {
                 _ => (false, "a result"),
             },
             Status::Error => (matches!(outcome, Outcome::Error(_)), "a JSON-RPC error"),
-            Status::Refused => (
-                is_refusal(outcome) && !exchange.reply.status.is_server_error(),
-                "a refusal",
+            Status::Refused => (is_refused(exchange), "a refusal"),
+            Status::Handled => return self.check_handling(exchange),
+            Status::Answered => (
+                exchange.reply.response().is_some() || exchange.reply.status.is_client_error(),
+                "an answer",
             ),
             Status::Any => (true, ""),
         };
@@ -112,6 +114,21 @@ impl<'a> Expectation<'a> {
             Ok(())
         } else {
             Err(Unmet::by_reply(expected, exchange))
+        }
+    }
+
+    fn check_handling(&self, exchange: &Exchange) -> Result<(), Unmet> {
+        const EXPECTED: &str = "a result or a clean error";
+        if matches!(
+            exchange.outcome,
+            Ok(Outcome::Accepted | Outcome::HttpError(_))
+        ) && !is_refused(exchange)
+        {
+            return Err(Unmet::by_reply(EXPECTED, exchange));
+        }
+        match symptom::in_reply(exchange, &json!(self.step.input)).first() {
+            Some(symptom) => Err(Unmet::new(EXPECTED, symptom.in_words(), symptom.in_words())),
+            None => Ok(()),
         }
     }
 
@@ -187,12 +204,16 @@ impl<'a> Expectation<'a> {
 }
 
 /// An internal error, an unknown method or an unknown path turns nothing down.
-fn is_refusal(outcome: &Outcome) -> bool {
-    match outcome {
-        Outcome::ToolError(_) => true,
-        Outcome::Error(error) => ![METHOD_NOT_FOUND, INTERNAL_ERROR].contains(&error.code),
-        Outcome::HttpError(status) => status.is_client_error() && *status != 404,
-        Outcome::Success(_) | Outcome::InputRequired(_) | Outcome::Accepted => false,
+fn is_refused(exchange: &Exchange) -> bool {
+    let status = exchange.reply.status;
+    match &exchange.outcome {
+        _ if status.is_server_error() => false,
+        Ok(Outcome::ToolError(_)) => true,
+        Ok(Outcome::Error(error)) => {
+            ![RpcError::METHOD_NOT_FOUND, RpcError::INTERNAL_ERROR].contains(&error.code)
+        }
+        Ok(Outcome::HttpError(_)) => status.is_client_error() && status != 404,
+        Ok(Outcome::Success(_) | Outcome::InputRequired(_) | Outcome::Accepted) | Err(_) => false,
     }
 }
 

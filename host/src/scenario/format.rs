@@ -140,6 +140,10 @@ pub enum Status {
     NoResponse,
     /// Anything but a success.
     Refused,
+    /// A result or a clean error.
+    Handled,
+    /// Any response, or HTTP 4xx.
+    Answered,
     Any,
 }
 
@@ -151,10 +155,20 @@ impl<'de> Deserialize<'de> for Status {
             "error" => Ok(Self::Error),
             "no_response" => Ok(Self::NoResponse),
             "refused" => Ok(Self::Refused),
+            "handled" => Ok(Self::Handled),
+            "answered" => Ok(Self::Answered),
             "any" => Ok(Self::Any),
             _ => Err(D::Error::unknown_variant(
                 &word,
-                &["success", "error", "no_response", "refused", "any"],
+                &[
+                    "success",
+                    "error",
+                    "no_response",
+                    "refused",
+                    "handled",
+                    "answered",
+                    "any",
+                ],
             )),
         }
     }
@@ -264,9 +278,11 @@ pub struct ExpectRetry {
     pub contains: Vec<String>,
 }
 
-/// Sends the HTTP request that `input` describes: `method`, `url` and `body`.
 pub const OAUTH_DISCOVERY: &str = "OAuthDiscovery";
+/// Sends the HTTP request that `input` describes: `method`, `url` and `body`.
 pub const RAW_HTTP: &str = "Http";
+/// Sends the `body` of its `input` as it is, over any transport.
+pub const RAW_MESSAGE: &str = "RawMessage";
 pub const END_SESSION: &str = "EndSession";
 
 const OPERATIONS: [(&str, &str); 14] = [
@@ -338,6 +354,7 @@ impl Step {
     pub fn misspelt_operation(&self) -> Option<&'static str> {
         let names = OPERATIONS.iter().map(|(name, _)| *name).chain([
             RAW_HTTP,
+            RAW_MESSAGE,
             END_SESSION,
             OAUTH_DISCOVERY,
         ]);
@@ -370,6 +387,11 @@ impl Step {
 
     pub fn is_plain_http(&self) -> bool {
         self.op == RAW_HTTP || self.op == END_SESSION
+    }
+
+    /// Whether nobody waits for what comes of it.
+    pub fn is_unchecked(&self) -> bool {
+        self.op == RAW_MESSAGE && self.expect.is_none() && self.capture.is_empty()
     }
 
     pub fn names_http_status(&self) -> bool {

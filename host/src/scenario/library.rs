@@ -17,7 +17,14 @@ use crate::yaml;
 static PACKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/host/packs");
 
 /// All but `access`, which is about one gateway's rules and not the protocol's.
-pub const PROTOCOL_PACKS: [&str; 5] = ["auth", "catalogs", "http", "lifecycle", "streams"];
+pub const PROTOCOL_PACKS: [&str; 6] = [
+    "auth",
+    "catalogs",
+    "http",
+    "lifecycle",
+    "requests",
+    "streams",
+];
 
 pub struct Loaded {
     /// `<file's stem>/<scenario's name>`.

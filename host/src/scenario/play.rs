@@ -85,10 +85,7 @@ pub async fn play(
     let id = CheckId::new(&loaded.name, WHOLE_SCENARIO);
     match server.obstacle_to(scenario, endpoint) {
         Some(Obstacle::Deselected(reason)) => {
-            return Ok(vec![Check {
-                is_deselected: true,
-                ..Check::new(id, Status::Skipped, reason)
-            }]);
+            return Ok(vec![Check::deselected(id, reason)]);
         }
         Some(Obstacle::Lacking(reason)) => {
             return Ok(vec![Check::new(id, Status::Skipped, reason)]);
@@ -292,6 +289,8 @@ impl<'a> Player<'a> {
             self.through_command(step, input, &expectation).await?
         } else if step.op == OAUTH_DISCOVERY {
             self.discover_oauth(&expectation).await?
+        } else if step.is_unchecked() {
+            return self.send_unchecked(step, &input).await;
         } else {
             self.through_session(step, input, &expectation).await?
         };
@@ -338,6 +337,16 @@ impl<'a> Player<'a> {
             matcher::check(&json!({ "result": expected }), Some(&seen)).map_err(Unmet::from)?;
         }
         Ok(seen)
+    }
+
+    async fn send_unchecked(&mut self, step: &Step, input: &Value) -> Result<(), Stop> {
+        let headers = self.headers(step)?;
+        // A server may end a session in which it is sent nonsense.
+        self.has_ended_session = true;
+        match send::send_unchecked(&mut self.session, step, input, headers).await {
+            Ok(()) => Ok(()),
+            Err(fault) => Err(self.classify(fault).await),
+        }
     }
 
     async fn through_session(

@@ -1,5 +1,6 @@
 //! A step as a request of the session.
 
+use super::format::RAW_MESSAGE;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -45,6 +46,16 @@ pub async fn send(
                 .send_raw(raw_request(&input, &session.endpoint.url)?, &options)
                 .await?
         }
+        RAW_MESSAGE => {
+            let body = raw_message(&input)?;
+            let options = with_method_header(options, session, &input);
+            let message = RawRequest {
+                method: Method::POST,
+                url: None,
+                body,
+            };
+            session.send_raw(message, &options).await?
+        }
         _ if step.is_notification() => session.notify_with(method, input, &options).await?,
         _ => match List::of(method) {
             Some(list) if step.all_pages => {
@@ -58,6 +69,49 @@ pub async fn send(
         },
     };
     Ok(Observation::new(exchange, None))
+}
+
+/// For a `RawMessage` of which nothing is expected.
+pub async fn send_unchecked(
+    session: &mut Session,
+    step: &Step,
+    input: &Value,
+    headers: Vec<Header>,
+) -> Result<(), Fault> {
+    let options = with_method_header(options(step, headers), session, input);
+    session.send_unchecked(raw_message(input)?, &options).await
+}
+
+/// Without it, a stateless server could refuse before it has read the body.
+fn with_method_header(mut options: Options, session: &Session, input: &Value) -> Options {
+    let method = input["body"]["method"].as_str().unwrap_or("tools/list");
+    if session.conversation.revision.is_stateless()
+        && let Ok(routing) = header("mcp-method", Some(method))
+    {
+        options.headers.insert(0, routing);
+    }
+    options
+}
+
+pub fn raw_message(input: &Value) -> Result<Bytes, Fault> {
+    if input
+        .as_object()
+        .is_none_or(|input| !input.keys().eq(["body"]))
+    {
+        return Err(bad_input(format!(
+            "the input of `{RAW_MESSAGE}` has `body`, and nothing else"
+        )));
+    }
+    Ok(body_of(input))
+}
+
+/// Text is sent as it is, and anything else as JSON.
+fn body_of(input: &Value) -> Bytes {
+    match &input["body"] {
+        Value::Null => Bytes::new(),
+        Value::String(text) => text.clone().into(),
+        json => json.to_string().into(),
+    }
 }
 
 fn options(step: &Step, headers: Vec<Header>) -> Options {
@@ -130,14 +184,9 @@ pub fn raw_request(input: &Value, endpoint: &Url) -> Result<RawRequest, Fault> {
             Some(http::parse_url(joined.as_str())?)
         }
     };
-    let body = match &input["body"] {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        json => json.to_string(),
-    };
     Ok(RawRequest {
         method,
         url,
-        body: body.into(),
+        body: body_of(input),
     })
 }

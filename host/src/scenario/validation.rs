@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use wire::{List, http};
 
+use super::format::RAW_MESSAGE;
 use super::format::{Capture, Expect, RAW_HTTP, Scenario, Status, Step};
 use super::{matcher, send, variables};
 use crate::error::{Error, Result, usage};
@@ -114,6 +115,9 @@ fn check_when(step: &Step, known: &BTreeSet<&str>) -> Result<()> {
 fn check_request(scenario: &Scenario, step: &Step) -> Result<()> {
     for (name, value) in scenario.defaults.headers.iter().chain(&step.headers) {
         send::header(name, value.as_deref())?;
+    }
+    if step.op == RAW_MESSAGE && !scenario.is_cli() {
+        send::raw_message(&json!(step.input))?;
     }
     let mut input = step.input.clone().unwrap_or_default();
     input.retain(|_, value| !has_variable(value));
