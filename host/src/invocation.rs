@@ -5,9 +5,9 @@ use clap::parser::ValueSource;
 use wire::redact;
 
 /// They say what becomes of the results or which checks run, so a repeat does without them.
-const NOT_REPEATED: [&str; 11] = [
+const NOT_REPEATED: [&str; 12] = [
     "bless", "exact", "filter", "format", "group", "html", "jobs", "junit", "scenario", "suite",
-    "verbose",
+    "verbose", "watch",
 ];
 
 const NAME_A_SERVER: [&str; 5] = ["client-config", "server", "server-command", "target", "url"];
@@ -86,14 +86,19 @@ impl Invocation {
 
     /// A line that runs `subcommand` with only the options that name the server.
     pub fn on_same_target(&self, subcommand: &str) -> String {
+        self.keeping(&NAME_A_SERVER).again(subcommand, &[])
+    }
+
+    /// The same with only these options.
+    pub fn keeping(&self, options: &[&str]) -> Self {
         let mut same = self.clone();
         same.arguments.retain(|argument| {
             argument
                 .option
                 .as_deref()
-                .is_some_and(|option| NAME_A_SERVER.contains(&option))
+                .is_some_and(|option| options.contains(&option))
         });
-        same.again(subcommand, &[])
+        same
     }
 }
 

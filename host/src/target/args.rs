@@ -16,6 +16,24 @@ use crate::workspace::Workspace;
 
 /// The options that name a server, for those that go only with a lane.
 pub const SERVER_OPTIONS: [&str; 4] = ["url", "stdio", "target", "client_config"];
+/// Those that any command with a target takes, as users spell them.
+pub const TARGET_OPTIONS: [&str; 15] = [
+    "bearer-env",
+    "client-config",
+    "header",
+    "lane",
+    "locked",
+    "overlay",
+    "plugin",
+    "runtime",
+    "server",
+    "server-command",
+    "standalone",
+    "stdio",
+    "target",
+    "timeout",
+    "url",
+];
 const NOT_A_URL: [&str; 4] = ["lane", "stdio", "target", "client_config"];
 
 #[derive(Clone, clap::Args)]

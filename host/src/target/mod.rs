@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use args::{SERVER_OPTIONS, TargetArgs};
+pub use args::{SERVER_OPTIONS, TARGET_OPTIONS, TargetArgs};
 use futures_util::future::join_all;
 use serde_json::json;
 pub use server::StoredLogin;
@@ -189,7 +189,20 @@ impl Target {
         self.stdio()?.take_noise()
     }
 
-    /// Has a baseline decide on that. The server is stopped first, as it may write at its end.
+    /// How many lines of it there are.
+    pub fn noise_count(&self) -> usize {
+        self.stdio().map_or(0, |stdio| stdio.bridge.noise_count())
+    }
+
+    /// Stops a server that we started and that is stuck. The next request starts it again.
+    pub async fn restart(&self) -> Result<()> {
+        match self.server() {
+            Some(server) => server.stop().await,
+            None => Ok(()),
+        }
+    }
+
+    /// Has a baseline decide on noise. The server is stopped first, as it may write at its end.
     pub async fn add_noise_to(&self, subject: &mut Subject) -> Result<()> {
         if self.stdio().is_none() {
             return Ok(());
@@ -363,6 +376,13 @@ impl Target {
     /// Says that failed checks show this many more of the deaths.
     pub fn mark_deaths_reported(&self, count: usize) {
         self.reported_deaths.update(|earlier| earlier + count);
+    }
+
+    /// For deaths that we have caused on purpose and report. They do not count towards the limit.
+    pub fn forget_deaths_after(&self, count: usize) {
+        if let Some(server) = self.server() {
+            server.truncate_deaths(count);
+        }
     }
 
     /// A restart must not hide a death that no check saw.

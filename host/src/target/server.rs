@@ -85,6 +85,14 @@ impl ServerTarget {
         }
     }
 
+    pub fn truncate_deaths(&self, count: usize) {
+        match &self.process {
+            ServerProcess::Foreign => {}
+            ServerProcess::Http(supervisor) => supervisor.truncate_deaths(count),
+            ServerProcess::Stdio(stdio) => stdio.bridge.truncate_deaths(count),
+        }
+    }
+
     pub fn watch(&self) -> Watch {
         match &self.process {
             ServerProcess::Foreign => Watch::new(Vec::new, None),

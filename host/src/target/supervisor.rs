@@ -95,6 +95,10 @@ impl Supervisor {
         self.deaths.lock().unwrap().clone()
     }
 
+    pub fn truncate_deaths(&self, count: usize) {
+        self.deaths.lock().unwrap().truncate(count);
+    }
+
     pub fn log_files(&self) -> Vec<LogFile> {
         let file = |folder: &TempDir| LogFile {
             service: "the server".into(),
@@ -103,8 +107,10 @@ impl Supervisor {
         self.log_folders.lock().unwrap().iter().map(file).collect()
     }
 
+    /// That is no death.
     pub async fn stop(&self) -> Result<()> {
-        match self.instance() {
+        let instance = self.instance.lock().unwrap().take();
+        match instance {
             Some(instance) => instance.process.group.stop().await,
             None => Ok(()),
         }
