@@ -1,7 +1,7 @@
 //! What a target offers.
 
 use serde_json::Value;
-use wire::{List, Outcome, Session, survey};
+use wire::{Fault, List, Outcome, Session, survey};
 
 use crate::error::{Error, Exit, Result, usage};
 
@@ -49,9 +49,26 @@ pub struct Catalog {
     pub greeting: Value,
     lists: Vec<(Kind, Vec<Value>)>,
     /// What is wrong with the lists. They have whatever items could be read.
-    pub problems: Vec<Error>,
+    pub problems: Vec<Problem>,
     /// A gateway may refuse them by design.
     refused_methods: Vec<String>,
+}
+
+/// What is wrong with one list.
+pub struct Problem {
+    pub kind: Kind,
+    pub summary: String,
+    /// The same, for a baseline.
+    pub label: String,
+    /// It has a flaw, but no item is missing.
+    pub is_whole: bool,
+}
+
+impl From<&Problem> for Error {
+    fn from(problem: &Problem) -> Self {
+        let message = format!("{} failed: {}", problem.kind.list().method, problem.summary);
+        Self::new(Exit::Failed, message)
+    }
 }
 
 impl Catalog {
@@ -71,7 +88,7 @@ impl Catalog {
         Ok(())
     }
 
-    async fn read(&mut self, session: &mut Session, kind: Kind) -> Result<()> {
+    pub async fn read(&mut self, session: &mut Session, kind: Kind) -> Result<(), Fault> {
         let list = kind.list();
         let is_declared = survey::declares(&self.greeting, kind.capability());
         // Some gateways declare nothing, whatever they have.
@@ -94,8 +111,16 @@ impl Catalog {
                 Ok(Outcome::Error(_) | Outcome::HttpError(_))
             );
         if !listing.is_sound() && !has_none {
-            let message = format!("{} failed: {}", list.method, listing.exchange.summary());
-            self.problems.push(Error::new(Exit::Failed, message));
+            self.problems.push(Problem {
+                kind,
+                summary: listing.exchange.summary(),
+                label: listing.exchange.label(),
+                is_whole: listing
+                    .exchange
+                    .reply
+                    .result()
+                    .is_some_and(|page| page[list.key].is_array()),
+            });
         }
         self.lists.push((kind, listing.items));
         Ok(())
@@ -104,6 +129,11 @@ impl Catalog {
     pub fn items(&self, kind: Kind) -> &[Value] {
         let list = self.lists.iter().find(|(own, _)| *own == kind);
         list.map_or(&[], |(_, items)| items)
+    }
+
+    pub fn into_items(self) -> impl Iterator<Item = (Kind, Value)> {
+        let lists = self.lists.into_iter();
+        lists.flat_map(|(kind, items)| items.into_iter().map(move |item| (kind, item)))
     }
 
     /// A resource goes by its URI, and by its name too.
@@ -134,9 +164,7 @@ impl Catalog {
     /// The error for a name that no list has. A list that failed might have had it.
     pub fn unknown(&self, name: &str) -> Error {
         if let Some(problem) = self.problems.first() {
-            return problem
-                .clone()
-                .within(format!("`{name}` cannot be looked up"));
+            return Error::from(problem).within(format!("`{name}` cannot be looked up"));
         }
         let mut names = Vec::new();
         for (kind, items) in &self.lists {

@@ -5,5 +5,5 @@ mod catalog;
 mod show;
 
 pub use call::{Call, call};
-pub use catalog::{Catalog, Kind};
+pub use catalog::{Catalog, Kind, Problem};
 pub use show::{show_catalog, show_item};

@@ -62,7 +62,9 @@ pub async fn list(args: &ListArgs, workspace: &Arc<Workspace>) -> Result<()> {
             &session.conversation.revision,
             format,
         ))?;
-        catalog.problems.into_iter().for_each(events::error);
+        for problem in &catalog.problems {
+            events::error(problem.into());
+        }
         Ok(())
     })
     .await
