@@ -1,6 +1,7 @@
 //! The command line.
 
 mod browse;
+mod check;
 mod ci;
 mod conformance;
 mod debug;
@@ -46,6 +47,8 @@ const EXIT_CODES: &str = "Exit codes: 0 passed, 1 a check failed, 2 wrong argume
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    /// Run all that applies to a target: one start, one report, one exit code
+    Check(Box<check::Args>),
     /// Show a target's tools, prompts and resources, or one of them with its schema
     List(browse::ListArgs),
     /// Call a tool, get a prompt or read a resource, and print the result
@@ -118,20 +121,52 @@ impl Cli {
             command, workspace, ..
         } = self;
         let results = command.results();
-        let (name, options) = results.clone().unwrap_or_default();
-        let reporter = Arc::new(Mutex::new(Reporter::new(name, options)));
+        let new_reporter = || {
+            let (name, options) = results.clone().unwrap_or_default();
+            Reporter::new(name, options)
+        };
+        let reporter = Arc::new(Mutex::new(new_reporter()));
         let consumer = reporter.clone();
         events::subscribe(move |event| consumer.lock().unwrap().handle(event));
 
-        let begun = interrupt::listen().and_then(|()| reporter.lock().unwrap().begin());
-        if events::or_report(begun).is_some() {
-            events::or_report(interrupt::command(command.run(workspace)).await);
+        if events::or_report(interrupt::listen()).is_some() {
+            match command {
+                Command::Check(args) if args.watch => {
+                    let run = async || {
+                        *reporter.lock().unwrap() = new_reporter();
+                        let checking =
+                            async { check::run(&args, &Workspace::open(&workspace)?).await };
+                        report(&reporter, Box::pin(checking), true).await;
+                    };
+                    let Err(error) = check::watch(&args, run).await;
+                    events::error(error);
+                }
+                _ => {
+                    report(
+                        &reporter,
+                        Box::pin(command.run(workspace)),
+                        results.is_some(),
+                    )
+                    .await
+                }
+            }
         }
-        let mut reporter = reporter.lock().unwrap();
-        if results.is_some() {
-            reporter.finish();
-        }
-        reporter.exit()
+        reporter.lock().unwrap().exit()
+    }
+}
+
+/// Runs a command between the beginning and the end of its report.
+async fn report(
+    reporter: &Mutex<Reporter>,
+    work: impl Future<Output = Result<()>>,
+    has_rows: bool,
+) {
+    let begun = reporter.lock().unwrap().begin();
+    if events::or_report(begun).is_some() {
+        events::or_report(interrupt::command(work).await);
+    }
+    if has_rows {
+        reporter.lock().unwrap().finish();
     }
 }
 
@@ -139,6 +174,7 @@ impl Command {
     /// For a command that has rows: its name in reports, and how they are written.
     fn results(&self) -> Option<(&'static str, OutputArgs)> {
         match self {
+            Self::Check(args) => Some(("check", args.output.clone())),
             Self::Probe(args) => Some(("probe", args.output.clone())),
             Self::Scenario(command) => command.results(),
             Self::Diff(args) => Some(("diff", args.output.clone())),
@@ -166,6 +202,7 @@ impl Command {
         options.overrides.extend(self.setting());
         let workspace = || Workspace::open(&options);
         match self {
+            Self::Check(args) => Box::pin(check::run(&args, &workspace()?)).await,
             Self::List(args) => browse::list(&args, &workspace()?).await,
             Self::Call(args) => browse::call(&args, &workspace()?).await,
             Self::Probe(args) => probe::run(&args, &workspace()?).await,

@@ -25,6 +25,10 @@ pub enum Kind {
     Audit,
     #[value(skip)]
     Differ,
+    #[value(skip)]
+    Linter,
+    #[value(skip)]
+    Contract,
 }
 
 impl Kind {
@@ -35,6 +39,8 @@ impl Kind {
             Self::Comparator => "comparator",
             Self::Audit => "audit",
             Self::Differ => "differ",
+            Self::Linter => "linter",
+            Self::Contract => "contract",
         }
     }
 }

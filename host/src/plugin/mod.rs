@@ -2,6 +2,7 @@
 
 mod audit;
 mod cache;
+mod catalog;
 mod comparator;
 mod convert;
 mod differ;
@@ -16,6 +17,7 @@ pub mod scaffold;
 mod wit;
 
 pub use audit::audit;
+pub use catalog::{compare_catalogs, lint};
 pub use comparator::{Comparison, compare};
 pub use differ::{Observation, Pair, RequestKind, diff};
 pub use grants::Grants;

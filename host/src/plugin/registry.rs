@@ -25,14 +25,16 @@ macro_rules! bundled {
     };
 }
 
-static BUNDLED: [(&str, &[u8]); 7] = bundled![
+static BUNDLED: [(&str, &[u8]); 9] = bundled![
     "fixture-direct",
     "controlplane",
     "dataplane",
     "mcp-probe",
     "conformance-gate",
     "locust-audit",
-    "mcp-diff"
+    "mcp-diff",
+    "mcp-catalog",
+    "mcp-contract"
 ];
 
 fn bundled_bytes(name: &str) -> Option<&'static [u8]> {
@@ -154,7 +156,7 @@ impl Plugins {
         }
         let usual = match manifest.kind {
             Kind::Lane | Kind::Probe => Duration::from_secs(600),
-            Kind::Comparator | Kind::Audit | Kind::Differ => Duration::from_secs(60),
+            _ => Duration::from_secs(60),
         };
         Ok(Plugin {
             settings: Vec::new(),

@@ -130,6 +130,7 @@ impl Plugin {
             Kind::Lane => &["types", "plans", "admin"][..],
             Kind::Probe => &["types", "mcp", "report"],
             Kind::Comparator | Kind::Audit | Kind::Differ => &["types"],
+            Kind::Linter | Kind::Contract => &["types", "catalogs"],
         };
         let is_given = |name: &str| {
             name.starts_with("wasi:")

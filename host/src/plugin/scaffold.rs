@@ -25,7 +25,7 @@ pub fn write(name: &str, kind: Kind) -> Result<()> {
     let source = match kind {
         Kind::Lane => include_str!("../../templates/lane.rs"),
         Kind::Probe => include_str!("../../templates/probe.rs"),
-        Kind::Comparator | Kind::Audit | Kind::Differ => {
+        _ => {
             include_str!("../../templates/comparator.rs")
         }
     };

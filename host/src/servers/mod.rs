@@ -1,5 +1,6 @@
 //! Servers as users describe them: with options, in the project file, or in a client's file.
 
+mod check_entry;
 mod client_file;
 mod project_entry;
 mod references;
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use check_entry::CheckEntry;
 pub use client_file::ClientFile;
 pub use project_entry::TargetEntry;
 use wire::Revision;

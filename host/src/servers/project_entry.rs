@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::CheckEntry;
 use super::references::References;
 use super::{CommandLine, HttpServer, Program, Server, Transport, marked_name};
 use crate::error::{Result, usage};
@@ -23,6 +24,7 @@ pub struct TargetEntry {
     cwd: Option<String>,
     protocol_version: Option<String>,
     timeout: Option<String>,
+    pub check: Option<CheckEntry>,
 }
 
 impl TargetEntry {

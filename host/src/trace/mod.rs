@@ -57,6 +57,12 @@ pub enum Role {
     LikelyCause,
 }
 
+/// For a command that runs more than once.
+pub fn begin_run() {
+    KEPT_OF_FINDINGS.store(0, Relaxed);
+    KEPT_OF_PASSES.store(0, Relaxed);
+}
+
 impl Transcript {
     pub fn of(entries: impl IntoIterator<Item = Entry>) -> Self {
         let roundtrip = |client| Roundtrip {

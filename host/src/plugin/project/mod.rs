@@ -13,6 +13,7 @@ use serde_saphyr::Spanned;
 use super::{Grants, Origin, Plugin};
 use crate::error::{Result, usage};
 use crate::files::{self, MIB};
+use crate::servers::CheckEntry;
 use crate::servers::TargetEntry;
 use crate::yaml;
 
@@ -29,6 +30,7 @@ const ACCEPT: &str = "if the change is meant, `cf-integration plugin lock` accep
 struct ProjectFile {
     plugins: Option<BTreeMap<String, Entry>>,
     targets: Option<BTreeMap<String, Spanned<TargetEntry>>>,
+    check: Option<CheckEntry>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -66,6 +68,7 @@ pub struct Project {
     root: PathBuf,
     pub entries: BTreeMap<String, Entry>,
     pub targets: BTreeMap<String, Spanned<TargetEntry>>,
+    pub check: CheckEntry,
     pins: BTreeMap<String, Pin>,
 }
 
@@ -96,6 +99,7 @@ impl Project {
             root: root.into(),
             entries: project.plugins.unwrap_or_default(),
             targets: project.targets.unwrap_or_default(),
+            check: project.check.unwrap_or_default(),
             pins: lock.map(|lock| lock.plugins).unwrap_or_default(),
         })
     }
