@@ -3,6 +3,8 @@
 mod baselines;
 mod browse;
 mod causes;
+#[cfg(unix)]
+mod check;
 mod compose;
 mod conformance;
 #[cfg(unix)]
