@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from check import check
 from load import gateways, generator
 from sizes import sizes
 from timing import CACHE, CF, NPX, REVISIONS, ROOT, alone, build, median, peak_mebibytes, race, row, run, serving, tool
@@ -204,6 +205,7 @@ def plugins() -> None:
 
 
 SECTIONS: dict[str, Callable[[], None]] = {
+    "check": check,
     "probe": probe,
     "stdio": stdio,
     "matrix": matrix,

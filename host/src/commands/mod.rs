@@ -112,7 +112,7 @@ impl Cli {
     pub fn is_brief(&self) -> bool {
         matches!(
             self.command,
-            Command::Probe(_) | Command::List(_) | Command::Call(_)
+            Command::Check(_) | Command::Probe(_) | Command::List(_) | Command::Call(_)
         )
     }
 
