@@ -6,12 +6,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use url::Url;
 
-use crate::Pace;
 use crate::clock::Clock;
 use crate::http::{self, Body, HeaderMap, Method, Request, Response, StatusCode, header};
 use crate::layer::{Authenticated, EarlyForbidden};
 use crate::trace::{self, Trace};
 use crate::{Credential, Fault, FaultKind, Features, Transport, redact};
+use crate::{Pace, Prefix};
 
 /// Known faults of a gateway that are worked around, so that the rest can be tested.
 #[derive(Clone, Default)]
@@ -32,6 +32,8 @@ pub struct Endpoint {
     pub login_command: Option<Arc<str>>,
     /// Without one, HTTP 429 is not waited out.
     pub pace: Option<Arc<Pace>>,
+    /// It applies before any layer, so that a trace has what the gateway really got and gave.
+    pub prefix: Option<Prefix>,
     pub(crate) clock: Clock,
     quirks: Quirks,
     transport: Authenticated,
@@ -74,6 +76,7 @@ impl Endpoint {
             backend_headers: Vec::new(),
             login_command: None,
             pace: None,
+            prefix: None,
             clock: Clock::default(),
             quirks: Quirks::default(),
             bare: transport.inner.clone(),
@@ -150,7 +153,10 @@ impl Endpoint {
 
     /// See [`Transport::send`].
     pub async fn send(&self, request: Request<Bytes>) -> Result<Response<Body>, Fault> {
-        self.transport.send(request).await
+        match &self.prefix {
+            Some(prefix) => prefix.send(&self.transport, request).await,
+            None => self.transport.send(request).await,
+        }
     }
 
     pub fn timed_out(&self, limit: Duration) -> Fault {

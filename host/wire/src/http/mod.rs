@@ -2,6 +2,7 @@
 
 mod client;
 mod compression;
+mod rewrite;
 mod route;
 mod server;
 mod tls;
@@ -16,6 +17,7 @@ pub use client::Client;
 pub use compression::Decoder;
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
+pub use rewrite::rewrite_messages;
 pub use route::{Route, Socket, proxy_for};
 pub use server::{bind, reply, serve};
 pub use tls::tls_config;

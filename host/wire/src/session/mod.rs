@@ -75,6 +75,14 @@ impl Session {
         }
     }
 
+    /// A second client in the same session, whose requests have ids from `first_id` on.
+    pub fn beside(&self, first_id: u64) -> Self {
+        Self {
+            last_id: first_id - 1,
+            ..Self::continuing(self.endpoint.clone(), self.conversation.clone())
+        }
+    }
+
     /// For callers that expect to be refused.
     pub fn accepting_any_status(mut self) -> Self {
         self.options.any_status = true;
