@@ -12,7 +12,8 @@ use crate::plugin::RequestKind;
 const TOOLS_CALL: &str = "tools/call";
 
 // These are asked only of a server that says it is our fixture.
-const FIXTURE_TOOLS: [&str; 9] = [
+const FIXTURE_TOOLS: [&str; 10] = [
+    "test_every_field",
     "test_simple_text",
     "test_image_content",
     "test_audio_content",
@@ -23,8 +24,14 @@ const FIXTURE_TOOLS: [&str; 9] = [
     "test_tool_with_progress",
     "test_tool_with_logging",
 ];
-const FIXTURE_PROMPTS: [&str; 3] = ["test_simple_prompt", "test_prompt_with_image", ABSENT];
-const FIXTURE_RESOURCES: [&str; 4] = [
+const FIXTURE_PROMPTS: [&str; 4] = [
+    "test_every_field",
+    "test_simple_prompt",
+    "test_prompt_with_image",
+    ABSENT,
+];
+const FIXTURE_RESOURCES: [&str; 5] = [
+    "test://every-field",
     "test://static-text",
     "test://static-binary",
     "test://template/1/data",
@@ -104,6 +111,13 @@ pub fn after_lists(
             method: "resources/read",
             params: json!({ "uri": uri }),
         }));
+        others.push(Request::Other {
+            method: "completion/complete",
+            params: json!({
+                "ref": { "type": "ref/prompt", "name": "test_prompt_with_arguments" },
+                "argument": { "name": "arg1", "value": "par" },
+            }),
+        });
     }
     calls.extend(
         tools
