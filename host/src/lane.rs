@@ -180,6 +180,8 @@ pub struct Service {
     pub after: Vec<String>,
     pub ready: Ready,
     pub asks_help: bool,
+    /// As a process it starts in the project's folder, where the user's relative paths are from.
+    pub starts_in_project: bool,
 }
 
 impl Service {
@@ -237,6 +239,27 @@ pub struct Route {
     pub refused_methods: Vec<String>,
     #[serde(default)]
     pub tools: Vec<String>,
+    #[serde(default)]
+    pub prefix: String,
+    #[serde(default)]
+    pub second_prefix: Option<String>,
+}
+
+/// What a scenario may want behind the gateway, in place of the whole fixture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    TwoBackends,
+    SomeTools,
+}
+
+impl Layout {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::TwoBackends => "two-backends",
+            Self::SomeTools => "some-tools",
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

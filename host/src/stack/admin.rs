@@ -178,6 +178,10 @@ impl LaneHost for Admin {
         self.keep_secret(into, &token)
     }
 
+    fn set_secret(&self, name: &str, template: &[Piece]) -> Result<()> {
+        self.keep_secret(name, &self.0.render(template, None)?)
+    }
+
     fn remember(&self, note: String) -> Result<()> {
         if self.0.read_only {
             return Err(failure!("no note can be left in this call"));
@@ -187,6 +191,7 @@ impl LaneHost for Admin {
             journal.undo.push(Note {
                 runtime,
                 text: note,
+                is_brief: false,
             });
         })
     }

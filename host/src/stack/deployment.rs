@@ -12,6 +12,7 @@ use super::{FIXTURE, MAIN_PORT};
 use crate::error::{Result, failure};
 use crate::events;
 use crate::lane::{Address, Piece, Route};
+use wire::Prefix;
 use wire::http;
 use wire::trace::Trace;
 use wire::{Credential, Endpoint, Quirks};
@@ -123,6 +124,10 @@ impl Deployment {
         }
         let mut endpoint = Endpoint::new(self.url(&route.at, &route.path)?, self.timeout)?;
         endpoint.backend_headers = route.backend_headers.clone();
+        // With two backends, only the prefix says which of them is meant.
+        if !route.prefix.is_empty() && route.second_prefix.is_none() {
+            endpoint.prefix = Some(Prefix::new(&route.prefix));
+        }
         Ok(endpoint
             .with_credential(credential)
             .with_quirks(quirks)

@@ -166,5 +166,6 @@ fn container(name: &str, reference: String, launch: Launch, port: u16) -> Servic
         after: Vec::new(),
         ready: Ready::Listens,
         asks_help: false,
+        starts_in_project: false,
     }
 }

@@ -70,6 +70,9 @@ pub struct Note {
     /// Each runtime has a database of its own.
     pub runtime: String,
     pub text: String,
+    /// It is for a layout, and is undone as soon as the scenarios have run.
+    #[serde(default)]
+    pub is_brief: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -153,6 +153,8 @@ impl Stack {
     async fn reset(&self) -> Result<()> {
         self.set_era(Era::Dual).await?;
         self.stop_tap().await;
+        self.close_cases().await;
+        self.remove_layouts().await?;
         if !self.deployment.journal().live.needs_reset {
             return Ok(());
         }
@@ -226,6 +228,14 @@ impl Stack {
             errors.extend(self.undo_note(note).await.err());
         }
         errors
+    }
+
+    pub async fn remove_layouts(&self) -> Result<()> {
+        let notes = self.deployment.journal().undo.clone();
+        for note in notes.iter().rev().filter(|note| note.is_brief) {
+            self.undo_note(note).await?;
+        }
+        Ok(())
     }
 
     async fn undo_note(&self, note: &Note) -> Result<()> {

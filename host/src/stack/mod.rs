@@ -1,7 +1,9 @@
 //! A lane's running services: started or found, provisioned, and cleared away.
 
 mod admin;
+mod case;
 mod config;
+mod control;
 mod deployment;
 mod docker;
 mod fixture;
@@ -22,11 +24,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+pub use case::Case;
 use deployment::{Deployment, fixture_address};
 pub use docker::{check_engine, find_compose};
 pub use fixture::UPSTREAM_VARIABLE;
 pub use inspect::{Inspection, ServiceStatus};
 use journal::Seat;
+pub use plan::check as check_plan;
 use processes::Processes;
 pub use runtime::{plan_lanes, plan_lanes_on, refuse_unstartable_default};
 pub use spec::StackSpec;
@@ -37,13 +41,14 @@ use crate::error::{Result, failure};
 use crate::events;
 use crate::files::{self};
 use crate::fixture::{ERA_PATH, Era};
+use crate::lane::Layout;
 use crate::lane::{Backend, Provisioned, Traffic};
 use crate::lane::{Piece, Route};
 use crate::lock::Lock;
 use crate::plugin::Plugin;
 use crate::workspace::Workspace;
 use wire::Endpoint;
-use wire::http::{HeaderMap, Method};
+use wire::http::Method;
 use wire::relay::ListenAddress;
 
 /// The service that the host adds to every plan.
@@ -217,6 +222,23 @@ impl Stack {
             .transpose()
     }
 
+    /// The same with another layout behind the gateway, until [`Self::remove_layouts`].
+    pub async fn connect_to(&self, layout: Layout) -> Result<Option<(Endpoint, Route)>> {
+        let state = self.provisioned()?.state;
+        let earlier_notes = self.deployment.journal().undo.len();
+        let lane = self.spec.lane(&self.deployment, self.spec.traffic);
+        let connected = self.watched(lane.connect_to(&state, layout)).await;
+        self.deployment.record(|journal| {
+            for note in journal.undo.iter_mut().skip(earlier_notes) {
+                note.is_brief = true;
+            }
+        })?;
+        let Some(route) = connected? else {
+            return Ok(None);
+        };
+        Ok(Some((self.deployment.endpoint(&route)?, route)))
+    }
+
     /// A stack that stays up keeps its seats, which makes later commands quick.
     async fn seat(
         &self,
@@ -296,15 +318,10 @@ impl Stack {
                     .hint("use --server-era dual"),
             );
         }
-        let fixture = Endpoint::unlogged(
-            self.deployment.url(&fixture_address(), ERA_PATH)?,
-            self.deployment.timeout,
-        )?;
-        let sending =
-            fixture.send(fixture.request(Method::PUT, HeaderMap::new(), era.name().into()));
-        match tokio::time::timeout(fixture.timeout, sending).await {
-            Ok(Ok(response)) if response.status().is_success() => Ok(()),
-            _ => Err(failure!("the fixture does not take the era {era}")),
+        let control = self.control(ERA_PATH)?;
+        match control.ask(Method::PUT, era.name().into()).await {
+            Some(_) => Ok(()),
+            None => Err(failure!("the fixture does not take the era {era}")),
         }
     }
 

@@ -87,6 +87,9 @@ impl Processes {
                 wait_ready(deployment, earlier, process).await?;
             }
             let mut command = command(deployment, service, program)?;
+            if service.starts_in_project {
+                command.current_dir(root);
+            }
             if service.name == FIXTURE
                 && let Some(url) = &upstream
             {
@@ -171,6 +174,14 @@ fn command(deployment: &Deployment, service: &Service, program: &Path) -> Result
     command
         .current_dir(&work_dir)
         .envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, &work_dir)));
+    // A package's commands may start each other.
+    if let (Some(Program::Python(_)), Some(folder)) = (&service.program, program.parent()) {
+        let usual = std::env::var_os("PATH").unwrap_or_default();
+        let folders = [folder.into()]
+            .into_iter()
+            .chain(std::env::split_paths(&usual));
+        command.env("PATH", std::env::join_paths(folders).at(folder)?);
+    }
     for argument in &service.args {
         command.arg(render(argument)?);
     }

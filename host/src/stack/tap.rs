@@ -4,11 +4,10 @@
 use std::time::SystemTime;
 
 use bytes::Bytes;
-use wire::Endpoint;
-use wire::http::{self, HeaderMap, Method};
+use wire::http::Method;
 use wire::trace::{Trace, Window};
 
-use super::deployment::fixture_address;
+use super::control::Control;
 use super::{FIXTURE, Stack};
 use crate::fixture::TRACE_PATH;
 use crate::lane::{DIRECT_LANE, Traffic};
@@ -17,7 +16,8 @@ use crate::trace::LogFile;
 #[derive(Clone)]
 pub struct Tap {
     clients: Trace,
-    fixture: Endpoint,
+    /// No verdict rests on the record, so a fixture that gives none is no error.
+    fixture: Control,
     /// Otherwise the lane may have put another server behind the gateway.
     pub is_surely_behind: bool,
 }
@@ -29,22 +29,21 @@ impl Stack {
             return None;
         }
         let tap = self.tap()?;
-        tap.ask(Method::PUT, Bytes::new()).await?;
+        tap.fixture.ask(Method::PUT, Bytes::new()).await?;
         Some(tap)
     }
 
     /// A fixture that outlives the command would go on recording, under load too.
     pub(super) async fn stop_tap(&self) {
         if let Some(tap) = self.tap() {
-            tap.ask(Method::DELETE, Bytes::new()).await;
+            tap.fixture.ask(Method::DELETE, Bytes::new()).await;
         }
     }
 
     fn tap(&self) -> Option<Tap> {
-        let url = self.deployment.url(&fixture_address(), TRACE_PATH).ok()?;
         Some(Tap {
             clients: self.deployment.clients.clone(),
-            fixture: Endpoint::unlogged(url, self.deployment.timeout).ok()?,
+            fixture: self.control(TRACE_PATH).ok()?,
             is_surely_behind: self.spec.traffic == Traffic::Fixture,
         })
     }
@@ -69,25 +68,11 @@ impl Tap {
     /// The clients' side and the backend's, if both are complete.
     pub async fn since(&self, time: SystemTime) -> Option<(Window, Window)> {
         let answer = self
+            .fixture
             .ask(Method::POST, serde_json::to_vec(&time).ok()?.into())
             .await?;
         let backend: Window = serde_json::from_slice(&answer).ok()?;
         let clients = self.clients.since(time);
         (clients.is_complete && backend.is_complete).then_some((clients, backend))
-    }
-
-    /// No verdict rests on the record, so a fixture that gives none is no error here.
-    async fn ask(&self, method: Method, body: Bytes) -> Option<Bytes> {
-        let asking = async {
-            let request = self.fixture.request(method, HeaderMap::new(), body);
-            let response = self.fixture.send(request).await.ok()?;
-            if !response.status().is_success() {
-                return None;
-            }
-            http::read_body(response.into_body()).await.ok()
-        };
-        tokio::time::timeout(self.fixture.timeout, asking)
-            .await
-            .ok()?
     }
 }

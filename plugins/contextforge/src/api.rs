@@ -3,10 +3,12 @@
 use std::cell::Cell;
 
 use cf_integration_sdk::lane::{
-    Address, Context, Identity, Piece, Reply, Request, Runtime, Template, Traffic, remember, render,
+    Address, Context, Identity, Layout, Piece, Reply, Request, Runtime, Template, Traffic,
+    remember, render,
 };
 use cf_integration_sdk::{Problem, Result, Value, json, text};
 
+use crate::backend::{SECOND_BACKEND, second_backend_url};
 use crate::service::{ADMIN_PASSWORD, LOG_LEVEL, USER_PASSWORD, admin_email};
 use crate::{GATEWAY, unique_name};
 
@@ -89,22 +91,8 @@ impl<'a> ControlPlane<'a> {
 
     /// Adds a backend, and a virtual server with all that it offers.
     pub(crate) fn register(&self, name: &str, url: &Template, server_id: &str) -> Result<()> {
-        let mark = unique_name();
-        remember(&json!({ "registration": mark }).to_string())?;
-        let url = render(url)?;
-        let backend =
-            json!({ "name": name, "description": mark, "url": url, "transport": "STREAMABLEHTTP" });
-        let backend = self
-            .call(request("POST", "/v1/gateways").json(&backend))
-            .map_err(|problem| {
-                problem.hint(
-                    "the backend must accept `initialize`, the control plane must be allowed to \
-                 reach it \
-                 (SSRF_ALLOW_LOCALHOST), and no other backend may have its name",
-                )
-            })?;
-        let backend = text_at(&backend, "/id")?;
-
+        let mark = registration_mark()?;
+        let backend = self.add_backend(name, url, &mark)?;
         let catalog = |kind| self.list(&format!("/v1/{kind}?limit=0&gateway_id={backend}"));
         let tools = catalog("tools")?;
         let renamed = tools
@@ -119,12 +107,6 @@ impl<'a> ControlPlane<'a> {
             );
             return Err(Problem::new(message).hint("start it with GATEWAY_TOOL_NAME_SEPARATOR=_"));
         }
-        let ids = |items: Vec<Value>| {
-            items
-                .iter()
-                .map(|item| item["id"].clone())
-                .collect::<Value>()
-        };
         let server = json!({ "server": {
             "id": server_id,
             "name": mark,
@@ -135,6 +117,39 @@ impl<'a> ControlPlane<'a> {
         }});
         self.call(request("POST", "/v1/servers").json(&server))
             .map(drop)
+    }
+
+    /// Adds a virtual server with that layout, and returns its id. `first` has the fixture.
+    pub fn add_layout(&self, layout: Layout, first: &str) -> Result<String> {
+        let mark = registration_mark()?;
+        let mut tools = self.list(&format!("/v1/servers/{first}/tools"))?;
+        match layout {
+            Layout::SomeTools => tools.retain(|tool| tool["name"] == "echo"),
+            Layout::TwoBackends => {
+                let second = self.add_backend(SECOND_BACKEND, &second_backend_url(), &mark)?;
+                tools.extend(self.list(&format!("/v1/tools?limit=0&gateway_id={second}"))?);
+            }
+        }
+        let server = json!({ "name": mark, "description": mark, "associated_tools": ids(tools) });
+        let created =
+            self.call(request("POST", "/v1/servers").json(&json!({ "server": server })))?;
+        text_at(&created, "/id")
+    }
+
+    /// Returns its id.
+    fn add_backend(&self, name: &str, url: &Template, mark: &str) -> Result<String> {
+        let url = render(url)?;
+        let backend =
+            json!({ "name": name, "description": mark, "url": url, "transport": "STREAMABLEHTTP" });
+        let backend = self
+            .call(request("POST", "/v1/gateways").json(&backend))
+            .map_err(|problem| {
+                problem.hint(
+                    "the backend must accept `initialize`, the control plane must be allowed to \
+                     reach it (SSRF_ALLOW_LOCALHOST), and no other backend may have its name",
+                )
+            })?;
+        text_at(&backend, "/id")
     }
 
     /// Adds a user until clean-up, and returns the address.
@@ -164,8 +179,7 @@ impl<'a> ControlPlane<'a> {
                 name
             }
             Identity::OtherServer => {
-                let mark = unique_name();
-                remember(&json!({ "registration": mark }).to_string())?;
+                let mark = registration_mark()?;
                 let empty = json!({ "server": { "name": mark, "description": mark } });
                 issue(
                     &text_at(
@@ -275,6 +289,17 @@ impl<'a> ControlPlane<'a> {
         self.log_in()?;
         request.send()
     }
+}
+
+/// The description by which the clean-up finds a backend or a virtual server.
+fn registration_mark() -> Result<String> {
+    let mark = unique_name();
+    remember(&json!({ "registration": mark }).to_string())?;
+    Ok(mark)
+}
+
+fn ids(items: Vec<Value>) -> Value {
+    items.iter().map(|item| item["id"].clone()).collect()
 }
 
 fn request(method: &str, path: &str) -> Request {

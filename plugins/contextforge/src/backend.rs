@@ -65,6 +65,14 @@ pub fn backend_url(context: &Context) -> Template {
     }
 }
 
+/// The name under which the fixture's second backend is registered.
+pub const SECOND_BACKEND: &str = "second";
+
+/// Its MCP endpoint, as the gateway reaches it.
+pub fn second_backend_url() -> Template {
+    text![Piece::FixtureUrl, "/second"]
+}
+
 /// The backend, as the CLI reaches it.
 pub fn backend_address(context: &Context) -> Address {
     match Behind::of(context) {

@@ -11,7 +11,10 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::UNIX_EPOCH;
 
 pub use api::{ControlPlane, Issued};
-pub use backend::{Behind, backend_address, backend_url, prepare_server, server_id};
+pub use backend::{
+    Behind, SECOND_BACKEND, backend_address, backend_url, prepare_server, second_backend_url,
+    server_id,
+};
 use cf_integration_sdk::lane::{Context, Identity, Provisioned, Traffic, sign_jwt};
 use cf_integration_sdk::{Result, Value, json};
 pub use release::Release;

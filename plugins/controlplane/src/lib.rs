@@ -1,10 +1,12 @@
 //! The lane through ContextForge's built-in Python data plane.
 
 use cf_integration_sdk::lane::{
-    Address, Context, Identity, Lane, Plan, Provisioned, Quirk, Runtime, Target, try_mcp,
+    Address, Context, Identity, Lane, Layout, Plan, Provisioned, Quirk, Runtime, Target, try_mcp,
 };
 use cf_integration_sdk::{Problem, Result, Value, export_lane};
-use contextforge::{Behind, ControlPlane, GATEWAY, Issued, Release, SUPPLIED_TOKEN};
+use contextforge::{
+    Behind, ControlPlane, GATEWAY, Issued, Release, SECOND_BACKEND, SUPPLIED_TOKEN,
+};
 
 pub struct BuiltIn;
 
@@ -49,6 +51,24 @@ impl Lane for BuiltIn {
     fn connect_as(context: &Context, _: &Value, identity: &Identity) -> Result<Option<Target>> {
         let token = contextforge::token_as(context, identity, contextforge::JWT_SECRET)?;
         Ok(token.map(|token| route(context, &token)))
+    }
+
+    fn connect_to(context: &Context, _: &Value, layout: Layout) -> Result<Option<Target>> {
+        // Behind someone else's nginx, a virtual server's path may lead to the external data plane.
+        if context.runtime == Runtime::Attach {
+            return Ok(None);
+        }
+        let api = ControlPlane::new(context);
+        let server = api.add_layout(layout, contextforge::server_id(context))?;
+        let token = api.issue_token(&server, None, Issued::ForThisRun)?;
+        let target = Target {
+            path: format!("/servers/{server}/mcp"),
+            ..route(context, &token)
+        };
+        Ok(Some(match layout {
+            Layout::SomeTools => target,
+            Layout::TwoBackends => target.second_prefix(&format!("{SECOND_BACKEND}_")),
+        }))
     }
 
     fn issue_token(

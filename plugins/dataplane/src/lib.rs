@@ -12,10 +12,10 @@ mod routes;
 mod services;
 
 use cf_integration_sdk::lane::{
-    Address, Backend, Context, Identity, Lane, Plan, Provisioned, Runtime, Target,
+    Address, Backend, Context, Identity, Lane, Layout, Plan, Provisioned, Runtime, Target,
 };
 use cf_integration_sdk::{Problem, Result, Value, export_lane, json};
-use contextforge::{Behind, CONTROL_PLANE, ControlPlane, Issued, SUPPLIED_TOKEN};
+use contextforge::{Behind, CONTROL_PLANE, ControlPlane, Issued, SECOND_BACKEND, SUPPLIED_TOKEN};
 use generation::Generation;
 use options::Options;
 use routes::Catalog;
@@ -140,6 +140,29 @@ impl Lane for External {
                     .map(|token| route(contextforge::server_id(context), &token)),
             ),
         }
+    }
+
+    fn connect_to(context: &Context, _: &Value, layout: Layout) -> Result<Option<Target>> {
+        if context.runtime == Runtime::Attach {
+            return Ok(None);
+        }
+        let options = Options::read(context)?;
+        let token = own_token(&options, OWN_SERVER, &Catalog::of_layout(context, layout)?)?;
+        let mut target = route(OWN_SERVER, &token);
+        readiness::confirm_route(&target)?;
+
+        let is_current = options.generation() == Generation::Current;
+        if is_current {
+            target.refused_methods = REFUSED_BY_DESIGN.map(String::from).into();
+        }
+        if layout == Layout::TwoBackends {
+            target = target.second_prefix(&routes::prefix_of(SECOND_BACKEND));
+            // With a second backend, the August build renames the first one's tools too.
+            if !is_current {
+                target = target.prefix(&routes::prefix_of(routes::BACKEND));
+            }
+        }
+        Ok(Some(target))
     }
 
     fn route_to(context: &Context, backend: &Backend) -> Result<Target> {

@@ -1,15 +1,15 @@
 //! Users' routes in Redis. No other file knows their schema.
 
-use cf_integration_sdk::lane::{Backend, Context, Target, render, try_mcp};
+use cf_integration_sdk::lane::{Backend, Context, Layout, Target, render, try_mcp};
 use cf_integration_sdk::serde_json::{self, Map};
 use cf_integration_sdk::{Problem, Result, Value, json};
-use contextforge::{Behind, TOKEN_LIFE_SECONDS};
+use contextforge::{Behind, SECOND_BACKEND, TOKEN_LIFE_SECONDS};
 
 use crate::redis;
 
 pub const MODERN: &str = "2026-07-28";
 pub const LEGACY: &str = "2025-11-25";
-const BACKEND: &str = "backend";
+pub const BACKEND: &str = "backend";
 const PAGE_LIMIT: usize = 1000;
 
 const FIND_SERVER: &str = "for _, key in ipairs(redis.call('KEYS', '*UserConfig*')) do \
@@ -21,6 +21,8 @@ pub struct Catalog {
     tools: Vec<Value>,
     prompts: Vec<Value>,
     resources: Vec<Value>,
+    /// A further backend, of which only the tools are routed.
+    second: Option<Box<Catalog>>,
 }
 
 impl Catalog {
@@ -30,6 +32,7 @@ impl Catalog {
             tools: serde_json::from_str(&backend.tools)?,
             prompts: Vec::new(),
             resources: Vec::new(),
+            second: None,
         })
     }
 
@@ -45,35 +48,69 @@ impl Catalog {
             tools: list(&backend, revision, "tools")?,
             prompts: list(&backend, revision, "prompts")?,
             resources: list(&backend, revision, "resources")?,
+            second: None,
         })
+    }
+
+    pub fn of_layout(context: &Context, layout: Layout) -> Result<Self> {
+        let mut catalog = Self::of_stack(context)?;
+        match layout {
+            Layout::SomeTools => catalog.tools.retain(|tool| tool["name"] == "echo"),
+            Layout::TwoBackends => {
+                let backend = Target::new(contextforge::backend_address(context), "/mcp/second");
+                let second = Self::of_backend(&Backend {
+                    url: render(&contextforge::second_backend_url())?,
+                    tools: json!(list(&backend, MODERN, "tools")?).to_string(),
+                })?;
+                catalog.second = Some(second.into());
+            }
+        }
+        Ok(catalog)
     }
 
     /// Each generation ignores the fields of the other.
     fn as_virtual_host(&self) -> Value {
-        let tools = names(&self.tools, "name");
-        let prompts = names(&self.prompts, "name");
-        let resources = names(&self.resources, "uri");
+        let mut backends = json!({ BACKEND: self.as_backend(BACKEND) });
+        let mut tools = route_map(BACKEND, "", &names(&self.tools, "name"));
+        if let Some(second) = &self.second {
+            backends[SECOND_BACKEND] = second.as_backend(SECOND_BACKEND);
+            let prefix = prefix_of(SECOND_BACKEND);
+            tools.extend(route_map(
+                SECOND_BACKEND,
+                &prefix,
+                &names(&second.tools, "name"),
+            ));
+        }
+        json!({
+            "backends": backends,
+            "tools": tools,
+            "prompts": route_map(BACKEND, "", &names(&self.prompts, "name")),
+            "resources": route_map(BACKEND, "", &names(&self.resources, "uri")),
+        })
+    }
+
+    fn as_backend(&self, name: &str) -> Value {
         let schemas: Map<String, Value> = self
             .tools
             .iter()
             .filter_map(|tool| Some((tool["name"].as_str()?.into(), tool["inputSchema"].clone())))
             .collect();
         json!({
-            "backends": { BACKEND: {
-                "name": BACKEND,
-                "url": self.url,
-                "mcp_protocol_version": MODERN,
-                "passthrough_headers": [],
-                "tool_schemas": schemas,
-                "allowed_tool_names": tools,
-                "allowed_prompt_names": prompts,
-                "allowed_resource_names": resources,
-            }},
-            "tools": route_map(&tools),
-            "prompts": route_map(&prompts),
-            "resources": route_map(&resources),
+            "name": name,
+            "url": self.url,
+            "mcp_protocol_version": MODERN,
+            "passthrough_headers": [],
+            "tool_schemas": schemas,
+            "allowed_tool_names": names(&self.tools, "name"),
+            "allowed_prompt_names": names(&self.prompts, "name"),
+            "allowed_resource_names": names(&self.resources, "uri"),
         })
     }
+}
+
+/// What stands before a backend's names, where there are two.
+pub fn prefix_of(backend: &str) -> String {
+    format!("{backend}-")
 }
 
 /// A backend that refuses a list has none of that kind.
@@ -103,15 +140,15 @@ fn names<'a>(items: &'a [Value], key: &str) -> Vec<&'a str> {
     items.iter().filter_map(|item| item[key].as_str()).collect()
 }
 
-fn route_map(names: &[&str]) -> Map<String, Value> {
-    let route = |name| json!({ "backend_name": BACKEND, "upstream_name": name });
+fn route_map(backend: &str, prefix: &str, names: &[&str]) -> Map<String, Value> {
+    let route = |name| json!({ "backend_name": backend, "upstream_name": name });
     names
         .iter()
-        .map(|&name| (name.into(), route(name)))
+        .map(|&name| (format!("{prefix}{name}"), route(name)))
         .collect()
 }
 
-/// Gives a user one virtual server, with one backend.
+/// Gives a user one virtual server.
 pub fn publish(user: &str, server: &str, catalog: &Catalog) -> Result<()> {
     let pack = |value| rmp_serde::to_vec(&value).map_err(|error| Problem::new(error.to_string()));
     let key = pack(json!(["UserConfig", user]))?;

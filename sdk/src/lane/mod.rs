@@ -15,7 +15,7 @@ pub use crate::bindings::lane::cf::integration::plans::{
 };
 use crate::bindings::lane::exports::cf::integration::lane::Guest;
 pub use crate::bindings::lane::exports::cf::integration::lane::{
-    Backend, Context, Identity, Provisioned, Runtime, Traffic,
+    Backend, Context, Identity, Layout, Provisioned, Runtime, Traffic,
 };
 pub use crate::host::{converse, remember, render, sign_jwt, sleep, try_mcp};
 use crate::{Problem, Result};
@@ -40,6 +40,11 @@ pub trait Lane {
         _state: &Value,
         _identity: &Identity,
     ) -> Result<Option<Target>> {
+        Ok(None)
+    }
+
+    /// The same with another layout behind the gateway, for scenarios that ask for it.
+    fn connect_to(_context: &Context, _state: &Value, _layout: Layout) -> Result<Option<Target>> {
         Ok(None)
     }
 
@@ -118,6 +123,10 @@ impl<T: Lane> Guest for Exported<T> {
 
     fn connect_as(context: Context, state: String, identity: Identity) -> Result<Option<Target>> {
         T::connect_as(&context, &state.parse()?, &identity)
+    }
+
+    fn connect_to(context: Context, state: String, layout: Layout) -> Result<Option<Target>> {
+        T::connect_to(&context, &state.parse()?, layout)
     }
 
     fn route_to(context: Context, backend: Backend) -> Result<Target> {

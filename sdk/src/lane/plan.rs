@@ -270,6 +270,8 @@ impl Target {
             quirks: Vec::new(),
             refused_methods: Vec::new(),
             tools: Vec::new(),
+            prefix: String::new(),
+            second_prefix: None,
         }
     }
 
@@ -285,6 +287,22 @@ impl Target {
     pub fn secret_header(mut self, header: &str, secret: &str) -> Self {
         self.secret_headers.push((header.into(), secret.into()));
         self
+    }
+
+    /// Says what the gateway puts before the name of each tool and prompt.
+    pub fn prefix(self, prefix: &str) -> Self {
+        Self {
+            prefix: prefix.into(),
+            ..self
+        }
+    }
+
+    /// The same for the second of two backends.
+    pub fn second_prefix(self, prefix: &str) -> Self {
+        Self {
+            second_prefix: Some(prefix.into()),
+            ..self
+        }
     }
 
     /// Has the host work around a known fault of the gateway.

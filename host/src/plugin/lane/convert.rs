@@ -71,6 +71,7 @@ impl From<plans::Service> for Service {
             after: service.after,
             ready: service.ready.into(),
             asks_help: service.asks_help,
+            starts_in_project: false,
         }
     }
 }
@@ -295,6 +296,8 @@ impl From<plans::Target> for Route {
             retries_early_forbidden: target.quirks.contains(&plans::Quirk::EarlyForbidden),
             refused_methods: target.refused_methods,
             tools: target.tools,
+            prefix: target.prefix,
+            second_prefix: target.second_prefix,
         }
     }
 }

@@ -13,7 +13,9 @@ use super::convert::each;
 use super::wit::lane_world::LanePlugin;
 use super::wit::types::Problem;
 use super::wit::{admin, lane, plans, types};
+use crate::error::failure;
 use crate::error::{Error, Result};
+use crate::lane::Layout;
 use crate::lane::{
     Address, Backend, Piece, Plan, Provisioned, Route, Runtime, SetupReply, SetupRequest, Traffic,
 };
@@ -31,10 +33,12 @@ pub trait LaneHost: Send + Sync + 'static {
     ) -> impl Future<Output = Result<Exchange>> + Send;
     fn render(&self, template: &[Piece]) -> Result<String>;
     fn sign_jwt(&self, key: &str, claims: &str, into: &str) -> Result<()>;
+    /// For a lane of the project file, whose credentials are templates.
+    fn set_secret(&self, name: &str, template: &[Piece]) -> Result<()>;
     fn remember(&self, note: String) -> Result<()>;
 }
 
-/// A lane plugin, with the context and the host of its next call.
+/// A lane, with the context and the host of its next call. One of the project file answers from its entry.
 pub struct Lane<'a, Host> {
     pub plugin: &'a Arc<Plugin>,
     /// The names of the secrets that have a value.
@@ -73,22 +77,48 @@ impl<Host: LaneHost> Lane<'_, Host> {
 
     /// A plan depends on settings alone, so a problem with it is one with them.
     pub async fn plan(self) -> Result<Plan> {
+        if let Some(lane) = &self.plugin.project_lane {
+            return lane.plan_for(self.runtime);
+        }
         let plan = call!(self.call_plan_stack()).map_err(|error| error.into_usage())?;
         Ok(plan.into())
     }
 
     pub async fn provision(self) -> Result<Provisioned> {
+        if let Some(lane) = &self.plugin.project_lane {
+            for (name, template) in &lane.credentials {
+                self.host.set_secret(name, template)?;
+            }
+            return Ok(lane.provisioned());
+        }
         Ok(call!(self.call_provision())?.into())
     }
 
     pub async fn connect(self, state: &String, seat: u32) -> Result<Route> {
+        if let Some(lane) = &self.plugin.project_lane {
+            return Ok(lane.route.clone());
+        }
         Ok(call!(self.call_connect(state, seat))?.into())
     }
 
     /// `identity` is the name that a scenario gives.
     pub async fn connect_as(self, state: &String, identity: &str) -> Result<Option<Route>> {
+        if let Some(lane) = &self.plugin.project_lane {
+            return Ok(lane.identities.get(identity).cloned());
+        }
         let identity = convert::identity(identity);
         Ok(call!(self.call_connect_as(state, &identity))?.map(Route::from))
+    }
+
+    pub async fn connect_to(self, state: &String, layout: Layout) -> Result<Option<Route>> {
+        if let Some(lane) = &self.plugin.project_lane {
+            return Ok(lane.layouts.get(&layout).cloned());
+        }
+        let layout = match layout {
+            Layout::TwoBackends => lane::Layout::TwoBackends,
+            Layout::SomeTools => lane::Layout::SomeTools,
+        };
+        Ok(call!(self.call_connect_to(state, layout))?.map(Route::from))
     }
 
     pub async fn route_to(self, backend: Backend) -> Result<Route> {
@@ -105,10 +135,20 @@ impl<Host: LaneHost> Lane<'_, Host> {
         admin: bool,
         server_id: Option<&str>,
     ) -> Result<String> {
+        if let Some(lane) = &self.plugin.project_lane {
+            return lane
+                .route
+                .bearer
+                .clone()
+                .ok_or_else(|| failure!("this lane has no `bearer`"));
+        }
         call!(self.call_issue_token(state, admin, server_id))
     }
 
     pub async fn reset(self, state: &String) -> Result<()> {
+        if self.plugin.project_lane.is_some() {
+            return Ok(());
+        }
         call!(self.call_reset(state))
     }
 
