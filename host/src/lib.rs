@@ -34,6 +34,7 @@ mod output;
 mod part;
 mod plugin;
 mod process;
+mod project_lane;
 mod scenario;
 mod servers;
 mod settings;

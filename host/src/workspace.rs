@@ -98,7 +98,7 @@ impl Workspace {
         }))
     }
 
-    /// The lane that a flag names, or else a setting.
+    /// The lane that a flag names, or else a setting, or else the project file's only one.
     pub fn chosen_lane(&self, flag: Option<&str>) -> Result<Option<Arc<Plugin>>> {
         if let Some(name) = flag {
             return self.plugins.find(Kind::Lane, name).map(Some);
@@ -111,7 +111,17 @@ impl Workspace {
                 .find(Kind::Lane, name)
                 .map_err(|error| error.within(setting))
         };
-        set.next().map(find).transpose()
+        if let Some(named) = set.next() {
+            return find(named).map(Some);
+        }
+
+        let project = &self.plugins.project;
+        match project.lanes.first_key_value() {
+            Some((only, _)) if project.lanes.len() == 1 && project.targets.is_empty() => {
+                self.plugins.find(Kind::Lane, only).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 
     /// The lanes that have ever had a stack here.

@@ -184,7 +184,7 @@ async fn run_matrix(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
     let runner = Runner::new(args.runner.as_ref(), args.jobs);
     let selection = args.selection(&runner).await?;
     let mut specs = targets(args, workspace).await?;
-    let usual = args.usual_revision(&specs[0]);
+    let usual = args.usual_revision(&specs[specs.len() - 1]);
     // Without one, the cells are known only once the server has said what it speaks.
     let mut cells = Vec::new();
     if let Some(usual) = &usual {
@@ -262,14 +262,14 @@ impl RunArgs {
 
     /// For a run that names none. A server has none until it is asked.
     fn usual_revision(&self, target: &TargetSpec) -> Option<Revision> {
-        let usual = target.revision(None);
-        if self.judging.gate.expected_failures.is_none() {
-            return usual.or(self.judging.matrix.named_revisions().pop_first());
+        let own = target.revision(None);
+        let is_lane = target.plugin().is_some();
+        match (&self.judging.gate.expected_failures, is_lane) {
+            (None, false) => own.or(self.judging.matrix.named_revisions().pop_first()),
+            (None, true) => Some(own.unwrap_or_else(Revision::modern)),
+            (Some(_), false) => Some(own.unwrap_or_else(Revision::legacy)),
+            (Some(_), true) => Some(Revision::legacy()),
         }
-        if target.plugin().is_some() {
-            return Some(Revision::legacy());
-        }
-        Some(usual.unwrap_or_else(Revision::legacy))
     }
 }
 
@@ -288,7 +288,10 @@ async fn targets(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<Vec<Targe
     if let Some(server) = target.server_target(workspace, StoredLogin::Used)? {
         return Ok(vec![server]);
     }
-    let named = target.named_lanes(workspace)?;
+    let mut named = target.named_lanes(workspace)?;
+    if named.is_empty() && !workspace.plugins.project.lanes.is_empty() {
+        named.extend(workspace.chosen_lane(None)?);
+    }
     // The direct lane always runs, since the others are held against it.
     let mut lanes = if named.is_empty() {
         workspace.plugins.usual_lanes()?

@@ -128,6 +128,13 @@ fn known_revision(text: &str) -> Result<Revision, String> {
 }
 
 impl MatrixArgs {
+    pub fn of_era(server_era: Era) -> Self {
+        Self {
+            server_era: vec![server_era],
+            ..Self::default()
+        }
+    }
+
     pub fn named_revisions(&self) -> BTreeSet<Revision> {
         let in_an_era = |revision: &Revision| {
             self.client_era

@@ -81,7 +81,12 @@ impl Script {
 
     /// Without the credential.
     pub fn message(&self, call: &Call) -> Message {
-        self.conversation.message(call.method(), call.params())
+        let mut params = call.params();
+        // The engines keep their own connections, which the endpoint's prefix does not reach.
+        if let Some(prefix) = &self.endpoint.prefix {
+            prefix.add_to(call.method(), &mut params);
+        }
+        self.conversation.message(call.method(), params)
     }
 
     /// None where the revision has no sessions.

@@ -13,8 +13,10 @@ use wasmtime::component::Component;
 use super::manifest::{Kind, Manifest};
 use super::project::{BUNDLED_SOURCE, PROJECT_FILE, Project, SIZE_LIMIT};
 use crate::error::{Result, usage};
+use crate::project_lane::{LaneEntry, ProjectLane};
 use crate::settings::{self, Settings};
 use crate::{files, redact};
+use serde_saphyr::Spanned;
 
 macro_rules! bundled {
     ($($name:literal),*) => {
@@ -59,6 +61,8 @@ pub struct Plugin {
     pub has_bundled_name: bool,
     /// A bundled plugin comes with its grants, and so does a file given in its place by flag.
     pub is_trusted: bool,
+    /// A lane of the project file, which has no component.
+    pub project_lane: Option<ProjectLane>,
     pub(super) bytes: Cow<'static, [u8]>,
     pub(super) time_limit: Duration,
     pub(super) compiled: OnceCell<Component>,
@@ -73,6 +77,9 @@ impl Plugin {
     /// Its line among the things tested.
     pub fn fact(&self) -> (String, String) {
         let Manifest { name, version, .. } = &self.manifest;
+        if self.project_lane.is_some() {
+            return (format!("lane {name}"), format!("from {PROJECT_FILE}"));
+        }
         (
             format!("plugin {name}"),
             format!("{version} sha256:{}", self.digest()),
@@ -168,6 +175,7 @@ impl Plugins {
                 .unwrap_or(usual),
             manifest,
             origin,
+            project_lane: None,
             bytes,
             compiled: OnceCell::new(),
             digest: OnceLock::new(),
@@ -273,10 +281,19 @@ impl Plugins {
             .flat_map(Manifest::names)
             .collect();
         known.extend(self.names().split_off(BUNDLED.len()));
+        known.extend(self.project.lanes.keys().map(String::as_str));
         Err(usage!("no {} is called `{name}`", kind.name()).suggest(&name, known))
     }
 
     fn find_any(&self, name: &str) -> Result<Option<Arc<Plugin>>> {
+        if let Some((name, entry)) = self
+            .project
+            .lanes
+            .iter()
+            .find(|(own, _)| own.eq_ignore_ascii_case(name))
+        {
+            return self.once(name, || self.project_lane(name, entry)).map(Some);
+        }
         let goes_by = |manifest: &Manifest| manifest.names().any(|own| own == name);
         let bundled = self
             .bundled_manifests
@@ -304,15 +321,51 @@ impl Plugins {
     }
 
     fn get(&self, name: &str) -> Result<Arc<Plugin>> {
+        self.once(name, || self.admit(self.read(name, false)?))
+    }
+
+    fn once(&self, name: &str, load: impl FnOnce() -> Result<Arc<Plugin>>) -> Result<Arc<Plugin>> {
         if let Some(plugin) = self.loaded.lock().unwrap().get(name) {
             return Ok(plugin.clone());
         }
-        let plugin = self.admit(self.read(name, false)?)?;
+        let plugin = load()?;
         self.loaded
             .lock()
             .unwrap()
             .insert(name.into(), plugin.clone());
         Ok(plugin)
+    }
+
+    /// The user has written it, so it needs no grant.
+    fn project_lane(&self, name: &str, entry: &Spanned<LaneEntry>) -> Result<Arc<Plugin>> {
+        let place = format!("{PROJECT_FILE}:{}", entry.referenced.line());
+        let manifest = serde_json::json!({ "name": name, "version": "0.0.0", "kind": "lane" });
+        let manifest = Manifest::parse(manifest.to_string().as_bytes())
+            .map_err(|error| error.within(&place))?;
+        let mut taken = self
+            .bundled_manifests
+            .iter()
+            .flat_map(Manifest::names)
+            .chain(self.names());
+        if taken.any(|other| other == name) || crate::lane::is_server(name) {
+            return Err(usage!("{place}: the name `{name}` is taken"));
+        }
+        let lane = ProjectLane::new(name, entry, &self.settings)?;
+        // Its digest tells whether a stack that is up still fits.
+        let bytes =
+            format!("{:?}", (&lane.credentials, serde_json::json!(lane.route))).into_bytes();
+        Ok(Arc::new(Plugin {
+            manifest,
+            origin: Origin::Project(PROJECT_FILE.into()),
+            settings: Vec::new(),
+            has_bundled_name: false,
+            is_trusted: true,
+            project_lane: Some(lane),
+            bytes: bytes.into(),
+            time_limit: Duration::ZERO,
+            compiled: OnceCell::new(),
+            digest: OnceLock::new(),
+        }))
     }
 
     /// The bundled lanes, and those given with `--plugin`.

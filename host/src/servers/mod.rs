@@ -12,6 +12,7 @@ use std::time::Duration;
 pub use check_entry::CheckEntry;
 pub use client_file::ClientFile;
 pub use project_entry::TargetEntry;
+pub use references::References;
 use wire::Revision;
 
 pub struct Server {

@@ -29,12 +29,7 @@ pub struct TargetEntry {
 
 impl TargetEntry {
     pub fn server(&self, name: &str, settings: &Settings) -> Result<Server> {
-        let references = References {
-            settings,
-            workspace: &settings.root,
-            own: BTreeMap::new(),
-            inputs: BTreeMap::new(),
-        };
+        let references = References::of_project(settings);
         let revision = self.protocol_version.as_deref().map(str::parse).transpose();
         let timeout = self.timeout.as_deref().map(settings::duration).transpose();
         Ok(Server {

@@ -23,7 +23,16 @@ pub struct Input {
     pub is_password: bool,
 }
 
-impl References<'_> {
+impl<'a> References<'a> {
+    pub fn of_project(settings: &'a Settings) -> Self {
+        Self {
+            settings,
+            workspace: &settings.root,
+            own: BTreeMap::new(),
+            inputs: BTreeMap::new(),
+        }
+    }
+
     pub fn fill(&self, text: &str) -> Result<String> {
         let mut filled = String::new();
         let mut rest = text;

@@ -204,16 +204,30 @@ impl TargetArgs {
     fn in_project(&self, workspace: &Workspace) -> Result<Option<Server>> {
         let targets = &workspace.plugins.project.targets;
         let names: Vec<_> = targets.keys().map(String::as_str).collect();
-        let name = match (&self.target, &names[..]) {
-            (Some(name), _) => name.as_str(),
-            (None, []) => return Ok(None),
+        let lanes: Vec<_> = workspace
+            .plugins
+            .project
+            .lanes
+            .keys()
+            .map(String::as_str)
+            .collect();
+        let name = match (&self.target, &names[..], &lanes[..]) {
+            (Some(name), ..) => name.as_str(),
+            (None, [], []) => return Ok(None),
             _ if !self.lane.is_empty() || workspace.chosen_lane(None)?.is_some() => {
                 return Ok(None);
             }
-            (None, [only]) => only,
-            (None, _) => {
+            (None, [only], []) => only,
+            (None, _, []) => {
                 let error = usage!("{PROJECT_FILE} has several targets: {}", names.join(", "));
                 return Err(error.hint("choose one with --target NAME"));
+            }
+            (None, ..) => {
+                let error = usage!(
+                    "{PROJECT_FILE} has several lanes or targets: {}",
+                    [lanes, names].concat().join(", ")
+                );
+                return Err(error.hint("choose one with --lane NAME or --target NAME"));
             }
         };
         let Some(entry) = targets.get(name) else {

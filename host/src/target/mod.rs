@@ -44,6 +44,7 @@ pub struct Target {
     kind: TargetKind,
     /// How many of the server's deaths a failed check has shown.
     reported_deaths: Cell<usize>,
+    started: OnceCell<()>,
     tap: OnceCell<Option<Tap>>,
 }
 
@@ -61,12 +62,15 @@ impl TargetSpec {
         }
     }
 
-    /// The one to test at, where that is known before the target runs. A server has the newest
-    /// that it speaks, unless one is named.
+    /// The one to test at, where that is known before the target runs. A server or a lane of
+    /// the project file has the newest that it speaks, unless one is named.
     pub fn revision(&self, chosen: Option<Revision>) -> Option<Revision> {
         match self {
             Self::Server(server) => chosen.or(server.revision.clone()),
-            Self::Lane(..) => Some(chosen.unwrap_or_else(Revision::modern)),
+            Self::Lane(spec, _) => match &spec.plugin.project_lane {
+                Some(lane) => chosen.or(lane.revision.clone()),
+                None => Some(chosen.unwrap_or_else(Revision::modern)),
+            },
         }
     }
 
@@ -132,6 +136,7 @@ async fn claim(specs: Vec<TargetSpec>) -> Result<Vec<Target>> {
             Target {
                 kind,
                 reported_deaths: Cell::new(0),
+                started: OnceCell::new(),
                 tap: OnceCell::new(),
             },
         );
@@ -169,11 +174,13 @@ impl Target {
         }
     }
 
+    /// Only the first call does anything.
     pub async fn start(&self) -> Result<()> {
-        match &self.kind {
+        let start = async || match &self.kind {
             TargetKind::Server(server) => server.start().await,
             TargetKind::Lane(stack) => stack.start().await,
-        }
+        };
+        self.started.get_or_try_init(start).await.copied()
     }
 
     /// Over stdio, sessions share a process unless this comes between them.

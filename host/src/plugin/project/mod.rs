@@ -13,6 +13,7 @@ use serde_saphyr::Spanned;
 use super::{Grants, Origin, Plugin};
 use crate::error::{Result, usage};
 use crate::files::{self, MIB};
+use crate::project_lane::LaneEntry;
 use crate::servers::CheckEntry;
 use crate::servers::TargetEntry;
 use crate::yaml;
@@ -30,6 +31,7 @@ const ACCEPT: &str = "if the change is meant, `cf-integration plugin lock` accep
 struct ProjectFile {
     plugins: Option<BTreeMap<String, Entry>>,
     targets: Option<BTreeMap<String, Spanned<TargetEntry>>>,
+    lanes: Option<BTreeMap<String, Spanned<LaneEntry>>>,
     check: Option<CheckEntry>,
 }
 
@@ -68,6 +70,7 @@ pub struct Project {
     root: PathBuf,
     pub entries: BTreeMap<String, Entry>,
     pub targets: BTreeMap<String, Spanned<TargetEntry>>,
+    pub lanes: BTreeMap<String, Spanned<LaneEntry>>,
     pub check: CheckEntry,
     pins: BTreeMap<String, Pin>,
 }
@@ -99,6 +102,7 @@ impl Project {
             root: root.into(),
             entries: project.plugins.unwrap_or_default(),
             targets: project.targets.unwrap_or_default(),
+            lanes: project.lanes.unwrap_or_default(),
             check: project.check.unwrap_or_default(),
             pins: lock.map(|lock| lock.plugins).unwrap_or_default(),
         })
@@ -234,6 +238,11 @@ impl Project {
                 if !values.is_empty() {
                     file["targets"][target][key] = json!(values);
                 }
+            }
+        }
+        for (lane, entry) in &self.lanes {
+            for (name, value) in &entry.value.env {
+                file["lanes"][lane]["env"][name] = value.value.as_str().into();
             }
         }
         let entry = &mut file["plugins"][name];
