@@ -13,7 +13,7 @@ use crate::invocation::Invocation;
 use crate::lane::Traffic;
 use crate::output::{OutputArgs, text};
 use crate::process;
-use crate::scenario::{self, Loaded, Options, PROTOCOL_PACKS};
+use crate::scenario::{self, GATEWAY_PACKS, Loaded, Options, PROTOCOL_PACKS};
 use crate::target::{Target, TargetArgs, TargetSpec, with_targets};
 use crate::workspace::Workspace;
 use wire::{Endpoint, Revision, survey};
@@ -40,7 +40,7 @@ pub enum Command {
 pub struct RunArgs {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// A bundled pack, or `protocol` for all but `access` (can be repeated)
+    /// A bundled pack, or the group `protocol` or `gateway` (can be repeated)
     #[arg(long, value_name = "NAME")]
     pack: Vec<String>,
     #[command(flatten)]
@@ -139,8 +139,12 @@ fn select(args: &RunArgs) -> Result<Vec<Loaded>> {
     if packs.remove("protocol") {
         packs.extend(PROTOCOL_PACKS);
     }
+    if packs.remove("gateway") {
+        packs.extend(GATEWAY_PACKS);
+    }
     if packs.is_empty() && args.paths.is_empty() {
         packs.extend(scenario::pack_names());
+        packs.retain(|name| !GATEWAY_PACKS.contains(name));
     }
     let mut scenarios = scenario::from_packs(&Vec::from_iter(packs))?;
     scenarios.extend(scenario::from_files(&scenario::scenario_files(
@@ -255,7 +259,11 @@ impl ScenarioRun {
     ) -> Result<()> {
         // A seat of its own for each session takes longer to make than the packs take to run.
         let needs_seats = target.needs_seat_for_each() && !revision.is_stateless();
-        let usual_jobs = if needs_seats || self.has_own_scenarios {
+        let has_waits = self
+            .scenarios
+            .iter()
+            .any(|loaded| loaded.scenario.uses_fixture());
+        let usual_jobs = if (needs_seats && !has_waits) || self.has_own_scenarios {
             1
         } else {
             JOBS_FOR_PACKS

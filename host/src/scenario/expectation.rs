@@ -6,7 +6,7 @@ use wire::{FlawKind, Outcome};
 use super::format::{Status, Step};
 use super::matcher;
 use super::observation::Observation;
-use super::unmet::Unmet;
+use super::unmet::{Unmet, Weight};
 use super::variables::Variables;
 use crate::error::Result;
 use crate::symptom;
@@ -76,10 +76,7 @@ impl<'a> Expectation<'a> {
                 return Ok(());
             }
             Err(_) => {
-                return Err(Unmet {
-                    is_grave: true,
-                    ..Unmet::by_reply("a sound reply", exchange)
-                });
+                return Err(Unmet::by_reply("a sound reply", exchange).weighing(Weight::Grave));
             }
         };
         let is_accepted = exchange.reply.status.is_success();
@@ -108,7 +105,13 @@ impl<'a> Expectation<'a> {
                 exchange.reply.response().is_some() || exchange.reply.status.is_client_error(),
                 "an answer",
             ),
-            Status::Any => (true, ""),
+            Status::Responded if exchange.reply.response().is_none() => {
+                return Err(
+                    Unmet::by_reply("a response with the request's id", exchange)
+                        .weighing(Weight::Mild),
+                );
+            }
+            Status::Responded | Status::Any => (true, ""),
         };
         if is_met {
             Ok(())

@@ -9,6 +9,8 @@ use serde_saphyr::Spanned;
 use wire::Revision;
 
 use crate::fixture::Era;
+use crate::lane::Layout;
+use std::num::NonZeroU8;
 
 /// A null value takes the header out.
 pub type Headers = BTreeMap<String, Option<String>>;
@@ -41,6 +43,10 @@ pub struct Scenario {
     pub pre: Pre,
     #[serde(default)]
     pub vars: Map<String, Value>,
+    /// What is to be behind the gateway, in place of the whole fixture.
+    pub layout: Option<Layout>,
+    /// It runs this many times at once, each in a session of its own.
+    pub copies: Option<NonZeroU8>,
     pub steps: Vec<Spanned<Step>>,
 }
 
@@ -57,6 +63,8 @@ pub struct Requires {
     pub credential: bool,
     pub authorization: bool,
     pub loopback: bool,
+    /// A lane with a gateway, and our own fixture behind it.
+    pub gateway: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -64,6 +72,8 @@ pub struct Requires {
 pub struct Defaults {
     pub client: Option<String>,
     pub client_mode: Option<String>,
+    /// In place of `--timeout`. A request that outlasts it is a finding, and no outage.
+    pub timeout_ms: Option<u32>,
     pub headers: Headers,
 }
 
@@ -84,7 +94,7 @@ pub struct Step {
     pub headers: Headers,
     #[serde(default)]
     pub notification: bool,
-    identity: Option<String>,
+    pub(super) identity: Option<String>,
     /// If it is not met, that is a warning.
     #[serde(default)]
     pub advice: bool,
@@ -97,6 +107,11 @@ pub struct Step {
     pub progress: bool,
     /// Cancels the request once this many events have come.
     pub cancel_after_events: Option<usize>,
+    /// The next step does not wait for its reply, and nobody looks at that.
+    #[serde(default)]
+    pub background: bool,
+    /// It is sent again until it is met, for so long.
+    pub retry_for_ms: Option<u32>,
     /// Follows the cursors of a list, and joins its pages.
     #[serde(default)]
     pub all_pages: bool,
@@ -144,6 +159,8 @@ pub enum Status {
     Handled,
     /// Any response, or HTTP 4xx.
     Answered,
+    /// Any response. A bare HTTP error is a warning, since it still ends the wait.
+    Responded,
     Any,
 }
 
@@ -157,6 +174,7 @@ impl<'de> Deserialize<'de> for Status {
             "refused" => Ok(Self::Refused),
             "handled" => Ok(Self::Handled),
             "answered" => Ok(Self::Answered),
+            "responded" => Ok(Self::Responded),
             "any" => Ok(Self::Any),
             _ => Err(D::Error::unknown_variant(
                 &word,
@@ -167,6 +185,7 @@ impl<'de> Deserialize<'de> for Status {
                     "refused",
                     "handled",
                     "answered",
+                    "responded",
                     "any",
                 ],
             )),
@@ -284,23 +303,14 @@ pub const RAW_HTTP: &str = "Http";
 /// Sends the `body` of its `input` as it is, over any transport.
 pub const RAW_MESSAGE: &str = "RawMessage";
 pub const END_SESSION: &str = "EndSession";
-
-const OPERATIONS: [(&str, &str); 14] = [
-    ("Initialize", "initialize"),
-    ("Ping", "ping"),
-    ("ToolsList", "tools/list"),
-    ("ToolsCall", "tools/call"),
-    ("ResourcesList", "resources/list"),
-    ("ResourcesRead", "resources/read"),
-    ("ResourcesSubscribe", "resources/subscribe"),
-    ("ResourcesUnsubscribe", "resources/unsubscribe"),
-    ("PromptsList", "prompts/list"),
-    ("PromptsGet", "prompts/get"),
-    ("EventsStream", "events/stream"),
-    ("NotifyStatusUpdate", "notify_status_update"),
-    ("Subscribe", "subscribe"),
-    ("Unsubscribe", "unsubscribe"),
-];
+pub const NEW_SESSION: &str = "NewSession";
+/// Tells the fixture to misbehave.
+pub const ORDER: &str = "Order";
+/// Gives what the fixture has got of this scenario.
+pub const LEDGER: &str = "Ledger";
+/// Cancels the requests that are in the background.
+pub const CANCEL: &str = "Cancel";
+pub const WAIT: &str = "Wait";
 
 impl Answers {
     /// The client capabilities that there are answers for.
@@ -337,153 +347,5 @@ impl Expect {
 impl StreamExpect {
     pub fn least_events(&self) -> usize {
         self.min_events.max(self.events.len())
-    }
-}
-
-impl Step {
-    /// An operation that is not known is the method's name.
-    pub fn method(&self) -> &str {
-        OPERATIONS
-            .iter()
-            .find(|(name, _)| *name == self.op)
-            .map_or(&self.op, |(_, method)| method)
-    }
-
-    /// The operation that was probably meant, if `op` is a slip. As a method it would only be
-    /// unknown to the server, which may well be what the step expects.
-    pub fn misspelt_operation(&self) -> Option<&'static str> {
-        let names = OPERATIONS.iter().map(|(name, _)| *name).chain([
-            RAW_HTTP,
-            RAW_MESSAGE,
-            END_SESSION,
-            OAUTH_DISCOVERY,
-        ]);
-        let distance =
-            |name: &&str| strsim::osa_distance(&name.to_lowercase(), &self.op.to_lowercase());
-        let closest = names
-            .min_by_key(distance)
-            .filter(|name| *name != self.op && distance(name) <= 1);
-        if self.op.starts_with(char::is_uppercase) {
-            closest
-        } else {
-            None
-        }
-    }
-
-    pub fn title(&self) -> &str {
-        self.name.as_ref().unwrap_or(&self.op)
-    }
-
-    /// The tool, prompt or resource that it names.
-    pub fn subject(&self) -> Option<&str> {
-        let input = self.input.as_ref()?;
-        input.get("name").or(input.get("uri"))?.as_str()
-    }
-
-    /// Any but the target's own.
-    pub fn other_identity(&self) -> Option<&str> {
-        self.identity.as_deref().filter(|name| *name != "lane")
-    }
-
-    pub fn is_plain_http(&self) -> bool {
-        self.op == RAW_HTTP || self.op == END_SESSION
-    }
-
-    /// Whether nobody waits for what comes of it.
-    pub fn is_unchecked(&self) -> bool {
-        self.op == RAW_MESSAGE && self.expect.is_none() && self.capture.is_empty()
-    }
-
-    pub fn names_http_status(&self) -> bool {
-        self.expect
-            .as_ref()
-            .is_some_and(|expect| expect.http_status.is_some())
-    }
-
-    /// Whether it needs what the server sends on the session's own stream.
-    pub fn listens(&self) -> bool {
-        self.expect.as_ref().is_some_and(Expect::is_about_messages)
-            || self.answers.capabilities().next().is_some()
-    }
-
-    /// A step that only captures, or that takes any reply, just prepares for another one.
-    pub fn expects_anything(&self) -> bool {
-        if self.stream_expect.is_some() || self.cancel_after_events.is_some() {
-            return true;
-        }
-        match &self.expect {
-            None => self.capture.is_empty(),
-            Some(expect) if expect.status != Some(Status::Any) => true,
-            Some(expect) => {
-                expect.result.is_some()
-                    || expect.error.is_some()
-                    || expect.is_about_http()
-                    || expect.is_about_messages()
-            }
-        }
-    }
-
-    pub fn status(&self) -> Option<Status> {
-        self.expect.as_ref()?.status
-    }
-
-    pub fn is_notification(&self) -> bool {
-        self.notification || self.status() == Some(Status::NoResponse)
-    }
-}
-
-impl Scenario {
-    pub fn is_cli(&self) -> bool {
-        self.defaults
-            .client_mode
-            .as_ref()
-            .is_some_and(|mode| mode.eq_ignore_ascii_case("cli"))
-    }
-
-    pub fn auto_initializes(&self) -> bool {
-        !self.is_cli()
-            && self
-                .pre
-                .auto_initialize
-                .unwrap_or(!self.begins_with_initialize())
-    }
-
-    pub fn begins_with_initialize(&self) -> bool {
-        self.steps[0].value.method() == "initialize"
-    }
-
-    pub fn needs_greeting(&self) -> bool {
-        self.auto_initializes()
-            || !self.requires.capabilities.is_empty()
-            || !self.requires.tools.is_empty()
-    }
-
-    pub fn uses_tools(&self) -> bool {
-        !self.requires.tools.is_empty()
-            || self
-                .steps
-                .iter()
-                .any(|step| step.value.method() == "tools/call")
-    }
-
-    pub fn needs_http(&self) -> bool {
-        let step_needs_it = |step: &Step| {
-            step.is_plain_http()
-                || step.op == OAUTH_DISCOVERY
-                || step.other_identity().is_some()
-                || !step.headers.is_empty()
-                || step
-                    .expect
-                    .as_ref()
-                    .is_some_and(|expect| expect.http_status.is_some() || expect.headers.is_some())
-        };
-        !self.defaults.headers.is_empty()
-            || self.steps.iter().any(|step| step_needs_it(&step.value))
-    }
-
-    pub fn identities(&self) -> impl Iterator<Item = &str> {
-        self.steps
-            .iter()
-            .filter_map(|step| step.value.other_identity())
     }
 }

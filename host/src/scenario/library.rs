@@ -16,7 +16,6 @@ use crate::yaml;
 
 static PACKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/host/packs");
 
-/// All but `access`, which is about one gateway's rules and not the protocol's.
 pub const PROTOCOL_PACKS: [&str; 6] = [
     "auth",
     "catalogs",
@@ -25,6 +24,9 @@ pub const PROTOCOL_PACKS: [&str; 6] = [
     "requests",
     "streams",
 ];
+
+/// They need a lane, and disturb its backend.
+pub const GATEWAY_PACKS: [&str; 3] = ["routing", "isolation", "faults"];
 
 pub struct Loaded {
     /// `<file's stem>/<scenario's name>`.
@@ -47,7 +49,7 @@ fn pack_text(name: &str) -> Result<&'static str> {
         .and_then(|file| file.contents_utf8());
     text.ok_or_else(|| {
         usage!("no pack is called `{name}`")
-            .suggest(name, [pack_names(), vec!["protocol"]].concat())
+            .suggest(name, [pack_names(), vec!["protocol", "gateway"]].concat())
     })
 }
 

@@ -1,11 +1,14 @@
 //! YAML scenarios: read and checked whole, then run, each in a session of its own.
 
+mod background;
 mod command_line;
 mod expectation;
 mod forgery;
 mod format;
+mod ledger;
 mod library;
 mod matcher;
+mod needs;
 mod observation;
 mod play;
 mod runner;
@@ -17,7 +20,8 @@ mod validation;
 mod variables;
 
 pub use library::{
-    Loaded, PROTOCOL_PACKS, bundled_text, from_files, from_packs, pack_names, parse, scenario_files,
+    GATEWAY_PACKS, Loaded, PROTOCOL_PACKS, bundled_text, from_files, from_packs, pack_names, parse,
+    scenario_files,
 };
 pub use matcher::check;
 pub use runner::{Options, run};

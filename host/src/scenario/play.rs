@@ -1,32 +1,38 @@
 //! One scenario, step by step.
 
 use std::ops::Range;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Value, json};
 use serde_saphyr::Spanned;
 use wire::trace::Trace;
-use wire::{Endpoint, Fault, FaultKind, Revision, SESSION_ID, Session, policy};
+use wire::{Endpoint, Fault, FaultKind, Prefix, Revision, SESSION_ID, Session, policy};
 
+use super::background::Background;
 use super::command_line::Invocation;
 use super::expectation::Expectation;
-use super::format::{self, END_SESSION, OAUTH_DISCOVERY, RAW_HTTP, Step};
+use super::format::{
+    self, CANCEL, END_SESSION, LEDGER, NEW_SESSION, OAUTH_DISCOVERY, ORDER, RAW_HTTP, Step, WAIT,
+};
+use super::ledger;
 use super::library::Loaded;
 use super::matcher;
 use super::observation::Observation;
 use super::send::{self, Header};
 use super::server::{Obstacle, Server, Tools};
-use super::unmet::Unmet;
+use super::unmet::{Unmet, Weight};
 use super::variables::Variables;
 use crate::check::{Check, CheckId, Status};
 use crate::error::{Error, Result, usage};
 use crate::oauth;
+use crate::stack::Case;
 
 /// The check of a scenario that passes, is skipped, or fails outside its steps.
 pub const WHOLE_SCENARIO: &str = "steps";
 /// How long an expected message may lag behind the reply, on the session's own stream.
 const SIDE_STREAM_PATIENCE: Duration = Duration::from_millis(500);
 const SIDE_STREAM_ROUNDS: usize = 10;
+const RETRY_PAUSE: Duration = Duration::from_millis(100);
 
 /// Where and when a step had a finding.
 pub struct Scene {
@@ -63,13 +69,16 @@ struct Player<'a> {
     usual: &'a Endpoint,
     trace: &'a Trace,
     session: Session,
+    case: Option<Case>,
+    background: Background,
     scenes: Vec<Scene>,
     variables: Variables,
     has_ended_session: bool,
     /// Whether any step has looked at something that the target said.
     has_evidence: bool,
     has_captured: bool,
-    has_left_out_step: bool,
+    /// The title of the last step whose `when` did not hold.
+    left_out_step: Option<&'a str>,
 }
 
 /// Gives one success or skip, or else the findings, whose scenes it adds to `scenes`.
@@ -101,9 +110,29 @@ pub async fn play(
             Check::new(id, Status::Failure, detail).with_fault(&unmet.fault),
         ]);
     }
-    let mut player = Player::new(loaded, server, endpoint, trace);
+    let layout = scenario.layout.map(|layout| &server.layouts[&layout]);
+    let mut player = Player::new(
+        loaded,
+        server,
+        layout.map_or(endpoint, |(own, _)| own),
+        trace,
+    );
+    let prefix = endpoint.prefix.as_ref().map_or("", Prefix::as_str);
+    player
+        .variables
+        .add_prefixes(prefix, layout.map(|(_, route)| route));
+    if let Some(stack) = server.stack
+        && scenario.uses_fixture()
+    {
+        player.case = Some(stack.open_case(player.variables.unique()).await?);
+    }
+
     let checks = player.play(id).await;
-    player.session.endpoint = endpoint.clone();
+    // First, so that a frozen backend does not hold up the end of the session.
+    if let Some(case) = player.case.take() {
+        case.close().await?;
+    }
+    player.session.endpoint = player.with_timeout(player.usual.clone());
     player.session.close().await;
     *scenes = player.scenes;
     checks
@@ -138,16 +167,26 @@ impl<'a> Player<'a> {
             variables: Variables::new(&scenario.vars, usual, &conversation.revision),
             trace,
             session: Session::continuing(usual.clone().traced(trace), conversation),
+            case: None,
+            background: Background::default(),
             scenes: Vec::new(),
             has_ended_session: false,
             has_evidence: false,
             has_captured: false,
-            has_left_out_step: false,
+            left_out_step: None,
         }
+    }
+
+    fn with_timeout(&self, mut endpoint: Endpoint) -> Endpoint {
+        if let Some(millis) = self.loaded.scenario.defaults.timeout_ms {
+            endpoint.timeout = Duration::from_millis(millis.into());
+        }
+        endpoint
     }
 
     async fn play(&mut self, id: CheckId) -> Result<Vec<Check>> {
         let scenario = &self.loaded.scenario;
+        self.session.endpoint = self.with_timeout(self.session.endpoint.clone());
         match self.open().await {
             Ok(()) | Err(Stop::NotApplicable(_)) => {}
             Err(Stop::Error(error)) => return Err(error),
@@ -175,12 +214,14 @@ impl<'a> Player<'a> {
         }
         // A capture fails if nothing is there, so it counts unless it prepared for a step that
         // never ran.
-        let rests_on_captures = self.has_captured && !self.has_left_out_step;
+        let rests_on_captures = self.has_captured && self.left_out_step.is_none();
         if !self.has_evidence && !rests_on_captures {
-            let reason = if scenario.is_cli() {
-                "the client never called MCP_URL"
-            } else {
-                "no step that expects anything was run"
+            let reason = match self.left_out_step {
+                _ if scenario.is_cli() => "the client never called MCP_URL".into(),
+                Some(title) => {
+                    format!("no step that expects anything was run; `{title}` was left out")
+                }
+                None => "no step that expects anything was run".into(),
             };
             return Ok(vec![Check::new(id, Status::Skipped, reason)]);
         }
@@ -191,6 +232,10 @@ impl<'a> Player<'a> {
         if !self.loaded.scenario.auto_initializes() {
             return Ok(());
         }
+        self.shake_hands().await
+    }
+
+    async fn shake_hands(&mut self) -> Result<(), Stop> {
         match self.session.open().await {
             Ok(None) => Ok(()),
             Ok(Some(refusal)) => Err(Unmet::by_reply("a session", &refusal).into()),
@@ -204,12 +249,17 @@ impl<'a> Player<'a> {
         for (spanned, number) in loaded.scenario.steps.iter().zip(1..) {
             let step = &spanned.value;
             if !self.variables.meet(step.when.as_ref())? {
-                self.has_left_out_step = true;
+                self.left_out_step = Some(step.title());
                 continue;
             }
             tracing::info!("{}", self.place_of(spanned));
-            let started = SystemTime::now();
-            let unmet = match self.step(step).await {
+            // A ledger is about the requests before it.
+            let started = if step.op == LEDGER {
+                SystemTime::UNIX_EPOCH
+            } else {
+                SystemTime::now()
+            };
+            let unmet = match self.step_until_met(step).await {
                 Ok(()) => continue,
                 Err(Stop::Unmet(unmet)) => unmet,
                 Err(Stop::NotApplicable(reason)) => {
@@ -248,7 +298,11 @@ impl<'a> Player<'a> {
 
     fn finding(&self, step: &Spanned<Step>, number: usize, unmet: Unmet) -> Result<Check> {
         let scenario = &self.loaded.scenario;
-        let is_advice = (scenario.advice || step.value.advice) && !unmet.is_grave;
+        let is_advice = match unmet.weight {
+            Weight::Mild => true,
+            Weight::Usual => scenario.advice || step.value.advice,
+            Weight::Grave => false,
+        };
         let status = if is_advice {
             Status::Warning
         } else {
@@ -273,6 +327,19 @@ impl<'a> Player<'a> {
         Ok(Check { rule, ..check })
     }
 
+    async fn step_until_met(&mut self, step: &Step) -> Result<(), Stop> {
+        let deadline =
+            Instant::now() + Duration::from_millis(step.retry_for_ms.unwrap_or(0).into());
+        loop {
+            match self.step(step).await {
+                Err(Stop::Unmet(_)) if Instant::now() < deadline => {
+                    tokio::time::sleep(RETRY_PAUSE).await
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
     async fn step(&mut self, step: &Step) -> Result<(), Stop> {
         let input = self
             .variables
@@ -282,17 +349,19 @@ impl<'a> Player<'a> {
             Some(name) => &self.server.identities[name],
             None => self.usual,
         };
-        self.session.endpoint = endpoint.clone().traced(self.trace);
+        self.session.endpoint = self.with_timeout(endpoint.clone().traced(self.trace));
         self.session
             .answer_with(self.variables.fill(&json!(step.answers))?);
-        let seen = if self.loaded.scenario.is_cli() {
-            self.through_command(step, input, &expectation).await?
-        } else if step.op == OAUTH_DISCOVERY {
-            self.discover_oauth(&expectation).await?
-        } else if step.is_unchecked() {
-            return self.send_unchecked(step, &input).await;
-        } else {
-            self.through_session(step, input, &expectation).await?
+        let seen = match step.op.as_str() {
+            _ if self.loaded.scenario.is_cli() => {
+                self.through_command(step, input, &expectation).await?
+            }
+            OAUTH_DISCOVERY => self.discover_oauth(&expectation).await?,
+            LEDGER => self.read_ledger(&expectation).await?,
+            ORDER | WAIT | CANCEL | NEW_SESSION => return self.prepare(step, &input).await,
+            _ if step.background => return self.prepare(step, &input).await,
+            _ if step.is_unchecked() => return self.send_unchecked(step, &input).await,
+            _ => self.through_session(step, input, &expectation).await?,
         };
         for (name, capture) in &step.capture {
             self.variables.capture(name, capture, &seen)?;
@@ -331,12 +400,63 @@ impl<'a> Player<'a> {
         let Some(discovery) = oauth::discover(&self.session.endpoint).await? else {
             return Err(Stop::NotApplicable("the server does not offer OAuth"));
         };
-        let seen = json!({ "result": discovery });
+        self.check_result(json!({ "result": discovery }), expectation)
+    }
+
+    fn check_result(&mut self, seen: Value, expectation: &Expectation<'_>) -> Result<Value, Stop> {
         if let Some(expected) = expectation.result() {
             self.has_evidence = true;
             matcher::check(&json!({ "result": expected }), Some(&seen)).map_err(Unmet::from)?;
         }
         Ok(seen)
+    }
+
+    fn case(&self) -> &Case {
+        self.case
+            .as_ref()
+            .expect("the scenario is skipped without one")
+    }
+
+    async fn read_ledger(&mut self, expectation: &Expectation<'_>) -> Result<Value, Stop> {
+        let ledger = self.case().ledger().await?;
+        self.check_result(
+            ledger::observe(&ledger, self.session.endpoint.credential()),
+            expectation,
+        )
+    }
+
+    /// For the steps that only set the scene for others.
+    async fn prepare(&mut self, step: &Step, input: &Value) -> Result<(), Stop> {
+        match step.op.as_str() {
+            ORDER => {
+                self.case()
+                    .order(&step.order().expect("it has been validated"))
+                    .await?
+            }
+            WAIT => {
+                tokio::time::sleep(Duration::from_millis(input["ms"].as_u64().unwrap_or(0))).await
+            }
+            CANCEL => {
+                if let Err(fault) = self.background.cancel(&mut self.session).await {
+                    return Err(self.classify(fault).await);
+                }
+            }
+            NEW_SESSION => {
+                let new = Session::continuing(
+                    self.session.endpoint.clone(),
+                    self.session.conversation.for_another_session(),
+                );
+                let mut old = std::mem::replace(&mut self.session, new);
+                old.endpoint = self.with_timeout(self.usual.clone());
+                old.close().await;
+                self.has_ended_session = false;
+                self.shake_hands().await?;
+            }
+            _ => self
+                .background
+                .start(&self.session, step.method(), input.clone()),
+        }
+        Ok(())
     }
 
     async fn send_unchecked(&mut self, step: &Step, input: &Value) -> Result<(), Stop> {
@@ -459,7 +579,8 @@ impl<'a> Player<'a> {
         );
         let is_expected = step.names_http_status()
             || (is_denial && step.status() == Some(format::Status::Refused));
-        if (is_met && is_expected) || (is_denial && is_altered) {
+        let is_ordered = fault.kind == FaultKind::Unavailable && self.case.is_some();
+        if (is_met && is_expected) || (is_denial && is_altered) || is_ordered {
             return Ok(());
         }
         policy::as_finding(
@@ -498,6 +619,15 @@ impl<'a> Player<'a> {
     }
 
     async fn classify(&self, fault: Fault) -> Stop {
+        // The scenario has brought these about, so a second look would only meet them again.
+        let is_its_own = match fault.kind {
+            FaultKind::TimedOut => self.loaded.scenario.defaults.timeout_ms.is_some(),
+            FaultKind::Dropped | FaultKind::Unavailable => self.case.is_some(),
+            _ => false,
+        };
+        if is_its_own {
+            return Unmet::from(fault).weighing(Weight::Usual).into();
+        }
         match policy::as_finding(fault, self.usual, &self.session.conversation.revision).await {
             Ok(finding) => Stop::Unmet(finding.into()),
             Err(other) => Stop::Error(other.into()),

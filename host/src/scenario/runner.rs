@@ -3,15 +3,17 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use wire::{Death, Endpoint, FaultKind, Revision};
 
+use super::format::Scenario;
 use super::library::Loaded;
 use super::play::{WHOLE_SCENARIO, play};
 use super::server::Server;
 use crate::check::{Check, CheckId, Status};
 use crate::details::Details;
 use crate::error::Result;
+use crate::fixture::orders::{Misbehaviour, Order};
 use crate::gate::Subject;
 use crate::target::Target;
 
@@ -33,6 +35,26 @@ struct Runner<'a> {
     done: RefCell<BTreeMap<usize, Played>>,
 }
 
+/// Scenarios that leave the backend alone come first, since a gateway may never get over a fault.
+/// It may also pass a fault on to bystanders, over a connection that they share.
+#[derive(Clone, Copy, PartialEq)]
+struct Phase {
+    has_faults: bool,
+    runs_alone: bool,
+}
+
+impl Phase {
+    fn of(scenario: &Scenario) -> Self {
+        let is_harmless =
+            |order: Order| matches!(order.fault, Misbehaviour::Delay | Misbehaviour::AddTool);
+        Self {
+            has_faults: !scenario.orders().all(is_harmless),
+            runs_alone: scenario.layout.is_some()
+                || scenario.orders().any(|order| order.affects_all()),
+        }
+    }
+}
+
 struct Played {
     checks: Vec<Check>,
     details: Details,
@@ -40,6 +62,21 @@ struct Played {
 
 /// Gives `subject` the checks of each scenario that ran, even if the run then breaks off.
 pub async fn run(
+    scenarios: &[Loaded],
+    target: &Target,
+    endpoint: Endpoint,
+    options: &Options,
+    subject: &mut Subject,
+) -> Result<()> {
+    let outcome = survey_and_run(scenarios, target, endpoint, options, subject).await;
+    let removed = match target.stack() {
+        Some(stack) => stack.remove_layouts().await,
+        None => Ok(()),
+    };
+    outcome.and(removed)
+}
+
+async fn survey_and_run(
     scenarios: &[Loaded],
     target: &Target,
     endpoint: Endpoint,
@@ -74,7 +111,20 @@ impl Runner<'_> {
             return self.run_in_turn(positions, endpoint).await.map(drop);
         }
         let deaths_before = self.target.deaths(false).await.len();
-        let suspects = self.run_side_by_side(endpoint).await?;
+        let mut suspects = Vec::new();
+        for has_faults in [false, true] {
+            let in_phase = |runs_alone| -> Vec<usize> {
+                let phase = Phase {
+                    has_faults,
+                    runs_alone,
+                };
+                let is_in_it =
+                    |position: &usize| Phase::of(&self.scenarios[*position].scenario) == phase;
+                positions.clone().filter(is_in_it).collect()
+            };
+            suspects.extend(self.run_side_by_side(in_phase(false), endpoint).await?);
+            self.run_in_turn(in_phase(true), endpoint).await?;
+        }
         let shared_deaths = self.target.deaths(false).await.len() - deaths_before;
         // If no scenario kills the server when it runs alone, those deaths get a row of their own.
         if self.run_in_turn(suspects, endpoint).await? {
@@ -84,10 +134,15 @@ impl Runner<'_> {
     }
 
     /// Gives the scenarios during which the server died. Their results are not kept.
-    async fn run_side_by_side(&self, usual: &Endpoint) -> Result<Vec<usize>> {
+    async fn run_side_by_side(
+        &self,
+        positions: Vec<usize>,
+        usual: &Endpoint,
+    ) -> Result<Vec<usize>> {
         let options = self.server.options;
         let has_own_seat = self.target.needs_seat_for_each() && !options.revision.is_stateless();
-        let queue = RefCell::new(0..self.scenarios.len());
+        let jobs = options.jobs.min(positions.len());
+        let queue = RefCell::new(positions.into_iter());
         let job = async |seat: usize| -> Result<Vec<usize>> {
             let endpoint = if has_own_seat {
                 self.target.endpoint(seat as u32).await?
@@ -105,7 +160,6 @@ impl Runner<'_> {
             }
             Ok(suspects)
         };
-        let jobs = options.jobs.min(self.scenarios.len());
         Ok(try_join_all((0..jobs).map(job)).await?.concat())
     }
 
@@ -135,11 +189,23 @@ impl Runner<'_> {
     async fn run_one(&self, position: usize, endpoint: &Endpoint) -> Result<(Played, Vec<Death>)> {
         let loaded = &self.scenarios[position];
         let deaths_before = self.target.deaths(false).await.len();
-        let watch = self.target.watch().await;
-        let mut scenes = Vec::new();
-        let checks = play(loaded, &self.server, endpoint, &watch.trace, &mut scenes)
-            .await
+        let playing = async || -> Result<_> {
+            let watch = self.target.watch().await;
+            let mut scenes = Vec::new();
+            let checks = play(loaded, &self.server, endpoint, &watch.trace, &mut scenes).await?;
+            Ok((checks, scenes, watch))
+        };
+        let count = loaded.scenario.copies.map_or(1, u8::from);
+        let copies = join_all((0..count).map(|_| Box::pin(playing()))).await;
+        let copies = copies
+            .into_iter()
+            .collect::<Result<Vec<_>>>()
             .map_err(|error| error.within(&loaded.name))?;
+        // The copy that has fared worst stands for all.
+        let worst = copies
+            .into_iter()
+            .max_by_key(|(checks, ..)| gravity(checks));
+        let (checks, scenes, watch) = worst.expect("there is one at least");
         let has_failed = checks.iter().any(|check| check.status == Status::Failure);
         let deaths = self
             .target
@@ -157,6 +223,11 @@ impl Runner<'_> {
         };
         Ok((Played { checks, details }, deaths))
     }
+}
+
+fn gravity(checks: &[Check]) -> [bool; 3] {
+    [Status::Failure, Status::Warning, Status::Success]
+        .map(|status| checks.iter().any(|check| check.status == status))
 }
 
 /// For a death that no request has seen as one, such as one just after a reply.

@@ -13,6 +13,8 @@ use super::unmet::Unmet;
 use crate::check::ABOUT_HTTP;
 use crate::error::Result;
 use crate::files;
+use crate::lane::{self, Layout, Route};
+use crate::stack::Stack;
 use crate::target::Target;
 
 pub struct Server<'a> {
@@ -21,12 +23,16 @@ pub struct Server<'a> {
     greeting: Option<Value>,
     /// The fixture is behind a lane, whatever the gateway says of it.
     is_lane: bool,
+    /// That of a lane whose fixture takes orders.
+    pub stack: Option<&'a Stack>,
+    is_gateway: bool,
     /// What the gateway refuses by design.
     refused_methods: Vec<String>,
     pub tools: Tools,
     /// Knows the tools' mirrored headers and output schemas.
     pub conversation: Conversation,
     pub identities: BTreeMap<&'a str, Endpoint>,
+    pub layouts: BTreeMap<Layout, (Endpoint, Route)>,
 }
 
 pub enum Tools {
@@ -46,7 +52,7 @@ pub enum Obstacle {
 impl<'a> Server<'a> {
     pub async fn survey(
         scenarios: &'a [Loaded],
-        target: &Target,
+        target: &'a Target,
         endpoint: &Endpoint,
         options: &'a Options,
     ) -> Result<Self> {
@@ -54,10 +60,13 @@ impl<'a> Server<'a> {
             options,
             greeting: None,
             is_lane: target.stack().is_some(),
+            stack: target.stack().filter(|stack| stack.takes_orders()),
+            is_gateway: lane::is_gateway(target.name()),
             refused_methods: target.refused_methods().await?,
             tools: Tools::NotAsked,
             conversation: Conversation::new(options.revision.clone()),
             identities: BTreeMap::new(),
+            layouts: BTreeMap::new(),
         };
         let any =
             |test: fn(&Scenario) -> bool| scenarios.iter().any(|loaded| test(&loaded.scenario));
@@ -77,6 +86,16 @@ impl<'a> Server<'a> {
         for name in BTreeSet::from_iter(names) {
             if let Some(endpoint) = identity(name, target, endpoint, options).await? {
                 server.identities.insert(name, endpoint);
+            }
+        }
+        let applicable = scenarios.iter().filter(|loaded| {
+            why_deselected(&loaded.scenario, endpoint, &options.revision).is_none()
+        });
+        for layout in BTreeSet::from_iter(applicable.filter_map(|loaded| loaded.scenario.layout)) {
+            if let Some(stack) = server.stack
+                && let Some(connected) = stack.connect_to(layout).await?
+            {
+                server.layouts.insert(layout, connected);
             }
         }
         Ok(server)
@@ -162,6 +181,17 @@ impl<'a> Server<'a> {
 
     fn what_is_lacking(&self, scenario: &Scenario, endpoint: &Endpoint) -> Option<String> {
         let requires = &scenario.requires;
+        if requires.gateway && !self.is_gateway {
+            return Some("it is for a gateway, which --lane names".into());
+        }
+        if (requires.gateway || scenario.uses_fixture()) && self.stack.is_none() {
+            return Some("it needs a lane, with the built-in fixture behind it".into());
+        }
+        if let Some(layout) = scenario.layout
+            && !self.layouts.contains_key(&layout)
+        {
+            return Some(format!("the lane has no layout `{}`", layout.name()));
+        }
         let credential = endpoint.credential();
         if (requires.credential || requires.authorization) && credential.is_empty() {
             return Some("the target has no credential".into());

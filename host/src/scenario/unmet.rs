@@ -11,10 +11,18 @@ pub struct Unmet {
     pub detail: String,
     /// What came, for a baseline.
     pub fault: String,
-    /// No reply or a broken one, which fails even a step that is only advice.
-    pub is_grave: bool,
+    pub weight: Weight,
     /// To the expectation that is not met. It is empty for the step as a whole.
     pub pointer: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Weight {
+    /// A warning, whatever the step says.
+    Mild,
+    Usual,
+    /// No reply or a broken one, which fails even a step that is only advice.
+    Grave,
 }
 
 impl Unmet {
@@ -23,13 +31,17 @@ impl Unmet {
             detail: format!("expected {expected}\n  actual {actual}"),
             fault: fault.into(),
             pointer: String::new(),
-            is_grave: false,
+            weight: Weight::Usual,
         }
     }
 
     /// For a reply of another kind than the step expects.
     pub fn by_reply(expected: impl Display, exchange: &Exchange) -> Self {
         Self::new(expected, exchange.summary(), exchange.label())
+    }
+
+    pub fn weighing(self, weight: Weight) -> Self {
+        Self { weight, ..self }
     }
 
     pub fn within(self, context: impl Display) -> Self {
@@ -46,7 +58,7 @@ impl From<Mismatch<'_>> for Unmet {
             detail: mismatch.to_string(),
             fault: mismatch.fault(),
             pointer: mismatch.path.clone(),
-            is_grave: false,
+            weight: Weight::Usual,
         }
     }
 }
@@ -57,7 +69,7 @@ impl From<Fault> for Unmet {
         Self {
             detail: fault.to_string(),
             fault: fault.kind.label().into(),
-            is_grave: true,
+            weight: Weight::Grave,
             pointer: String::new(),
         }
     }

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use wire::{List, http};
 
-use super::format::RAW_MESSAGE;
+use super::format::{CANCEL, LEDGER, NEW_SESSION, ORDER, RAW_MESSAGE, WAIT};
 use super::format::{Capture, Expect, RAW_HTTP, Scenario, Status, Step};
 use super::{matcher, send, variables};
 use crate::error::{Error, Result, usage};
+use crate::fixture::orders::Misbehaviour;
 
 /// `line` is where the scenario begins in `source`.
 pub fn check_scenario(scenario: &Scenario, source: &str, line: u64) -> Result<()> {
@@ -58,6 +59,9 @@ fn check_step(scenario: &Scenario, step: &Step, known: &BTreeSet<&str>) -> Resul
     )?;
     matcher::validate(&patterns).map_err(|why| usage!("{why}"))?;
     check_when(step, known)?;
+    if !scenario.is_cli() {
+        check_own_operation(step)?;
+    }
     check_request(scenario, step)?;
     for capture in step.capture.values() {
         check_capture(capture)?;
@@ -80,6 +84,49 @@ fn check_step(scenario: &Scenario, step: &Step, known: &BTreeSet<&str>) -> Resul
         Some(conflict) => Err(usage!("{conflict}")),
         None => Ok(()),
     }
+}
+
+/// For the steps that no server answers.
+fn check_own_operation(step: &Step) -> Result<()> {
+    let has_pause = step
+        .input
+        .as_ref()
+        .is_some_and(|input| input.len() == 1 && input.get("ms").is_some_and(Value::is_u64));
+    if step.op == WAIT && !has_pause {
+        return Err(usage!(
+            "the input of `{WAIT}` has `ms`, a whole number, and nothing else"
+        ));
+    }
+    if step.op == ORDER {
+        let order = step
+            .order()
+            .map_err(|why| usage!("the input of `{ORDER}`: {why}"))?;
+        if order.ms.is_some() != (order.fault == Misbehaviour::Delay) {
+            return Err(usage!("`delay` needs `ms`, and no other fault takes it"));
+        }
+    }
+
+    let has_no_reply =
+        step.background || [ORDER, WAIT, CANCEL, NEW_SESSION].contains(&step.op.as_str());
+    let looks_at_reply =
+        step.expect.is_some() || step.stream_expect.is_some() || !step.capture.is_empty();
+    if has_no_reply && looks_at_reply {
+        return Err(usage!(
+            "this step has no reply to expect or capture anything of"
+        ));
+    }
+    let names_only_result = |expect: &Expect| {
+        expect.status.is_none()
+            && json!(expect)
+                .as_object()
+                .is_some_and(|parts| parts.keys().eq(["result"]))
+    };
+    if step.op == LEDGER
+        && (step.stream_expect.is_some() || !step.expect.as_ref().is_none_or(names_only_result))
+    {
+        return Err(usage!("`{LEDGER}` has only a `result` to expect"));
+    }
+    Ok(())
 }
 
 fn check_variables(used: &Value, known: &BTreeSet<&str>) -> Result<()> {

@@ -8,14 +8,18 @@ use super::matcher;
 use super::unmet::Unmet;
 use crate::error::{Result, usage};
 use crate::files;
+use crate::lane::Route;
 
-pub const BUILT_IN: [&str; 6] = [
+pub const BUILT_IN: [&str; 9] = [
     "revision",
     "url",
     "origin",
     "path",
     "unique",
     "has_authorization",
+    "prefix",
+    "first_prefix",
+    "second_prefix",
 ];
 
 /// The variables of one scenario, as far as it has come.
@@ -42,6 +46,25 @@ impl Variables {
             .entry("has_authorization")
             .or_insert(endpoint.credential().has_authorization().into());
         Self { values, unique }
+    }
+
+    /// `usual` is the lane's prefix, and `layout` the route that the scenario takes, if it is another.
+    pub fn add_prefixes(&mut self, usual: &str, layout: Option<&Route>) {
+        let first = layout.map_or(usual, |route| &route.prefix);
+        let second = layout
+            .and_then(|route| route.second_prefix.as_deref())
+            .unwrap_or_default();
+        for (name, prefix) in [
+            ("prefix", usual),
+            ("first_prefix", first),
+            ("second_prefix", second),
+        ] {
+            self.values.entry(name).or_insert(prefix.into());
+        }
+    }
+
+    pub fn unique(&self) -> &str {
+        &self.unique
     }
 
     pub fn fill(&self, value: &Value) -> Result<Value> {
