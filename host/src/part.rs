@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use serde::Deserialize;
 
-/// In the order in which they run.
+/// In the order in which they run. The last may leave a gateway unfit for the others.
 #[derive(Clone, Copy, PartialEq, ValueEnum, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Part {
@@ -19,10 +19,10 @@ pub enum Part {
     Calls,
     /// The project's own scenarios
     Scenarios,
-    /// What a lane's gateway does to the traffic
-    Gateway,
     /// The official suite
     Conformance,
+    /// What a lane's gateway changes, how it routes, and how it copes with a failing backend
+    Gateway,
 }
 
 impl Part {
@@ -34,8 +34,7 @@ impl Part {
     /// The folder of its baselines, which is that of the command whose work it does.
     pub fn baseline_folder(self) -> String {
         match self {
-            Self::Protocol | Self::Scenarios => "scenario".into(),
-            Self::Gateway => "diff".into(),
+            Self::Protocol | Self::Scenarios | Self::Gateway => "scenario".into(),
             _ => self.name(),
         }
     }

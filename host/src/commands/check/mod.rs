@@ -1,5 +1,6 @@
 //! `check`: all that applies to a target, with one start, one report and one exit code.
 
+mod gateway;
 mod official;
 mod parts;
 mod plan;

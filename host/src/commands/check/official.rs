@@ -8,6 +8,7 @@ use crate::conformance::{
     self, Cell, FOR_ANY_SERVER, MatrixArgs, Results, Run, Runner, Selection, Suite,
 };
 use crate::error::Result;
+use crate::fixture::Era;
 use crate::target::TARGET_OPTIONS;
 
 const FIXTURE_TOOL: &str = "test_simple_text";
@@ -45,9 +46,9 @@ pub async fn run(checker: &Checker<'_>, verdicts: &mut Verdicts<'_>) -> Result<O
         .values()
         .filter(|saved| saved.cell.lane == checker.target().name())
     {
-        verdicts
-            .add(conformance::subject_with_traces(saved, &finished)?, true)
-            .await?;
+        let mut subject = conformance::subject_with_traces(saved, &finished)?;
+        subject.file_is_optional |= !is_bundled(checker);
+        verdicts.add(subject, true).await?;
     }
     Ok(Outcome::Ran)
 }
@@ -91,17 +92,24 @@ async fn has_fixture(checker: &Checker<'_>) -> Result<bool> {
         && !others.any(|tool| tool.listed.to_string().contains("x-mcp-header")))
 }
 
+fn is_bundled(checker: &Checker<'_>) -> bool {
+    let stack = checker.target().stack();
+    stack.is_some_and(|stack| stack.spec.plugin.has_bundled_name)
+}
+
 fn cells(checker: &Checker<'_>) -> Result<Vec<Cell>> {
+    // Only a bundled lane has baselines for a backend that speaks a single era.
+    let matrix = if is_bundled(checker) {
+        MatrixArgs::default()
+    } else {
+        MatrixArgs::of_era(Era::Dual)
+    };
     let mut cells = Vec::new();
     for target in checker.targets {
         let is_client_too = target
             .stack()
             .is_some_and(|stack| stack.spec.plugin.manifest.client_direction);
-        cells.extend(MatrixArgs::default().cells(
-            target.name(),
-            is_client_too,
-            checker.revision.clone(),
-        )?);
+        cells.extend(matrix.cells(target.name(), is_client_too, checker.revision.clone())?);
     }
     Ok(cells)
 }

@@ -7,23 +7,22 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 use wire::{Endpoint, Pace, Revision, http};
 
-use super::official;
 use super::plan::Plan;
 use super::verdicts::Verdicts;
+use super::{gateway, official};
 use crate::calls::{self, Identity};
 use crate::catalog::{Contract, Inventory};
 use crate::check::{Check, CheckId, STDOUT_ROW, Status};
 use crate::commands::probe;
 use crate::commands::scenario::ScenarioRun;
-use crate::diff::{self, Renaming};
 use crate::error::Result;
+use crate::events;
 use crate::gate::Subject;
 use crate::part::Part;
 use crate::plugin::{self, Kind, Plugin};
-use crate::scenario::Loaded;
+use crate::scenario::{Loaded, PROTOCOL_PACKS};
 use crate::target::{TARGET_OPTIONS, Target};
 use crate::workspace::Workspace;
-use crate::{events, lane};
 
 /// Between two requests to a server on another machine.
 const REMOTE_GAP: Duration = Duration::from_millis(50);
@@ -34,7 +33,7 @@ pub struct Checker<'a> {
     pub plan: &'a Plan<'a>,
     /// The target, and then the lane that it is held against, if any.
     pub targets: &'a [Target],
-    endpoint: Endpoint,
+    pub endpoint: Endpoint,
     pub revision: Revision,
     inventory: OnceCell<Inventory>,
 }
@@ -80,6 +79,7 @@ impl<'a> Checker<'a> {
             let outcome = match (part, &contract) {
                 (Part::Contract, Some(contract)) => self.contract(contract, verdicts).await?,
                 (Part::Conformance, _) => Box::pin(official::run(self, verdicts)).await?,
+                (Part::Gateway, _) => Box::pin(gateway::run(self, verdicts)).await?,
                 _ => Box::pin(self.with_baseline(part, verdicts)).await?,
             };
             if let Outcome::Skipped(reason) = outcome {
@@ -98,13 +98,13 @@ impl<'a> Checker<'a> {
         self.inventory.get_or_try_init(read).await
     }
 
-    fn plugin(&self, kind: Kind, name: &str) -> Result<Arc<Plugin>> {
+    pub fn plugin(&self, kind: Kind, name: &str) -> Result<Arc<Plugin>> {
         let plugin = self.workspace.plugins.find(kind, name)?;
         events::tested([plugin.fact()]);
         Ok(plugin)
     }
 
-    fn subject(&self, part: Part) -> Subject {
+    pub fn subject(&self, part: Part, folder: &str, revision: &Revision) -> Subject {
         let target = self.target().name();
         let name = part.name();
         let changes = [("only", Some(name.as_str())), ("skip", None)];
@@ -113,17 +113,21 @@ impl<'a> Checker<'a> {
             folds_skips: part == Part::Protocol && !self.plan.filter.is_set(),
             versions: self.target().versions(),
             command: Some(self.workspace.invocation.again("check", &changes)),
-            ..Subject::of_command(&part.baseline_folder(), &self.revision, target)
+            ..Subject::of_command(folder, revision, target)
         }
     }
 
     async fn with_baseline(&self, part: Part, verdicts: &mut Verdicts<'_>) -> Result<Outcome> {
-        let mut subject = self.subject(part);
+        let mut subject = self.subject(part, &part.baseline_folder(), &self.revision);
         let outcome = match part {
             Part::Probe => self.probe(&mut subject).await,
             Part::Protocol => {
-                self.scenarios(self.plan.pack_scenarios()?, part, &mut subject)
-                    .await
+                self.scenarios(
+                    self.plan.pack_scenarios(&PROTOCOL_PACKS)?,
+                    part,
+                    &mut subject,
+                )
+                .await
             }
             Part::Scenarios => {
                 self.scenarios(self.plan.own_scenarios()?, part, &mut subject)
@@ -131,13 +135,23 @@ impl<'a> Checker<'a> {
             }
             Part::Catalog => self.catalog(&mut subject).await,
             Part::Calls => self.calls(&mut subject).await,
-            Part::Gateway => self.gateway(&mut subject).await,
-            Part::Contract | Part::Conformance => unreachable!("they keep their own files"),
+            Part::Contract | Part::Conformance | Part::Gateway => {
+                unreachable!("they keep their own files")
+            }
         };
         if part == Part::Probe && !probe::has_pass(&subject) {
             verdicts.forbid_bless();
         }
 
+        self.hand_in(subject, outcome, verdicts).await
+    }
+
+    pub async fn hand_in(
+        &self,
+        subject: Subject,
+        outcome: Result<Outcome>,
+        verdicts: &mut Verdicts<'_>,
+    ) -> Result<Outcome> {
         // A gateway whose backend has died still answers, with errors that look like findings.
         self.target().check_services().await?;
         if !matches!(outcome, Ok(Outcome::Skipped(_))) {
@@ -201,6 +215,13 @@ impl<'a> Checker<'a> {
         subject.checks = inventory
             .lint(&self.plugin(Kind::Linter, "mcp-catalog")?)
             .await?;
+        // Behind a lane, advice would be for the authors of the fixture.
+        if self.target().stack().is_some() {
+            subject
+                .checks
+                .retain(|check| check.status != Status::Warning);
+        }
+
         Ok(Outcome::Ran)
     }
 
@@ -212,7 +233,7 @@ impl<'a> Checker<'a> {
         let own_check =
             |status, detail: String| Check::new(CheckId::new("blessed", "blessed"), status, detail);
 
-        let mut subject = self.subject(Part::Contract);
+        let mut subject = self.subject(Part::Contract, "contract", &self.revision);
         subject.checks = inventory.gaps();
         if !subject.checks.is_empty() {
             verdicts.forbid_bless();
@@ -290,23 +311,6 @@ impl<'a> Checker<'a> {
         });
         identities.truncate(2);
         Ok(identities.try_into().ok())
-    }
-
-    async fn gateway(&self, subject: &mut Subject) -> Result<Outcome> {
-        if !lane::is_gateway(self.target().name()) {
-            return Ok(Outcome::Skipped(
-                "it is for a gateway, which --lane names".into(),
-            ));
-        }
-        let options = diff::Options {
-            revision: &self.revision,
-            named_call: None,
-            renaming: Renaming::default(),
-            differ: &self.plugin(Kind::Differ, "mcp-diff")?,
-        };
-        (subject.checks, subject.details) =
-            diff::run(self.target(), None, self.endpoint.clone(), &options).await?;
-        Ok(Outcome::Ran)
     }
 
     /// One row for all that a stdio server has written besides messages, and that no call is blamed for.

@@ -12,7 +12,7 @@ use crate::error::{Result, usage};
 use crate::filter::Filter;
 use crate::lane;
 use crate::part::Part;
-use crate::scenario::{self, Loaded, PROTOCOL_PACKS};
+use crate::scenario::{self, Loaded};
 use crate::servers::{CheckEntry, marked_name};
 use crate::workspace::Workspace;
 
@@ -20,6 +20,8 @@ const USUAL_SCENARIO_FOLDERS: [&str; 2] = ["scenarios", "tests/scenarios"];
 
 pub struct Plan<'a> {
     pub parts: Vec<Part>,
+    /// The user has named a revision, and so no other is tried.
+    pub has_named_revision: bool,
     pub filter: &'a Filter,
     pub scenario_files: Vec<PathBuf>,
     pub choice: ToolChoice,
@@ -52,6 +54,7 @@ impl<'a> Plan<'a> {
         identities.extend_from_slice(&args.identities.identity);
         Ok(Self {
             parts,
+            has_named_revision: args.revision.chosen(workspace)?.is_some(),
             filter: &args.filter,
             scenario_files,
             choice: ToolChoice {
@@ -69,8 +72,8 @@ impl<'a> Plan<'a> {
     }
 
     /// Those of the packs that the filter selects, and that call no excluded tool.
-    pub fn pack_scenarios(&self) -> Result<Vec<Loaded>> {
-        let mut scenarios = scenario::from_packs(&PROTOCOL_PACKS)?;
+    pub fn pack_scenarios(&self, packs: &[&str]) -> Result<Vec<Loaded>> {
+        let mut scenarios = scenario::from_packs(packs)?;
         scenarios.retain(|loaded| {
             let tools = &loaded.scenario.requires.tools;
             self.filter.selects(&loaded.name)

@@ -50,9 +50,14 @@ impl<'a> Verdicts<'a> {
         plan: &Plan<'_>,
         revision: Option<&Revision>,
     ) -> Result<Option<Contract>> {
-        for part in &plan.parts {
+        let folders = plan
+            .parts
+            .iter()
+            .map(|part| part.baseline_folder())
+            .chain(["diff".into()]);
+        for folder in folders {
             self.gate
-                .prepare(&part.baseline_folder(), revision, self.baseline_name())
+                .prepare(&folder, revision, self.baseline_name())
                 .await?;
         }
         if !plan.has(Part::Contract) {
