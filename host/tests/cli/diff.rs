@@ -1,6 +1,9 @@
-use serde_json::json;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
-use crate::support::mock::{Act, Mock, closed_port, tool};
+use serde_json::{Value, json};
+
+use crate::support::mock::{self, Act, Mock, closed_port, tool};
 use crate::support::{Fixture, Workspace};
 
 #[test]
@@ -136,4 +139,134 @@ fn two_broken_replies_are_no_agreement() {
         .run(&line)
         .never_says("PASS 2026-07-28 diff::url::prompts/list")
         .says("PASS 2026-07-28 diff::url::tools/list");
+}
+
+/// The pointers of the fields that a message can do without.
+fn optional_fields(part: &Value, pointer: &str, found: &mut Vec<String>) {
+    const REQUIRED: [&str; 21] = [
+        "blob",
+        "cacheScope",
+        "content",
+        "contents",
+        "data",
+        "inputSchema",
+        "messages",
+        "name",
+        "outputSchema",
+        "prompts",
+        "resource",
+        "resourceTemplates",
+        "resources",
+        "resultType",
+        "role",
+        "src",
+        "text",
+        "tools",
+        "ttlMs",
+        "type",
+        "uri",
+    ];
+    if let Value::Array(items) = part {
+        // Of a list, only the item that has every field.
+        let is_list = pointer.matches('/').count() == 2
+            && items.iter().all(|item| item.get("name").is_some());
+        for (index, item) in items.iter().enumerate() {
+            if !is_list || item.get("unknownField").is_some() {
+                optional_fields(item, &format!("{pointer}/{index}"), found);
+            }
+        }
+    }
+    for (key, field) in part.as_object().into_iter().flatten() {
+        let pointer = format!("{pointer}/{key}");
+        let is_needed_here = key == "uriTemplate"
+            || key == "structuredContent"
+            || (key == "mimeType" && part.get("data").is_some());
+        if !REQUIRED.contains(&key.as_str()) && !is_needed_here {
+            found.push(pointer.clone());
+        }
+        if !["_meta", "inputSchema", "outputSchema", "structuredContent"].contains(&key.as_str()) {
+            optional_fields(field, &pointer, found);
+        }
+    }
+}
+
+#[test]
+fn each_optional_field_that_is_dropped_or_changed_is_named() {
+    let fixture = Fixture::start("dual");
+    let workspace = Workspace::new();
+    let mut named = BTreeSet::new();
+    for turn in 0.. {
+        // Each reply has its next field spoilt: dropped in one run, and changed in the next.
+        let spoilt = Arc::new(Mutex::new(Vec::new()));
+        let noted = spoilt.clone();
+        let real = fixture.url.clone();
+        let gateway = Mock::start(&fixture.url, move |request| {
+            let method = request.json["method"].as_str().unwrap_or_default();
+            let subject = request.json["params"]["name"]
+                .as_str()
+                .or(request.json["params"]["uri"].as_str());
+            if !method.ends_with("/list")
+                && !subject.is_some_and(|subject| subject.contains("every"))
+            {
+                return Act::Pass;
+            }
+            let mut response = mock::pass_on(request, &real);
+            let mut fields = Vec::new();
+            optional_fields(&response["result"], "/result", &mut fields);
+            if let Some(pointer) = fields.get(turn / 2) {
+                let (parent, key) = pointer.rsplit_once('/').unwrap();
+                let parent = response
+                    .pointer_mut(parent)
+                    .unwrap()
+                    .as_object_mut()
+                    .unwrap();
+                match (turn % 2, &mut parent[key]) {
+                    (1, Value::String(text)) => text.push('x'),
+                    (1, Value::Bool(flag)) => *flag = !*flag,
+                    (1, number @ Value::Number(_)) => *number = 0.into(),
+                    _ => _ = parent.shift_remove(key),
+                }
+                let row = [method, subject.unwrap_or_default()].join(" ");
+                noted
+                    .lock()
+                    .unwrap()
+                    .push((row.trim().to_owned(), key.to_owned()));
+            }
+            Act::Json(200, response.to_string())
+        });
+
+        let line = format!(
+            "diff --url {} --reference-url {} -p modern --format json",
+            gateway.url, fixture.url
+        );
+        let report = workspace.run(&line).json();
+        let spoilt = spoilt.lock().unwrap().clone();
+        if spoilt.is_empty() {
+            break;
+        }
+        for (name, key) in spoilt {
+            let rows = report["rows"].as_array().unwrap();
+            let row = rows
+                .iter()
+                .find(|row| row["name"] == format!("diff::url::{name}"))
+                .unwrap();
+            assert!(
+                row["verdict"] == "FAIL" && row["notes"].to_string().contains(&format!("/{key}")),
+                "{key}: {row:#}"
+            );
+            named.insert(key);
+        }
+    }
+    for key in [
+        "icons",
+        "theme",
+        "lastModified",
+        "size",
+        "execution",
+        "isError",
+        "_meta",
+        "unknownField",
+    ] {
+        assert!(named.contains(key), "{key} in {named:?}");
+    }
 }

@@ -17,6 +17,8 @@ mod expected_failures;
 mod faults;
 mod gate;
 #[cfg(unix)]
+mod gateways;
+#[cfg(unix)]
 mod generations;
 #[cfg(target_os = "linux")]
 mod limits;
@@ -35,6 +37,8 @@ mod packs;
 mod pinning;
 mod plugins;
 mod probe;
+#[cfg(unix)]
+mod project_lanes;
 mod replies;
 mod revisions;
 #[cfg(unix)]

@@ -164,14 +164,7 @@ fn serve(
     log.lock().unwrap().push(request.clone());
     match act(&request) {
         Act::Pass => {
-            let mut server = TcpStream::connect(real.split('/').nth(2).unwrap())?;
-            let (line, headers) = request.head.split_once("\r\n").unwrap();
-            write!(
-                server,
-                "{} /mcp HTTP/1.1\r\nconnection: close\r\n{headers}",
-                line.split(' ').next().unwrap()
-            )?;
-            server.write_all(&request.body)?;
+            let mut server = send_on(&request, real)?;
             // Hanging up is how a stateless client cancels, so the server must see it too.
             let onward = server.try_clone()?;
             thread::spawn(move || {
@@ -206,6 +199,25 @@ fn serve(
             }
         }
     }
+}
+
+fn send_on(request: &Request, real: &str) -> std::io::Result<TcpStream> {
+    let mut server = TcpStream::connect(real.split('/').nth(2).unwrap())?;
+    let (line, headers) = request.head.split_once("\r\n").unwrap();
+    let verb = line.split(' ').next().unwrap();
+    write!(
+        server,
+        "{verb} /mcp HTTP/1.1\r\nconnection: close\r\n{headers}"
+    )?;
+    server.write_all(&request.body)?;
+    Ok(server)
+}
+
+/// The real server's response, which must come as one line of JSON.
+pub fn pass_on(request: &Request, real: &str) -> Value {
+    let reply = std::io::read_to_string(send_on(request, real).unwrap()).unwrap();
+    let line = reply.lines().find(|line| line.starts_with('{'));
+    line.unwrap().parse().unwrap()
 }
 
 /// A URL at which nothing listens.

@@ -492,3 +492,15 @@ impl Workspace {
         self.write("server.js", include_str!("../servers/typescript_sdk.mjs"));
     }
 }
+
+impl Workspace {
+    /// Makes the tests' own gateway the project's only lane, with these faults switched on.
+    pub fn write_proxy_lane(&self, prefix: &str, faults: &str) {
+        self.write("proxy.py", include_str!("../servers/proxy.py"));
+        let lane = include_str!("../servers/proxy.yml");
+        self.write(
+            "cf-integration.yml",
+            lane.replace("FAULTS", faults).replace("THE_PREFIX", prefix),
+        );
+    }
+}
