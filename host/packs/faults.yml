@@ -10,6 +10,7 @@ definitions:
     <<: *marked
     expect: { status: responded, body: { $not: { result: { isError: { $not: true } } } } }
   under-way: &under-way { <<: *marked, background: true }
+  # An error proves nothing if the gateway never got as far as the backend.
   arrived: &arrived
     name: the call reaches the backend
     op: Ledger
@@ -25,27 +26,27 @@ scenarios:
   - name: reports-a-backends-http-500
     description: The client gets a prompt error with its own id.
     <<: *usual
-    steps: [{ op: Order, input: { fault: http-500 } }, *gets-an-error]
+    steps: [{ op: Order, input: { fault: http-500 } }, *gets-an-error, *arrived]
 
   - name: reports-a-dropped-connection
     description: The client gets a prompt error when the backend hangs up.
     <<: *usual
-    steps: [{ op: Order, input: { fault: drop } }, *gets-an-error]
+    steps: [{ op: Order, input: { fault: drop } }, *gets-an-error, *arrived]
 
   - name: reports-garbage
     description: The client gets a prompt error when the backend's reply is not JSON.
     <<: *usual
-    steps: [{ op: Order, input: { fault: garbage } }, *gets-an-error]
+    steps: [{ op: Order, input: { fault: garbage } }, *gets-an-error, *arrived]
 
   - name: reports-a-wrong-id
     description: The client gets a prompt response with its own id, when the backend's has another.
     <<: *usual
-    steps: [{ op: Order, input: { fault: wrong-id } }, { <<: *marked, expect: { status: responded } }]
+    steps: [{ op: Order, input: { fault: wrong-id } }, { <<: *marked, expect: { status: responded } }, *arrived]
 
   - name: reports-a-cut-stream
     description: The client gets a prompt error when the backend stops in the middle of a stream.
     <<: *usual
-    steps: [{ op: Order, input: { fault: cut-stream } }, { <<: *gets-an-error, progress: true }]
+    steps: [{ op: Order, input: { fault: cut-stream } }, { <<: *gets-an-error, progress: true }, *arrived]
 
   - name: runs-a-tool-at-most-once
     description: A call whose answer is lost is not sent again, since the tool is not known to be idempotent.
