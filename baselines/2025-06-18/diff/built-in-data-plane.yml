@@ -19,11 +19,21 @@ findings:
   name: ""
   status: FAILURE
   fault: it is false
+- scenario: capabilities
+  check: dropped /instructions
+  name: ""
+  status: FAILURE
+  fault: dropped
 - scenario: cf_integration_absent
   check: added /error/data
   name: ""
   status: FAILURE
   fault: it is "cf_integration_absent"
+- scenario: prompts/get test_every_field
+  check: changed outcome
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Internal server error"
 - scenario: prompts/get test_prompt_with_image
   check: added /result/description
   name: ""
@@ -39,6 +49,51 @@ findings:
   name: ""
   status: FAILURE
   fault: added
+- scenario: prompts/list
+  check: dropped /test_every_field/_meta
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/list
+  check: dropped /test_every_field/arguments/0/title
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/list
+  check: dropped /test_every_field/icons
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/list
+  check: dropped /test_every_field/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/list
+  check: dropped /test://every-field/_meta
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/list
+  check: dropped /test://every-field/annotations
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/list
+  check: dropped /test://every-field/icons
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/list
+  check: dropped /test://every-field/size
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/list
+  check: dropped /test://every-field/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
 - scenario: resources/read test://absent
   check: changed /error/code
   name: ""
@@ -46,6 +101,31 @@ findings:
   fault: it is -32602
 - scenario: resources/read test://absent
   check: dropped /error/data
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/_meta
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/contents/0/_meta
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/contents/0/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/contents/1
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/unknownField
   name: ""
   status: FAILURE
   fault: dropped
@@ -59,11 +139,86 @@ findings:
   name: ""
   status: FAILURE
   fault: "JSON-RPC error -32602: Unknown resource: test://template/1/data"
+- scenario: resources/templates/list
+  check: dropped /test://every-field/{id}/_meta
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/templates/list
+  check: dropped /test://every-field/{id}/annotations
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/templates/list
+  check: dropped /test://every-field/{id}/icons
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/templates/list
+  check: dropped /test://every-field/{id}/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
 - scenario: tools/call cf_integration_absent
   check: changed outcome
   name: ""
   status: FAILURE
   fault: "a tool error: Unknown tool: cf_integration_absent"
+- scenario: tools/call test_every_field
+  check: dropped /result/_meta
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/0/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/1/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/2/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/3/resource/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/3/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/4/annotations
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/4/icons
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/4/title
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/4/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
 - scenario: tools/call test_structured_output
   check: added /result/isError
   name: ""
@@ -126,6 +281,11 @@ findings:
   fault: it is {}
 - scenario: tools/list
   check: added /test_error_handling/annotations
+  name: ""
+  status: FAILURE
+  fault: it is {}
+- scenario: tools/list
+  check: added /test_fresh_result/annotations
   name: ""
   status: FAILURE
   fault: it is {}
@@ -250,18 +410,36 @@ findings:
   status: FAILURE
   fault: it is {}
 - scenario: tools/list
+  check: dropped /test_every_field/_meta
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/list
+  check: dropped /test_every_field/execution
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/list
+  check: dropped /test_every_field/icons
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/list
+  check: dropped /test_every_field/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/list
   check: dropped /test_structured_output/_meta
   name: ""
   status: FAILURE
   fault: dropped
 passing:
+  completion/complete:
+    same: [""]
   prompts/get cf_integration_absent:
     same: [""]
-  resources/list:
-    same: [""]
   "resources/read test://static-text":
-    same: [""]
-  resources/templates/list:
     same: [""]
   tools/call echo:
     same: [""]

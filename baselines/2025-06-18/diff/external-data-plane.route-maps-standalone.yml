@@ -1,6 +1,6 @@
 findings:
 - scenario: capabilities
-  check: added /instructions
+  check: changed /instructions
   name: ""
   status: FAILURE
   fault: it is "contextforge-dataplane-gateway"
@@ -29,6 +29,41 @@ findings:
   name: ""
   status: FAILURE
   fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/0/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/1/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/2/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/3/content/resource/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/3/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/4/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
 - scenario: resources/read test://absent
   check: changed /error/code
   name: ""
@@ -36,6 +71,31 @@ findings:
   fault: it is -32602
 - scenario: resources/read test://absent
   check: dropped /error/data
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: added /result/cacheScope
+  name: ""
+  status: FAILURE
+  fault: it is "private"
+- scenario: resources/read test://every-field
+  check: added /result/ttlMs
+  name: ""
+  status: FAILURE
+  fault: it is 0
+- scenario: resources/read test://every-field
+  check: dropped /result/contents/0/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/contents/1/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/unknownField
   name: ""
   status: FAILURE
   fault: dropped
@@ -64,6 +124,41 @@ findings:
   name: ""
   status: FAILURE
   fault: "JSON-RPC error -32602: Routing problem... resource not found"
+- scenario: tools/call test_every_field
+  check: dropped /result/content/0/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/1/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/2/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/3/resource/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/3/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/4/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
 - scenario: tools/call test_tool_with_logging
   check: lost /notifications
   name: ""
@@ -71,6 +166,8 @@ findings:
   fault: 3 were sent, and 0 arrived
 passing:
   cf_integration_absent:
+    same: [""]
+  completion/complete:
     same: [""]
   prompts/get cf_integration_absent:
     same: [""]

@@ -1,6 +1,6 @@
 findings:
 - scenario: capabilities
-  check: added /instructions
+  check: changed /instructions
   name: ""
   status: FAILURE
   fault: it is "contextforge-dataplane-gateway"
@@ -29,6 +29,16 @@ findings:
   name: ""
   status: FAILURE
   fault: dropped
+- scenario: completion/complete
+  check: changed outcome
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: prompts/get test_every_field
+  check: changed outcome
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
 - scenario: prompts/get test_prompt_with_image
   check: changed outcome
   name: ""
@@ -49,6 +59,11 @@ findings:
   name: ""
   status: FAILURE
   fault: dropped
+- scenario: resources/read test://every-field
+  check: changed outcome
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
 - scenario: resources/read test://static-binary
   check: changed outcome
   name: ""
@@ -85,6 +100,11 @@ findings:
   status: FAILURE
   fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
 - scenario: tools/call test_error_handling
+  check: changed outcome
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: tools/call test_every_field
   check: changed outcome
   name: ""
   status: FAILURE

@@ -64,11 +64,91 @@ findings:
   name: ""
   status: FAILURE
   fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: faults/a-cancellation-arrives
+  check: step-3
+  name: ""
+  status: FAILURE
+  fault: /result/requests does not match $contains {"method":"tools/call"}
+- scenario: faults/a-frozen-call-blocks-no-other
+  check: step-3
+  name: ""
+  status: FAILURE
+  fault: /result/requests does not match $contains {"method":"tools/call"}
+- scenario: faults/keeps-the-session-after-a-fault
+  check: step-3
+  name: ""
+  status: FAILURE
+  fault: /result/requests does not match $contains {"method":"tools/call"}
+- scenario: faults/recovers-from-an-outage
+  check: step-6
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: faults/reports-a-backends-http-500
+  check: step-3
+  name: ""
+  status: FAILURE
+  fault: /result/requests does not match $contains {"method":"tools/call"}
+- scenario: faults/reports-a-cut-stream
+  check: step-3
+  name: ""
+  status: FAILURE
+  fault: /result/requests does not match $contains {"method":"tools/call"}
+- scenario: faults/reports-a-dropped-connection
+  check: step-3
+  name: ""
+  status: FAILURE
+  fault: /result/requests does not match $contains {"method":"tools/call"}
+- scenario: faults/reports-a-wrong-id
+  check: step-3
+  name: ""
+  status: FAILURE
+  fault: /result/requests does not match $contains {"method":"tools/call"}
+- scenario: faults/reports-garbage
+  check: step-3
+  name: ""
+  status: FAILURE
+  fault: /result/requests does not match $contains {"method":"tools/call"}
+- scenario: faults/runs-a-tool-at-most-once
+  check: step-3
+  name: ""
+  status: FAILURE
+  fault: /result/requests does not match $contains {"method":"tools/call"}
+- scenario: faults/survives-a-backends-restart
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: faults/waits-for-a-slow-backend
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
 - scenario: http/grants-no-cors-to-strangers
   check: step-1
   name: ""
   status: WARNING
   fault: /headers/access-control-allow-origin is "<star>"
+- scenario: isolation/a-tools-result-stays-private
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: isolation/each-call-gets-its-own-progress
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: isolation/each-call-gets-its-own-reply
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: isolation/keeps-the-clients-credential
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
 - scenario: lifecycle/demands-the-session-id
   check: step-1
   name: ""
@@ -78,6 +158,16 @@ findings:
   check: step-1
   name: ""
   status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: routing/arguments-arrive-unchanged
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
+- scenario: routing/streams-are-not-held-back
+  check: step-2
+  name: ""
+  status: WARNING
   fault: "JSON-RPC error -32603: Routing problem... backend unavailable"
 - scenario: streams/elicitation-in-a-session
   check: step-1
@@ -112,11 +202,17 @@ findings:
 passing:
   auth/refuses-a-made-up-token:
     steps: [""]
+  auth/refuses-a-tampered-token:
+    steps: [""]
+  auth/refuses-an-unsigned-token:
+    steps: [""]
   catalogs/an-unknown-prompt-is-refused:
     steps: [""]
   catalogs/an-unknown-resource-is-refused:
     steps: [""]
   catalogs/an-unknown-tool-is-refused:
+    steps: [""]
+  faults/a-frozen-backend-blocks-no-other:
     steps: [""]
   http/ignores-forged-forwarding-headers:
     steps: [""]
@@ -141,6 +237,28 @@ passing:
   lifecycle/survives-a-stray-cancellation:
     steps: [""]
   lifecycle/unknown-method-is-32601:
+    steps: [""]
+  requests/answers-a-bad-completion-request:
+    steps: [""]
+  requests/answers-a-bad-handshake:
+    steps: [""]
+  requests/answers-a-bad-log-level:
+    steps: [""]
+  requests/answers-a-bad-prompt-request:
+    steps: [""]
+  requests/answers-a-bad-resource-request:
+    steps: [""]
+  requests/answers-a-bad-tool-call:
+    steps: [""]
+  requests/survives-a-broken-envelope:
+    steps: [""]
+  requests/survives-params-of-the-wrong-type:
+    steps: [""]
+  requests/survives-text-that-is-no-message:
+    steps: [""]
+  routing/each-call-reaches-its-backend:
+    steps: [""]
+  routing/runs-only-the-virtual-servers-tools:
     steps: [""]
 versions:
   control-plane: "1.1.0"

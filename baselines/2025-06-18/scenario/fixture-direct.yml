@@ -48,6 +48,26 @@ passing:
     steps: [""]
   lifecycle/unknown-method-is-32601:
     steps: [""]
+  requests/answers-a-bad-completion-request:
+    steps: [""]
+  requests/answers-a-bad-cursor:
+    steps: [""]
+  requests/answers-a-bad-handshake:
+    steps: [""]
+  requests/answers-a-bad-log-level:
+    steps: [""]
+  requests/answers-a-bad-prompt-request:
+    steps: [""]
+  requests/answers-a-bad-resource-request:
+    steps: [""]
+  requests/answers-a-bad-tool-call:
+    steps: [""]
+  requests/survives-a-broken-envelope:
+    steps: [""]
+  requests/survives-params-of-the-wrong-type:
+    steps: [""]
+  requests/survives-text-that-is-no-message:
+    steps: [""]
   streams/elicitation-in-a-session:
     steps: [""]
   streams/logs-arrive:

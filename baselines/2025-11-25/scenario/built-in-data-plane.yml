@@ -19,11 +19,26 @@ findings:
   name: ""
   status: WARNING
   fault: HTTP 404
+- scenario: faults/a-frozen-call-blocks-no-other
+  check: step-4
+  name: ""
+  status: FAILURE
+  fault: timed out
+- scenario: faults/reports-a-wrong-id
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: timed out
 - scenario: lifecycle/ends-a-session
   check: step-2
   name: ""
   status: FAILURE
   fault: /http_status is 200
+- scenario: routing/a-changed-catalog-shows
+  check: step-3
+  name: ""
+  status: WARNING
+  fault: /result/tools does not match $contains {"name":"test_added_${unique}"}
 - scenario: streams/elicitation-in-a-session
   check: step-1
   name: ""
@@ -65,7 +80,11 @@ passing:
     steps: [""]
   auth/refuses-a-made-up-token:
     steps: [""]
+  auth/refuses-a-tampered-token:
+    steps: [""]
   auth/refuses-a-token-for-another-audience:
+    steps: [""]
+  auth/refuses-an-unsigned-token:
     steps: [""]
   catalogs/an-unknown-prompt-is-refused:
     steps: [""]
@@ -85,6 +104,30 @@ passing:
     steps: [""]
   catalogs/tools-are-well-formed:
     steps: [""]
+  faults/a-cancellation-arrives:
+    steps: [""]
+  faults/a-frozen-backend-blocks-no-list:
+    steps: [""]
+  faults/a-frozen-backend-blocks-no-other:
+    steps: [""]
+  faults/keeps-the-session-after-a-fault:
+    steps: [""]
+  faults/recovers-from-an-outage:
+    steps: [""]
+  faults/reports-a-backends-http-500:
+    steps: [""]
+  faults/reports-a-cut-stream:
+    steps: [""]
+  faults/reports-a-dropped-connection:
+    steps: [""]
+  faults/reports-garbage:
+    steps: [""]
+  faults/runs-a-tool-at-most-once:
+    steps: [""]
+  faults/survives-a-backends-restart:
+    steps: [""]
+  faults/waits-for-a-slow-backend:
+    steps: [""]
   http/grants-no-cors-to-strangers:
     steps: [""]
   http/ignores-forged-forwarding-headers:
@@ -92,6 +135,12 @@ passing:
   http/refuses-a-foreign-host:
     steps: [""]
   http/refuses-a-foreign-origin:
+    steps: [""]
+  isolation/each-call-gets-its-own-progress:
+    steps: [""]
+  isolation/each-call-gets-its-own-reply:
+    steps: [""]
+  isolation/keeps-the-clients-credential:
     steps: [""]
   lifecycle/accepts-a-notification:
     steps: [""]
@@ -112,6 +161,38 @@ passing:
   lifecycle/survives-a-stray-cancellation:
     steps: [""]
   lifecycle/unknown-method-is-32601:
+    steps: [""]
+  requests/answers-a-bad-completion-request:
+    steps: [""]
+  requests/answers-a-bad-cursor:
+    steps: [""]
+  requests/answers-a-bad-handshake:
+    steps: [""]
+  requests/answers-a-bad-log-level:
+    steps: [""]
+  requests/answers-a-bad-prompt-request:
+    steps: [""]
+  requests/answers-a-bad-resource-request:
+    steps: [""]
+  requests/answers-a-bad-tool-call:
+    steps: [""]
+  requests/survives-a-broken-envelope:
+    steps: [""]
+  requests/survives-params-of-the-wrong-type:
+    steps: [""]
+  requests/survives-text-that-is-no-message:
+    steps: [""]
+  routing/arguments-arrive-unchanged:
+    steps: [""]
+  routing/each-call-reaches-its-backend:
+    steps: [""]
+  routing/lists-only-the-virtual-servers-tools:
+    steps: [""]
+  routing/names-stay-stable:
+    steps: [""]
+  routing/runs-only-the-virtual-servers-tools:
+    steps: [""]
+  routing/streams-are-not-held-back:
     steps: [""]
 versions:
   control-plane: "1.1.0"

@@ -29,11 +29,51 @@ findings:
   name: ""
   status: WARNING
   fault: HTTP 404
+- scenario: faults/a-cancellation-arrives
+  check: step-5
+  name: ""
+  status: WARNING
+  fault: /result/requests does not match $contains {"method":"tools/call","cancelled":true}
+- scenario: faults/a-frozen-backend-blocks-no-list
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: timed out
+- scenario: faults/a-frozen-backend-blocks-no-other
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: timed out
+- scenario: faults/reports-a-wrong-id
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: timed out
+- scenario: faults/reports-garbage
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: timed out
 - scenario: lifecycle/demands-the-session-id
   check: step-1
   name: ""
   status: WARNING
   fault: /http_status is 422
+- scenario: routing/lists-only-the-virtual-servers-tools
+  check: step-1
+  name: ""
+  status: FAILURE
+  fault: /result/tools is of length 36
+- scenario: routing/names-stay-stable
+  check: step-1
+  name: ""
+  status: WARNING
+  fault: /result/tools does not match $contains {"name":"test_simple_text"}
+- scenario: routing/runs-only-the-virtual-servers-tools
+  check: step-3
+  name: ""
+  status: FAILURE
+  fault: /result/executions does not match []
 - scenario: streams/elicitation-in-a-session
   check: step-1
   name: ""
@@ -56,7 +96,11 @@ passing:
     steps: [""]
   auth/refuses-a-made-up-token:
     steps: [""]
+  auth/refuses-a-tampered-token:
+    steps: [""]
   auth/refuses-a-token-for-another-audience:
+    steps: [""]
+  auth/refuses-an-unsigned-token:
     steps: [""]
   catalogs/an-unknown-prompt-is-refused:
     steps: [""]
@@ -76,6 +120,24 @@ passing:
     steps: [""]
   catalogs/tools-are-well-formed:
     steps: [""]
+  faults/a-frozen-call-blocks-no-other:
+    steps: [""]
+  faults/keeps-the-session-after-a-fault:
+    steps: [""]
+  faults/recovers-from-an-outage:
+    steps: [""]
+  faults/reports-a-backends-http-500:
+    steps: [""]
+  faults/reports-a-cut-stream:
+    steps: [""]
+  faults/reports-a-dropped-connection:
+    steps: [""]
+  faults/runs-a-tool-at-most-once:
+    steps: [""]
+  faults/survives-a-backends-restart:
+    steps: [""]
+  faults/waits-for-a-slow-backend:
+    steps: [""]
   http/grants-no-cors-to-strangers:
     steps: [""]
   http/ignores-forged-forwarding-headers:
@@ -83,6 +145,14 @@ passing:
   http/refuses-a-foreign-host:
     steps: [""]
   http/refuses-a-foreign-origin:
+    steps: [""]
+  isolation/a-tools-result-stays-private:
+    steps: [""]
+  isolation/each-call-gets-its-own-progress:
+    steps: [""]
+  isolation/each-call-gets-its-own-reply:
+    steps: [""]
+  isolation/keeps-the-clients-credential:
     steps: [""]
   lifecycle/accepts-a-notification:
     steps: [""]
@@ -104,11 +174,37 @@ passing:
     steps: [""]
   lifecycle/unknown-method-is-32601:
     steps: [""]
+  requests/answers-a-bad-completion-request:
+    steps: [""]
+  requests/answers-a-bad-cursor:
+    steps: [""]
+  requests/answers-a-bad-handshake:
+    steps: [""]
+  requests/answers-a-bad-prompt-request:
+    steps: [""]
+  requests/answers-a-bad-resource-request:
+    steps: [""]
+  requests/answers-a-bad-tool-call:
+    steps: [""]
+  requests/survives-a-broken-envelope:
+    steps: [""]
+  requests/survives-params-of-the-wrong-type:
+    steps: [""]
+  requests/survives-text-that-is-no-message:
+    steps: [""]
+  routing/a-changed-catalog-shows:
+    steps: [""]
+  routing/arguments-arrive-unchanged:
+    steps: [""]
+  routing/each-call-reaches-its-backend:
+    steps: [""]
+  routing/streams-are-not-held-back:
+    steps: [""]
   streams/no-progress-unless-asked-for:
     steps: [""]
   streams/progress-arrives-in-order:
     steps: [""]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:53d9aac7a67bdd57ea81fa9aebd19aa70c574c3709522969038790507b624319
+  dataplane: sha256:722de0e1b41736b3b541cb87137644e2225cd2a1854dc202784fc85b661e1f94
   fixture: cf-integration 0.1.0

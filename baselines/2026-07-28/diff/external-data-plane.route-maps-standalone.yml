@@ -1,5 +1,10 @@
 findings:
 - scenario: capabilities
+  check: dropped /instructions
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: capabilities
   check: dropped /result/completions
   name: ""
   status: FAILURE
@@ -24,8 +29,58 @@ findings:
   name: ""
   status: FAILURE
   fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/0/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/1/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/2/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/3/content/resource/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/3/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/4/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
 - scenario: resources/read test://absent
   check: dropped /error/data
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/contents/0/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/contents/1/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/unknownField
   name: ""
   status: FAILURE
   fault: dropped
@@ -34,8 +89,45 @@ findings:
   name: ""
   status: FAILURE
   fault: "HTTP 400 with JSON-RPC error -32602: Routing problem... resource not found"
+- scenario: tools/call test_every_field
+  check: dropped /result/content/0/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/1/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/2/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/3/resource/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/3/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/4/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
 passing:
   cf_integration_absent:
+    same: [""]
+  completion/complete:
     same: [""]
   prompts/get cf_integration_absent:
     same: [""]

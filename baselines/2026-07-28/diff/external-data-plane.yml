@@ -1,5 +1,10 @@
 findings:
 - scenario: capabilities
+  check: dropped /instructions
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: capabilities
   check: dropped /result/completions
   name: ""
   status: FAILURE
@@ -24,6 +29,46 @@ findings:
   name: ""
   status: FAILURE
   fault: dropped
+- scenario: completion/complete
+  check: changed outcome
+  name: ""
+  status: FAILURE
+  fault: "JSON-RPC error -32603: Routing problem... session id not created"
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/0/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/1/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/2/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/3/content/resource/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/3/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/messages/4/content/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: prompts/get test_every_field
+  check: dropped /result/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
 - scenario: prompts/list
   check: changed outcome
   name: ""
@@ -34,11 +79,61 @@ findings:
   name: ""
   status: FAILURE
   fault: "JSON-RPC error -32603: Routing problem... session id not created"
+- scenario: resources/read test://every-field
+  check: dropped /result/contents/0/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/contents/1/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: resources/read test://every-field
+  check: dropped /result/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
 - scenario: resources/templates/list
   check: changed outcome
   name: ""
   status: FAILURE
   fault: "JSON-RPC error -32603: Routing problem... session id not created"
+- scenario: tools/call test_every_field
+  check: dropped /result/content/0/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/1/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/2/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/3/resource/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/3/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/content/4/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
+- scenario: tools/call test_every_field
+  check: dropped /result/unknownField
+  name: ""
+  status: FAILURE
+  fault: dropped
 - scenario: tools/list
   check: changed outcome
   name: ""
@@ -87,5 +182,5 @@ passing:
     same: [""]
 versions:
   control-plane: 1.0.7-20260921
-  dataplane: sha256:53d9aac7a67bdd57ea81fa9aebd19aa70c574c3709522969038790507b624319
+  dataplane: sha256:722de0e1b41736b3b541cb87137644e2225cd2a1854dc202784fc85b661e1f94
   fixture: cf-integration 0.1.0

@@ -14,6 +14,16 @@ findings:
   name: ""
   status: WARNING
   fault: HTTP 404
+- scenario: faults/reports-a-wrong-id
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: timed out
+- scenario: routing/a-changed-catalog-shows
+  check: step-3
+  name: ""
+  status: WARNING
+  fault: /result/tools does not match $contains {"name":"test_added_${unique}"}
 - scenario: streams/input-without-a-session
   check: step-1
   name: ""
@@ -30,7 +40,11 @@ passing:
     steps: [""]
   auth/refuses-a-made-up-token:
     steps: [""]
+  auth/refuses-a-tampered-token:
+    steps: [""]
   auth/refuses-a-token-for-another-audience:
+    steps: [""]
+  auth/refuses-an-unsigned-token:
     steps: [""]
   catalogs/a-list-says-how-to-cache-it:
     steps: [""]
@@ -54,6 +68,30 @@ passing:
     steps: [""]
   catalogs/tools-are-well-formed:
     steps: [""]
+  faults/a-cancellation-arrives:
+    steps: [""]
+  faults/a-frozen-backend-blocks-no-list:
+    steps: [""]
+  faults/a-frozen-backend-blocks-no-other:
+    steps: [""]
+  faults/a-frozen-call-blocks-no-other:
+    steps: [""]
+  faults/keeps-the-session-after-a-fault:
+    steps: [""]
+  faults/recovers-from-an-outage:
+    steps: [""]
+  faults/reports-a-backends-http-500:
+    steps: [""]
+  faults/reports-a-cut-stream:
+    steps: [""]
+  faults/reports-a-dropped-connection:
+    steps: [""]
+  faults/reports-garbage:
+    steps: [""]
+  faults/runs-a-tool-at-most-once:
+    steps: [""]
+  faults/waits-for-a-slow-backend:
+    steps: [""]
   http/grants-no-cors-to-strangers:
     steps: [""]
   http/ignores-forged-forwarding-headers:
@@ -61,6 +99,14 @@ passing:
   http/refuses-a-foreign-host:
     steps: [""]
   http/refuses-a-foreign-origin:
+    steps: [""]
+  isolation/a-private-resource-stays-private:
+    steps: [""]
+  isolation/each-call-gets-its-own-progress:
+    steps: [""]
+  isolation/each-call-gets-its-own-reply:
+    steps: [""]
+  isolation/keeps-the-clients-credential:
     steps: [""]
   lifecycle/lists-its-versions:
     steps: [""]
@@ -75,6 +121,34 @@ passing:
   lifecycle/unknown-method-is-32601:
     steps: [""]
   lifecycle/unknown-method-is-404:
+    steps: [""]
+  requests/answers-a-bad-completion-request:
+    steps: [""]
+  requests/answers-a-bad-cursor:
+    steps: [""]
+  requests/answers-a-bad-prompt-request:
+    steps: [""]
+  requests/answers-a-bad-resource-request:
+    steps: [""]
+  requests/answers-a-bad-tool-call:
+    steps: [""]
+  requests/survives-a-broken-envelope:
+    steps: [""]
+  requests/survives-params-of-the-wrong-type:
+    steps: [""]
+  requests/survives-text-that-is-no-message:
+    steps: [""]
+  routing/arguments-arrive-unchanged:
+    steps: [""]
+  routing/each-call-reaches-its-backend:
+    steps: [""]
+  routing/lists-only-the-virtual-servers-tools:
+    steps: [""]
+  routing/names-stay-stable:
+    steps: [""]
+  routing/runs-only-the-virtual-servers-tools:
+    steps: [""]
+  routing/streams-are-not-held-back:
     steps: [""]
   streams/no-progress-unless-asked-for:
     steps: [""]

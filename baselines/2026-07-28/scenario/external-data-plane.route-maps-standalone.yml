@@ -14,6 +14,11 @@ findings:
   name: ""
   status: FAILURE
   fault: /http_status is 400
+- scenario: faults/reports-a-wrong-id
+  check: step-2
+  name: ""
+  status: FAILURE
+  fault: timed out
 - scenario: http/grants-no-cors-to-strangers
   check: step-1
   name: ""
@@ -31,6 +36,10 @@ passing:
     steps: [""]
   auth/refuses-a-made-up-token:
     steps: [""]
+  auth/refuses-a-tampered-token:
+    steps: [""]
+  auth/refuses-an-unsigned-token:
+    steps: [""]
   catalogs/an-unknown-prompt-is-refused:
     steps: [""]
   catalogs/an-unknown-resource-is-32602:
@@ -45,11 +54,43 @@ passing:
     steps: [""]
   catalogs/text-comes-back-whole:
     steps: [""]
+  faults/a-cancellation-arrives:
+    steps: [""]
+  faults/a-frozen-backend-blocks-no-other:
+    steps: [""]
+  faults/a-frozen-call-blocks-no-other:
+    steps: [""]
+  faults/keeps-the-session-after-a-fault:
+    steps: [""]
+  faults/recovers-from-an-outage:
+    steps: [""]
+  faults/reports-a-backends-http-500:
+    steps: [""]
+  faults/reports-a-cut-stream:
+    steps: [""]
+  faults/reports-a-dropped-connection:
+    steps: [""]
+  faults/reports-garbage:
+    steps: [""]
+  faults/runs-a-tool-at-most-once:
+    steps: [""]
+  faults/waits-for-a-slow-backend:
+    steps: [""]
   http/ignores-forged-forwarding-headers:
     steps: [""]
   http/refuses-a-foreign-host:
     steps: [""]
   http/refuses-a-foreign-origin:
+    steps: [""]
+  isolation/a-private-resource-stays-private:
+    steps: [""]
+  isolation/a-tools-result-stays-private:
+    steps: [""]
+  isolation/each-call-gets-its-own-progress:
+    steps: [""]
+  isolation/each-call-gets-its-own-reply:
+    steps: [""]
+  isolation/keeps-the-clients-credential:
     steps: [""]
   lifecycle/lists-its-versions:
     steps: [""]
@@ -64,6 +105,28 @@ passing:
   lifecycle/unknown-method-is-32601:
     steps: [""]
   lifecycle/unknown-method-is-404:
+    steps: [""]
+  requests/answers-a-bad-completion-request:
+    steps: [""]
+  requests/answers-a-bad-prompt-request:
+    steps: [""]
+  requests/answers-a-bad-resource-request:
+    steps: [""]
+  requests/answers-a-bad-tool-call:
+    steps: [""]
+  requests/survives-a-broken-envelope:
+    steps: [""]
+  requests/survives-params-of-the-wrong-type:
+    steps: [""]
+  requests/survives-text-that-is-no-message:
+    steps: [""]
+  routing/arguments-arrive-unchanged:
+    steps: [""]
+  routing/each-call-reaches-its-backend:
+    steps: [""]
+  routing/runs-only-the-virtual-servers-tools:
+    steps: [""]
+  routing/streams-are-not-held-back:
     steps: [""]
   streams/no-progress-unless-asked-for:
     steps: [""]

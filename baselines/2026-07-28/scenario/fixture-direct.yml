@@ -44,6 +44,22 @@ passing:
     steps: [""]
   lifecycle/unknown-method-is-404:
     steps: [""]
+  requests/answers-a-bad-completion-request:
+    steps: [""]
+  requests/answers-a-bad-cursor:
+    steps: [""]
+  requests/answers-a-bad-prompt-request:
+    steps: [""]
+  requests/answers-a-bad-resource-request:
+    steps: [""]
+  requests/answers-a-bad-tool-call:
+    steps: [""]
+  requests/survives-a-broken-envelope:
+    steps: [""]
+  requests/survives-params-of-the-wrong-type:
+    steps: [""]
+  requests/survives-text-that-is-no-message:
+    steps: [""]
   streams/input-without-a-session:
     steps: [""]
   streams/no-progress-unless-asked-for:
