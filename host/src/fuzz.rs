@@ -48,7 +48,7 @@ pub fn matcher(text: &str) {
     let Ok((expected, actual)) = serde_json::from_str::<(Value, Value)>(text) else {
         return;
     };
-    let matches = |expected: &Value| scenario::check(expected, Some(&actual)).is_ok();
+    let matches = |expected: &Value| crate::matcher::check(expected, Some(&actual)).is_ok();
     assert_ne!(
         matches(&expected),
         matches(&serde_json::json!({ "$not": expected }))

@@ -29,6 +29,7 @@ mod lane;
 mod live;
 mod load;
 mod lock;
+mod matcher;
 mod oauth;
 mod output;
 mod part;
@@ -45,6 +46,8 @@ mod target;
 mod tools;
 mod trace;
 mod unsupported;
+mod variables;
+mod words;
 mod workspace;
 mod yaml;
 

@@ -1,8 +1,5 @@
 //! Calling a tool as two callers at once, to see whether one gets the other's answer.
-//!
-//! Answers may hold times and ids, so they are compared by the words that are one caller's own.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,15 +12,10 @@ use super::finding::Finding;
 use super::{Identity, Results};
 use crate::error::Result;
 use crate::symptom::{Kind, Symptom};
+use crate::words::{self, CONFIRMATIONS, Words};
 
-/// Whose turn it is, in the calls that are made alone. No clock or counter follows this order.
-const TURNS: [usize; 6] = [0, 1, 1, 0, 0, 1];
 const CALLS_AT_ONCE: usize = 6;
 const ROUNDS: usize = 5;
-/// An answer that is random may differ by caller for a few turns, but not for so many more.
-const CONFIRMATIONS: usize = 3;
-
-type Words = BTreeSet<String>;
 
 struct Crossing<'a, 'b> {
     /// The two identities in turn.
@@ -86,25 +78,16 @@ impl Crossing<'_, '_> {
         Ok(())
     }
 
-    /// For each identity: the words in all its answers, and in none of the other's.
-    async fn own_words(&mut self, arguments: &Value) -> Result<[Words; 2]> {
+    async fn own_words(&mut self, arguments: &Value) -> Result<Vec<Words>> {
         let mut answers = [Vec::new(), Vec::new()];
-        for turn in TURNS {
+        for turn in words::turns(2) {
             let attempt = call(&mut self.callers[turn], self.tool, arguments).await?;
             answers[turn].push(words_of(&attempt));
         }
-        let own = |turn: usize| {
-            let mut words = answers[turn][0].clone();
-            words.retain(|word| {
-                answers[turn].iter().all(|answer| answer.contains(word))
-                    && !answers[1 - turn].iter().any(|answer| answer.contains(word))
-            });
-            words
-        };
-        Ok([own(0), own(1)])
+        Ok(words::own_words(&answers))
     }
 
-    async fn is_steady(&mut self, arguments: &Value, own_words: &[Words; 2]) -> Result<bool> {
+    async fn is_steady(&mut self, arguments: &Value, own_words: &[Words]) -> Result<bool> {
         for _ in 0..CONFIRMATIONS {
             let again = self.own_words(arguments).await?;
             if !own_words
@@ -122,7 +105,7 @@ impl Crossing<'_, '_> {
     async fn find_crossed(
         &mut self,
         arguments: &Value,
-        own_words: &[Words; 2],
+        own_words: &[Words],
     ) -> Result<Option<(usize, Attempt)>> {
         for caller in &mut self.callers {
             caller.open().await?;
@@ -152,10 +135,5 @@ async fn call(caller: &mut Caller<'_>, tool: &str, arguments: &Value) -> Result<
 
 /// A call that fails has none.
 fn words_of(attempt: &Attempt) -> Words {
-    let text = attempt.success().map(Value::to_string).unwrap_or_default();
-    let words = text.split(|letter: char| !letter.is_alphanumeric());
-    words
-        .filter(|word| !word.is_empty())
-        .map(String::from)
-        .collect()
+    attempt.success().map(words::words_in).unwrap_or_default()
 }

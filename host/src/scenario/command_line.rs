@@ -10,10 +10,10 @@ use wire::relay::Relay;
 use wire::{Endpoint, Revision, redact};
 
 use super::format::{Status, Step};
-use super::matcher;
 use super::unmet::Unmet;
 use crate::error::{Context, Result, failure};
 use crate::files::{self, MIB};
+use crate::matcher;
 use crate::process::{self, Process};
 
 pub struct Invocation<'a> {

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 use wire::{FlawKind, Outcome};
 
 use super::format::{Status, Step};
-use super::matcher;
 use super::observation::Observation;
 use super::unmet::{Unmet, Weight};
 use super::variables::Variables;
 use crate::error::Result;
+use crate::matcher;
 use crate::symptom;
 use wire::Exchange;
 use wire::RpcError;

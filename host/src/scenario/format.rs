@@ -1,6 +1,7 @@
 //! The file format. An unknown key is refused, since a misspelt `expect` would check nothing.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU8;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -10,7 +11,7 @@ use wire::Revision;
 
 use crate::fixture::Era;
 use crate::lane::Layout;
-use std::num::NonZeroU8;
+use crate::variables::Capture;
 
 /// A null value takes the header out.
 pub type Headers = BTreeMap<String, Option<String>>;
@@ -131,21 +132,6 @@ pub struct Answers {
     elicitation: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     roots: Option<Value>,
-}
-
-#[derive(Deserialize)]
-#[serde(
-    untagged,
-    deny_unknown_fields,
-    expecting = "a JSON pointer, or `from` with `pattern`"
-)]
-pub enum Capture {
-    Whole(String),
-    /// The first group of a pattern.
-    Part {
-        from: String,
-        pattern: String,
-    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -324,13 +310,6 @@ impl Answers {
             .into_iter()
             .filter(|(_, answer)| answer.is_some())
             .map(|(capability, _)| capability)
-    }
-}
-
-impl Capture {
-    pub fn pointer(&self) -> &str {
-        let (Self::Whole(from) | Self::Part { from, .. }) = self;
-        from
     }
 }
 

@@ -7,7 +7,6 @@ mod forgery;
 mod format;
 mod ledger;
 mod library;
-mod matcher;
 mod needs;
 mod observation;
 mod play;
@@ -23,5 +22,4 @@ pub use library::{
     GATEWAY_PACKS, Loaded, PROTOCOL_PACKS, bundled_text, from_files, from_packs, pack_names, parse,
     scenario_files,
 };
-pub use matcher::check;
 pub use runner::{Options, run};

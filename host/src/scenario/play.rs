@@ -16,7 +16,6 @@ use super::format::{
 };
 use super::ledger;
 use super::library::Loaded;
-use super::matcher;
 use super::observation::Observation;
 use super::send::{self, Header};
 use super::server::{Obstacle, Server, Tools};
@@ -24,6 +23,7 @@ use super::unmet::{Unmet, Weight};
 use super::variables::Variables;
 use crate::check::{Check, CheckId, Status};
 use crate::error::{Error, Result, usage};
+use crate::matcher;
 use crate::oauth;
 use crate::stack::Case;
 

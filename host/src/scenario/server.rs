@@ -60,7 +60,7 @@ impl<'a> Server<'a> {
             options,
             greeting: None,
             is_lane: target.stack().is_some(),
-            stack: target.stack().filter(|stack| stack.takes_orders()),
+            stack: target.stack().filter(|stack| stack.spec.takes_orders()),
             is_gateway: lane::is_gateway(target.name()),
             refused_methods: target.refused_methods().await?,
             tools: Tools::NotAsked,

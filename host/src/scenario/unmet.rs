@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use wire::{Exchange, Fault};
 
-use super::matcher::Mismatch;
+use crate::matcher::Mismatch;
 
 pub struct Unmet {
     /// What was expected, and what came.

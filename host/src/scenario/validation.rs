@@ -6,10 +6,12 @@ use serde_json::{Value, json};
 use wire::{List, http};
 
 use super::format::{CANCEL, LEDGER, NEW_SESSION, ORDER, RAW_MESSAGE, WAIT};
-use super::format::{Capture, Expect, RAW_HTTP, Scenario, Status, Step};
-use super::{matcher, send, variables};
+use super::format::{Expect, RAW_HTTP, Scenario, Status, Step};
+use super::send;
+use super::variables::BUILT_IN;
 use crate::error::{Error, Result, usage};
 use crate::fixture::orders::Misbehaviour;
+use crate::{matcher, variables};
 
 /// `line` is where the scenario begins in `source`.
 pub fn check_scenario(scenario: &Scenario, source: &str, line: u64) -> Result<()> {
@@ -25,7 +27,7 @@ pub fn check_scenario(scenario: &Scenario, source: &str, line: u64) -> Result<()
             usage!("{source}:{line}: `{mode}` is no client_mode").suggest(mode, ["cli", "http"])
         );
     }
-    let mut known: BTreeSet<&str> = variables::BUILT_IN.into();
+    let mut known: BTreeSet<&str> = BUILT_IN.into();
     known.extend(scenario.vars.keys().map(String::as_str));
     check_variables(&json!(scenario.rule), &known)
         .map_err(|error| error.within(format!("{source}:{line}")))?;
@@ -64,7 +66,7 @@ fn check_step(scenario: &Scenario, step: &Step, known: &BTreeSet<&str>) -> Resul
     }
     check_request(scenario, step)?;
     for capture in step.capture.values() {
-        check_capture(capture)?;
+        capture.validate()?;
     }
     if let Some(status) = step
         .expect
@@ -180,19 +182,6 @@ fn check_request(scenario: &Scenario, step: &Step) -> Result<()> {
 
 fn has_variable(value: &Value) -> bool {
     value.as_str().is_some_and(|text| text.contains("${"))
-}
-
-fn check_capture(capture: &Capture) -> Result<()> {
-    let from = capture.pointer();
-    if !from.starts_with('/') {
-        return Err(usage!(
-            "`{from}` is not a JSON pointer, such as /result/tools/0/name"
-        ));
-    }
-    if let Capture::Part { pattern, .. } = capture {
-        matcher::validate(&json!({ "$pattern": pattern })).map_err(|why| usage!("{why}"))?;
-    }
-    Ok(())
 }
 
 /// Text never matches a number, so it would always fail, or under `$not` never.

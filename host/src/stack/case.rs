@@ -3,20 +3,22 @@
 use bytes::Bytes;
 use wire::http::Method;
 
-use super::Stack;
 use super::control::Control;
 use super::fixture::FixtureSource;
+use super::{Stack, StackSpec};
 use crate::error::{Context, Result, failure};
 use crate::fixture::orders::{CASES_PATH, Ledger, Order};
 
 pub struct Case(Control);
 
-impl Stack {
+impl StackSpec {
     /// Whether the backend is our own fixture, which takes orders.
     pub fn takes_orders(&self) -> bool {
-        matches!(self.spec.fixture, FixtureSource::Own)
+        matches!(self.fixture, FixtureSource::Own)
     }
+}
 
+impl Stack {
     /// From now on the fixture notes each request that holds the marker.
     pub async fn open_case(&self, marker: &str) -> Result<Case> {
         let case = Case(self.control(&format!("{CASES_PATH}{marker}"))?);

@@ -27,6 +27,11 @@ impl Message {
     pub fn body(&self, id: Option<u64>) -> Bytes {
         let mut body = String::with_capacity(self.open_body.len() + 32);
         body += &self.open_body;
+        Self::close(body, id)
+    }
+
+    /// Adds the id and the closing brace to an open body.
+    pub fn close(mut body: String, id: Option<u64>) -> Bytes {
         match id {
             Some(id) => write!(body, ",\"id\":{id}}}").expect("a string takes any text"),
             None => body.push('}'),
