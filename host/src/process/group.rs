@@ -92,11 +92,8 @@ impl Group {
         let Some(system) = all_processes() else {
             return Vec::new();
         };
-        let parent = |pid: &Pid| system.process(*pid)?.parent();
         let is_descendant = |pid: &Pid| {
-            std::iter::successors(parent(pid), parent)
-                .take(system.processes().len())
-                .any(|ancestor| ancestor.as_u32() == self.pid)
+            pid.as_u32() != self.pid && super::usage::descends_from(&system, *pid, self.pid)
         };
         system
             .processes()

@@ -6,6 +6,7 @@ mod orphans;
 mod port;
 mod program;
 mod secrets;
+mod usage;
 
 use std::env;
 use std::ffi::OsStr;
@@ -23,6 +24,7 @@ pub use secrets::{register_given_variable, register_secrets_in};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
+pub use usage::{Usage, usage_of};
 
 use crate::error::{Context, Error, Result, failure};
 use crate::{files, redact};

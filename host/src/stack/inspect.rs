@@ -11,6 +11,7 @@ use super::docker::engine::{self, State};
 use super::{MAIN_PORT, StackSpec};
 use crate::error::{Context, Result, failure};
 use crate::files;
+use crate::process::{self, Usage};
 
 pub struct Inspection(pub(super) Arc<Deployment>);
 
@@ -76,6 +77,25 @@ impl Inspection {
             statuses.extend(vanished.map(|name| status(name, false, String::new(), false)));
         }
         Ok(statuses)
+    }
+
+    /// Of each service that runs.
+    pub async fn usage(&self) -> Result<Vec<(String, Usage)>> {
+        let groups = self.0.journal().live.services.clone();
+        let leaders: Vec<_> = groups.iter().map(|(_, group)| group.pid).collect();
+        let names = groups.into_iter().map(|(name, _)| name);
+        let mut usages: Vec<_> = names.zip(process::usage_of(&leaders)).collect();
+
+        let containers = self.0.journal().live.containers.clone();
+        if let Some(containers) = containers {
+            for container in engine::containers(&containers.project).await? {
+                usages.push((container.service, engine::usage(&container.id).await));
+            }
+        }
+        Ok(usages
+            .into_iter()
+            .filter_map(|(name, usage)| Some((name, usage?)))
+            .collect())
     }
 
     /// Whether `stack up` started it, and `stack down` has not stopped it.

@@ -126,7 +126,7 @@ impl Stack {
         journal.is_ok_and(|journal| journal.live.containers.is_some())
     }
 
-    fn inspect(&self) -> Inspection {
+    pub fn inspect(&self) -> Inspection {
         Inspection(self.deployment.clone())
     }
 

@@ -24,8 +24,9 @@ use crate::error::{Error, Exit, Result};
 use crate::events::{self, Row, Verdict};
 use crate::gate::Subject;
 use crate::interrupt::{CleanUp, interruptible};
+use crate::lane::Runtime;
 use crate::plugin::Plugin;
-use crate::process;
+use crate::process::{self, Usage};
 use crate::stack::{Stack, StackSpec, Tap};
 use crate::trace::Watch;
 
@@ -72,6 +73,18 @@ impl TargetSpec {
                 None => Some(chosen.unwrap_or_else(Revision::modern)),
             },
         }
+    }
+
+    /// Whether we start what is under test, and so can see what it uses.
+    pub fn is_ours(&self) -> bool {
+        match self {
+            Self::Server(server) => !matches!(server.process, ServerProcess::Foreign),
+            Self::Lane(spec, _) => spec.runtime != Runtime::Attach,
+        }
+    }
+
+    pub fn takes_orders(&self) -> bool {
+        matches!(self, Self::Lane(spec, _) if spec.takes_orders())
     }
 
     /// A lane has none before it is started.
@@ -341,6 +354,16 @@ impl Target {
             }
         }
         facts
+    }
+
+    /// Of each service that we have started, by its name.
+    pub async fn usage(&self) -> Result<Vec<(String, Usage)>> {
+        match &self.kind {
+            TargetKind::Server(server) => Ok(Vec::from_iter(
+                server.usage().map(|usage| ("server".into(), usage)),
+            )),
+            TargetKind::Lane(stack) => stack.inspect().usage().await,
+        }
     }
 
     /// Fails if a service of the lane has ended.

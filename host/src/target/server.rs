@@ -10,7 +10,7 @@ use super::stdio::StdioServer;
 use super::supervisor::Supervisor;
 use crate::error::{Result, usage};
 use crate::output::progress;
-use crate::process::{PORT_HOLE, ServerCommand};
+use crate::process::{self, PORT_HOLE, ServerCommand, Usage};
 use crate::servers::{HttpServer, Server, Transport};
 use crate::trace::Watch;
 use crate::workspace::Workspace;
@@ -91,6 +91,16 @@ impl ServerTarget {
             ServerProcess::Http(supervisor) => supervisor.truncate_deaths(count),
             ServerProcess::Stdio(stdio) => stdio.bridge.truncate_deaths(count),
         }
+    }
+
+    /// None for a server that we did not start.
+    pub fn usage(&self) -> Option<Usage> {
+        let pid = match &self.process {
+            ServerProcess::Foreign => None,
+            ServerProcess::Http(supervisor) => supervisor.pid(),
+            ServerProcess::Stdio(stdio) => *stdio.pid.lock().unwrap(),
+        };
+        process::usage_of(&[pid?]).pop()?
     }
 
     pub fn watch(&self) -> Watch {

@@ -1,7 +1,7 @@
 //! The process of a server that speaks on its standard input and output.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use tempfile::TempDir;
@@ -22,6 +22,8 @@ const RULE: &str =
 
 pub struct StdioServer {
     pub bridge: Stdio,
+    /// Of its latest start.
+    pub pid: Arc<Mutex<Option<u32>>>,
     /// Of all its starts.
     log: PathBuf,
     _log_folder: TempDir,
@@ -34,6 +36,8 @@ impl StdioServer {
         let log_folder = TempDir::new().context("cannot make a temporary folder")?;
         let log = log_folder.path().join("stderr.log");
         let stderr = log.clone();
+        let pid = Arc::<Mutex<_>>::default();
+        let latest_pid = pid.clone();
         let launch = move |deaths| {
             if deaths >= DEATH_LIMIT {
                 let message =
@@ -44,6 +48,7 @@ impl StdioServer {
                 Process::spawn_piped("the server", &mut process::command_for(&program), &stderr);
             let (process, stdin, stdout) =
                 spawned.map_err(|error| fault(FaultKind::Unreachable, error))?;
+            *latest_pid.lock().unwrap() = Some(process.group.pid);
             Ok(Launched {
                 stdin: Box::new(stdin),
                 stdout: Box::new(stdout),
@@ -52,6 +57,7 @@ impl StdioServer {
         };
         Ok(Self {
             bridge: Stdio::new(Box::new(launch)),
+            pid,
             log,
             _log_folder: log_folder,
         })

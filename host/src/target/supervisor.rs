@@ -95,6 +95,10 @@ impl Supervisor {
         self.deaths.lock().unwrap().clone()
     }
 
+    pub fn pid(&self) -> Option<u32> {
+        Some(self.instance()?.process.group.pid)
+    }
+
     pub fn truncate_deaths(&self, count: usize) {
         self.deaths.lock().unwrap().truncate(count);
     }

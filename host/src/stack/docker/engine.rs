@@ -11,7 +11,7 @@ use bollard::errors::Error as EngineError;
 use bollard::models::{ContainerSummary, ImageInspect};
 use bollard::query_parameters::{
     InspectImageOptions, ListContainersOptions, ListNetworksOptions, ListVolumesOptions,
-    LogsOptions, RemoveContainerOptions, RemoveVolumeOptions,
+    LogsOptions, RemoveContainerOptions, RemoveVolumeOptions, StatsOptions,
 };
 use futures_util::TryStreamExt;
 use futures_util::future::join_all;
@@ -19,6 +19,7 @@ use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
 use crate::error::{Context, Error, Result, failure};
+use crate::process::Usage;
 use crate::stack::journal::Containers;
 use crate::{files, process};
 
@@ -180,6 +181,26 @@ pub async fn containers(project: &str) -> Result<Vec<Container>> {
     let mut containers: Vec<Container> = listed.into_iter().map(Into::into).collect();
     containers.sort_by(|a, b| a.service.cmp(&b.service));
     Ok(containers)
+}
+
+pub async fn usage(container: &str) -> Option<Usage> {
+    let options = StatsOptions {
+        stream: false,
+        one_shot: true,
+    };
+    let readings = connect().await.ok()?.stats(container, Some(options));
+    let stats = std::pin::pin!(readings).try_next().await.ok()??;
+    let memory = stats.memory_stats?;
+    // Cached files are left out, as `docker stats` does. The first key is that of cgroup v1.
+    let parts = memory.stats.unwrap_or_default();
+    let cached = parts
+        .get("total_inactive_file")
+        .or(parts.get("inactive_file"));
+    Some(Usage {
+        memory: memory.usage?.saturating_sub(cached.copied().unwrap_or(0)),
+        cpu_seconds: stats.cpu_stats?.cpu_usage?.total_usage? as f64 / 1e9,
+        open_files: None,
+    })
 }
 
 pub async fn image(name: &str) -> Result<Option<ImageInspect>> {
