@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::details::Details;
 use crate::error::{Error, Result};
+use crate::output::plot::Drawing;
 
 pub enum Event {
     /// Results that were judged together.
@@ -88,6 +89,7 @@ pub struct Row {
 /// Measurements, once for people and once for programs.
 pub struct Figures {
     pub table: String,
+    pub plots: Vec<Drawing>,
     /// Further fields of the JSON document.
     pub fields: Vec<(&'static str, Box<RawValue>)>,
 }
@@ -96,6 +98,7 @@ impl Figures {
     pub fn new(table: String) -> Self {
         Self {
             table,
+            plots: Vec::new(),
             fields: Vec::new(),
         }
     }

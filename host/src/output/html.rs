@@ -17,6 +17,7 @@ pub fn render(template: &str, context: Value) -> Result<String> {
     });
     let rendered = templates
         .add_template("page.html", include_str!("page.html"))
+        .and_then(|()| templates.add_template("plots.html", include_str!("plots.html")))
         .and_then(|()| templates.render_named_str("report.html", template, context));
     rendered.context("cannot write the HTML report")
 }

@@ -7,6 +7,7 @@ mod job_summary;
 pub mod json;
 mod junit;
 pub mod log;
+pub mod plot;
 pub mod progress;
 mod record;
 mod report;
@@ -116,6 +117,7 @@ impl Reporter {
                     self.print(&text::printable(&figures.table));
                 }
                 self.record.figures.extend(figures.fields);
+                self.record.plots.extend(figures.plots);
             }
         }
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 
+use super::plot::Drawing;
 use crate::error::{Error, Exit, failure};
 use crate::events::{Matrix, Row, Verdict};
 
@@ -19,6 +20,7 @@ pub struct Record {
     pub notes: Vec<String>,
     pub tested: BTreeMap<String, String>,
     pub figures: Vec<(&'static str, Box<RawValue>)>,
+    pub plots: Vec<Drawing>,
     pub matrices: Vec<Matrix>,
     /// The same as Markdown.
     pub matrix_summary: String,

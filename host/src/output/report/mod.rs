@@ -124,6 +124,7 @@ fn render_with(record: &Record, traffic: &str) -> Result<String> {
         failures => Serde(sections(record, &[("New failures", Group::New), ("Known failures", Group::Known)])),
         matrices => Serde(matrices(record)),
         rest => Serde(sections(record, &[("Warnings", Group::Advice), ("Passed", Group::Passed), ("Skipped", Group::Skipped)])),
+        plots => Serde(&record.plots),
         notes => Serde(&record.notes),
         tested => Serde(&record.tested),
         traffic => Value::from_safe_string(inert(traffic)),
