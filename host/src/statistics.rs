@@ -1,7 +1,7 @@
 //! What an audit takes and gives. `wit/audit.wit` explains each field, and the JSON output has
 //! the figures under these names.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub struct StatisticsFile {
     pub name: String,
@@ -14,6 +14,8 @@ pub struct RunFacts {
     pub seconds: f64,
     pub target_rate: Option<f64>,
     pub unsent: u64,
+    pub excused_failures: u64,
+    pub excused_seconds: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -22,9 +24,12 @@ pub struct Thresholds {
     pub max_p99_ms: Option<f64>,
     pub max_error_rate: f64,
     pub min_rps: Option<f64>,
+    // The host itself judges these two.
+    pub max_memory_growth: Option<u64>,
+    pub max_recovery_seconds: Option<f64>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Latencies {
     pub p50_ms: Option<f64>,
     pub p95_ms: Option<f64>,

@@ -51,12 +51,16 @@ impl From<RunFacts> for audit::Run {
             seconds,
             target_rate,
             unsent,
+            excused_failures,
+            excused_seconds,
         } = run;
         Self {
             complete,
             seconds,
             target_rate,
             unsent,
+            excused_failures,
+            excused_seconds,
         }
     }
 }
@@ -68,6 +72,7 @@ impl From<Thresholds> for audit::Thresholds {
             max_p99_ms,
             max_error_rate,
             min_rps,
+            ..
         } = thresholds;
         Self {
             max_p95_ms,

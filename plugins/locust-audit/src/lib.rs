@@ -41,7 +41,7 @@ impl Audit for LocustAudit {
         checks.push(check("files", true, ""));
         checks.extend(evidence(&contents));
         checks.extend(input.run.as_ref().and_then(|run| rate(run, figures)));
-        checks.push(failures(figures, input.thresholds.max_error_rate));
+        checks.push(failures(figures, input));
         checks.extend(continuity::availability(&contents.history, input));
         checks.extend(latencies(figures, input));
         checks.extend(continuity::stall(&contents, input));
@@ -106,7 +106,8 @@ fn rate(run: &Run, figures: &Figures) -> Option<Check> {
     Some(check("rate", is_held, detail))
 }
 
-fn failures(figures: &Figures, allowed: f64) -> Check {
+fn failures(figures: &Figures, input: &Input) -> Check {
+    let allowed = input.thresholds.max_error_rate;
     let total = &figures.total;
     if total.requests == 0 {
         return Check::new(
@@ -116,13 +117,17 @@ fn failures(figures: &Figures, allowed: f64) -> Check {
             "no request was made",
         );
     }
-    let share = total.failures as f64 / total.requests as f64;
+    let excused = input.run.map_or(0, |run| run.excused_failures);
+    let failed = total.failures.saturating_sub(excused);
+    let share = failed as f64 / total.requests.saturating_sub(excused).max(1) as f64;
     let mut detail = format!(
-        "{} failed, which is {:.3}% where {}% is allowed",
-        total.failures,
+        "{failed} failed, which is {:.3}% where {}% is allowed",
         share * 100.0,
         percent(allowed)
     );
+    if excused > 0 {
+        detail += &format!("; {excused} more came of ordered faults");
+    }
     for cause in &figures.causes {
         detail += &format!("\n{} × {}: {}", cause.count, cause.name, cause.error);
     }
