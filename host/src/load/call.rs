@@ -1,27 +1,17 @@
 //! One kind of request in a workload, and what its reply must be.
 
-use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use wire::{HarmlessCall, Outcome};
+use wire::HarmlessCall;
+
+use super::expectation::{Cause, Expectation, NOTHING_TO_CAPTURE};
+use super::scope::UNIQUE;
+use crate::fixture::orders::Backend;
+use crate::variables::{self, Capture};
 
 pub const TOOLS_CALL: &str = "tools/call";
-
-/// Why a request failed, in few enough words that failures can be counted by them.
-pub type Cause = Cow<'static, str>;
-
-#[derive(Clone, Default, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Expectation {
-    /// Text that some string in the result holds.
-    contains: Option<String>,
-    /// The tool is meant to report an error.
-    is_error: bool,
-    /// The JSON-RPC error code that is meant to come back.
-    error: Option<i64>,
-}
 
 /// The least and the most that a user waits after a call.
 #[derive(Clone, Copy, Default)]
@@ -51,6 +41,10 @@ pub struct Call {
     pub weight: u32,
     pub think_time: ThinkTime,
     pub expect: Expectation,
+    pub capture: BTreeMap<String, Capture>,
+    /// Each captured variable that it uses, with the position of the first call that captures it.
+    pub needs: Vec<(String, usize)>,
+    pub backend: Backend,
 }
 
 impl Call {
@@ -64,6 +58,9 @@ impl Call {
             weight: 1,
             think_time: ThinkTime::default(),
             expect: Expectation::default(),
+            capture: BTreeMap::new(),
+            needs: Vec::new(),
+            backend: Backend::First,
         }
     }
 
@@ -107,9 +104,14 @@ impl Call {
         let Request::Tool { name, arguments } = &mut self.request else {
             return;
         };
-        let Some(harmless) = HarmlessCall::named(name, schema) else {
+        let Some(mut harmless) = HarmlessCall::named(name, schema) else {
             return;
         };
+        if let Some(echoed) = &harmless.echoed {
+            harmless
+                .arguments
+                .insert(echoed.clone(), "${unique}".into());
+        }
         let arguments = arguments.get_or_insert(harmless.arguments);
         if self.expect.contains.is_none() && !self.expect.is_error {
             let message = harmless
@@ -119,37 +121,33 @@ impl Call {
         }
     }
 
-    pub fn expects_error(&self) -> bool {
-        self.expect.error.is_some()
-    }
-
-    /// Holds what the judge has found sound to what this call expects.
-    pub fn check(&self, outcome: &Outcome) -> Result<(), Cause> {
-        let expect = &self.expect;
-        let result = match outcome {
-            Outcome::Error(error) if Some(error.code) == expect.error => return Ok(()),
-            Outcome::Success(_) if expect.error.is_some() || expect.is_error => {
-                return Err("no error, where one was expected".into());
-            }
-            Outcome::Success(result) => result,
-            Outcome::ToolError(result) if expect.is_error && expect.error.is_none() => result,
-            other => return Err(other.label().into()),
-        };
-        match &expect.contains {
-            Some(text) if !holds(result, text) => Err("wrong content".into()),
-            _ => Ok(()),
+    pub fn capture_from(
+        &self,
+        result: Value,
+        captured: &mut Map<String, Value>,
+    ) -> Result<(), Cause> {
+        let seen = Value::from_iter([("result", result)]);
+        for (name, capture) in &self.capture {
+            let value = capture.take_from(&seen).map_err(|_| NOTHING_TO_CAPTURE)?;
+            captured.insert(name.clone(), value);
         }
+        Ok(())
     }
-}
 
-fn holds(value: &Value, text: &str) -> bool {
-    match value {
-        Value::String(string) => string.contains(text),
-        Value::Array(items) => items.iter().any(|item| holds(item, text)),
-        // Metadata names the server, and the fixture's name holds the usual message.
-        Value::Object(fields) => fields
-            .iter()
-            .any(|(key, field)| key != "_meta" && holds(field, text)),
-        _ => false,
+    pub fn variables_sent(&self) -> BTreeSet<String> {
+        variables::names_in(&self.params())
+    }
+
+    pub fn variables_expected(&self) -> BTreeSet<String> {
+        variables::names_in(&json!(self.expect))
+    }
+
+    pub fn variables(&self) -> BTreeSet<String> {
+        &self.variables_sent() | &self.variables_expected()
+    }
+
+    /// Whether it sends a word of its own, which must come back.
+    pub fn is_marked(&self) -> bool {
+        self.variables_sent().contains(UNIQUE) && self.variables_expected().contains(UNIQUE)
     }
 }

@@ -1,20 +1,37 @@
 //! A workload made ready for one target.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 use wire::judge::{Judge, Question};
+use wire::layer::TokenSource;
 use wire::{Conversation, Endpoint, HarmlessCall, List, Message, Revision, survey};
 
 use super::Workload;
-use super::call::Call;
+use super::call::{Call, Request};
+use super::data::Data;
+use super::identity::{self, Identity};
+use super::template::Template;
+use super::unique::UniqueWords;
 use crate::error::{Result, failure};
 use crate::events;
+use crate::fixture::orders::Backend;
+use crate::lane::Route;
+use crate::words::Words;
 
 #[derive(Clone)]
 pub struct Script {
+    /// That of the first identity.
     pub endpoint: Endpoint,
     /// Before any session.
     conversation: Conversation,
     pub calls: Vec<Call>,
+    /// There is at least one.
+    pub identities: Vec<Identity>,
+    /// For each call: those of each identity, or none at all.
+    pub own_words: Vec<Vec<Words>>,
+    pub data: Arc<Data>,
+    pub unique_words: UniqueWords,
 }
 
 /// What opens a session.
@@ -26,13 +43,15 @@ pub struct Opening {
 
 impl Script {
     /// Sees that the target speaks the revision, and learns its tools. `known_call` is one that
-    /// it takes even if it cannot list them.
+    /// it takes even if it cannot list them. `layout` is the route to two backends, if it is one.
     pub async fn prepare(
         workload: &Workload,
-        endpoint: Endpoint,
+        identities: Vec<Identity>,
         revision: &Revision,
         known_call: Option<HarmlessCall>,
+        layout: Option<&Route>,
     ) -> Result<Self> {
+        let endpoint = identities[0].endpoint.clone();
         survey::greeting(&endpoint, revision).await?;
         let mut calls = workload.calls.clone();
         let (listing, conversation) = match survey::list_tools(&endpoint, revision).await {
@@ -48,9 +67,9 @@ impl Script {
                 .find(|tool| List::TOOLS.name_of(tool) == Some(name))
         };
         if let Some(listing) = &listing {
-            for name in calls.iter().filter_map(Call::tool) {
+            for name in calls.iter().filter_map(|call| served_name(call, layout)) {
                 // A gateway may serve a tool that it does not list, so this is no refusal.
-                if listing.is_sound() && listed(name).is_none() {
+                if listing.is_sound() && listed(&name).is_none() {
                     events::note(format!("the target lists no tool \"{name}\""));
                 }
             }
@@ -62,13 +81,19 @@ impl Script {
             }
         }
         for call in &mut calls {
-            let schema = call
-                .tool()
-                .and_then(listed)
-                .map_or(&Value::Null, |tool| &tool["inputSchema"]);
-            call.complete(schema);
+            let Some(served) = served_name(call, layout) else {
+                continue;
+            };
+            call.complete(listed(&served).map_or(&Value::Null, |tool| &tool["inputSchema"]));
+            if let Request::Tool { name, .. } = &mut call.request {
+                *name = served;
+            }
         }
         Ok(Self {
+            own_words: identity::learn_own_words(&identities, &calls, &conversation).await?,
+            identities,
+            data: workload.data.clone(),
+            unique_words: UniqueWords::new(),
             endpoint,
             conversation,
             calls,
@@ -79,9 +104,19 @@ impl Script {
         &self.conversation.revision
     }
 
+    /// That of a login, if one of the identities has it.
+    pub fn token_source(&self) -> Option<&Arc<dyn TokenSource>> {
+        self.identities
+            .iter()
+            .find_map(|identity| identity.endpoint.credential().source())
+    }
+
+    pub fn template(&self, call: &Call) -> Template {
+        Template::new(&call.params(), |params| self.message(call, params))
+    }
+
     /// Without the credential.
-    pub fn message(&self, call: &Call) -> Message {
-        let mut params = call.params();
+    pub fn message(&self, call: &Call, mut params: Value) -> Message {
         // The engines keep their own connections, which the endpoint's prefix does not reach.
         if let Some(prefix) = &self.endpoint.prefix {
             prefix.add_to(call.method(), &mut params);
@@ -115,6 +150,16 @@ impl Script {
         };
         self.calls.iter().map(title).collect()
     }
+}
+
+/// With two backends, the prefix of a tool's name says which is meant.
+fn served_name(call: &Call, layout: Option<&Route>) -> Option<String> {
+    let prefix = match (layout, call.backend) {
+        (None, _) => "",
+        (Some(route), Backend::First) => &route.prefix,
+        (Some(route), Backend::Second) => route.second_prefix.as_deref().unwrap_or_default(),
+    };
+    Some(format!("{prefix}{}", call.tool()?))
 }
 
 fn harmless_call(
