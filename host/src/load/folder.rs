@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use wire::redact;
 
 use super::record::{FORMAT, RunRecord};
-use crate::error::{Context, Result, failure, usage};
+use super::timeline::{self, Timeline};
+use crate::error::{Context, Error, Result, failure, usage};
 use crate::files::{self, MIB};
 use crate::lock::Lock;
 use crate::statistics::StatisticsFile;
@@ -22,9 +23,11 @@ pub const LOCUST_PAGE: &str = "locust_report.html";
 pub const PAGE: &str = "report.html";
 const SAMPLES: &str = "failures.har";
 const RECORD: &str = "run.json";
+const TIMELINE: &str = "load_timeline.json";
 /// All that a run may write. Whatever else is in the folder is the user's.
-const OWN_FILES: [&str; 10] = [
+const OWN_FILES: [&str; 11] = [
     RECORD,
+    TIMELINE,
     SAMPLES,
     STATS,
     HISTORY,
@@ -93,6 +96,25 @@ impl RunFolder {
         files::write(&self.0.join(RECORD), files::json(record))
     }
 
+    pub fn write_timeline(&self, timeline: &Timeline) -> Result<()> {
+        let json = serde_json::to_string(timeline).expect("our types have string keys");
+        files::write(&self.0.join(TIMELINE), redact::text(json))
+    }
+
+    /// None for a run of Locust by itself, or of an earlier release.
+    pub fn timeline(&self) -> Result<Option<Timeline>> {
+        let path = self.0.join(TIMELINE);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let timeline: Timeline =
+            files::read_json(&path, 4 * FILE_LIMIT).map_err(Error::into_usage)?;
+        if timeline.format > timeline::FORMAT {
+            return Err(too_new(&path));
+        }
+        Ok(Some(timeline))
+    }
+
     pub fn write_samples(&self, failures: &Transcript) -> Result<()> {
         if failures.roundtrips.is_empty() {
             return Ok(());
@@ -129,7 +151,7 @@ impl RunFolder {
         }
         let record: RunRecord = files::read_json(&path, FILE_LIMIT).unwrap_or_default();
         if record.format > FORMAT {
-            return Err(usage!("{} was written by a newer release", path.display()).hint("upgrade"));
+            return Err(too_new(&path));
         }
         Ok(Some(record))
     }
@@ -179,6 +201,10 @@ impl RunFolder {
         }
         Ok(statistics)
     }
+}
+
+fn too_new(path: &Path) -> Error {
+    usage!("{} was written by a newer release", path.display()).hint("upgrade")
 }
 
 /// The folder that a run's files go to. No other run writes there meanwhile, and what is there

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use wire::trace::{Entry, Recording};
 
+use super::expectation::CROSSED;
 use crate::trace::{Role, Transcript};
 
 const SAMPLES_OF_EACH_CAUSE: usize = 3;
@@ -19,7 +20,7 @@ impl Samples {
         let mut by_cause = self.0.lock().unwrap();
         let has_room = match by_cause.get(cause) {
             Some(samples) => samples.len() < SAMPLES_OF_EACH_CAUSE,
-            None => by_cause.len() < CAUSE_LIMIT,
+            None => by_cause.len() < CAUSE_LIMIT || cause == CROSSED,
         };
         if has_room {
             by_cause
@@ -30,9 +31,15 @@ impl Samples {
     }
 
     /// The first of each cause stands for the others.
-    pub fn transcript(&self) -> Transcript {
+    pub fn transcript(&self, is_wanted: impl Fn(&str) -> bool) -> Transcript {
         let mut transcript = Transcript::default();
-        for samples in self.0.lock().unwrap().values() {
+        for (_, samples) in self
+            .0
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|(cause, _)| is_wanted(cause))
+        {
             let mut own = Transcript::of(samples.iter().cloned()).roundtrips;
             own[0].role = Role::Cause;
             transcript.roundtrips.extend(own);

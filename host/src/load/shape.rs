@@ -1,4 +1,4 @@
-//! How much load, for how long, and what it must meet.
+//! How much load, and for how long.
 
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, failure, usage};
 use crate::settings::{self, Settings};
-use crate::statistics::Thresholds;
 
 const USER_LIMIT: usize = 100_000;
 const WORKER_LIMIT: usize = 1024;
@@ -55,6 +54,9 @@ pub struct ShapeArgs {
     /// Send this many requests a second, and time each from when it was due
     #[arg(long, value_name = "N", value_parser = per_second, conflicts_with = "spawn_rate")]
     rate: Option<f64>,
+    /// End each session after this many calls, and open another
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    calls_per_session: Option<u64>,
     /// Search for the highest rate that keeps the thresholds
     #[arg(long, conflicts_with_all = ["rate", "spawn_rate", "min_rps"])]
     find_capacity: bool,
@@ -76,6 +78,7 @@ pub struct Shape {
     pub run_time: Duration,
     pub workers: usize,
     pub rate: Option<f64>,
+    pub calls_per_session: Option<u64>,
     pub find_capacity: bool,
     pub remote_workers: usize,
     pub master: Option<SocketAddr>,
@@ -90,7 +93,7 @@ fn count(limit: usize) -> impl Fn(&str) -> Result<usize, String> + Clone {
     }
 }
 
-fn per_second(text: &str) -> Result<f64, String> {
+pub fn per_second(text: &str) -> Result<f64, String> {
     text.parse()
         .ok()
         .filter(|rate| (0.001..=1e9).contains(rate))
@@ -149,6 +152,7 @@ impl ShapeArgs {
             run_time,
             workers: self.workers(settings)?.min(users),
             rate: self.rate,
+            calls_per_session: self.calls_per_session,
             find_capacity: self.find_capacity,
             remote_workers: self.expect_workers.unwrap_or(0),
             master: self.master_bind,
@@ -229,53 +233,4 @@ impl ShapeArgs {
                 .unwrap_or(1),
         })
     }
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Thresholds")]
-pub struct ThresholdArgs {
-    /// Such as 250ms. A bare number is milliseconds
-    #[arg(long = "max-p95", value_name = "TIME", value_parser = milliseconds)]
-    max_p95_ms: Option<f64>,
-    #[arg(long = "max-p99", value_name = "TIME", value_parser = milliseconds)]
-    max_p99_ms: Option<f64>,
-    /// Such as 0.5%, or the fraction 0.005 [default: 0]
-    #[arg(long, value_name = "SHARE", value_parser = share)]
-    max_error_rate: Option<f64>,
-    /// The least number of successes a second
-    #[arg(long, value_name = "N", value_parser = per_second)]
-    min_rps: Option<f64>,
-}
-
-impl ThresholdArgs {
-    pub fn resolve(&self) -> Thresholds {
-        Thresholds {
-            max_p95_ms: self.max_p95_ms,
-            max_p99_ms: self.max_p99_ms,
-            max_error_rate: self.max_error_rate.unwrap_or(0.0),
-            min_rps: self.min_rps,
-        }
-    }
-}
-
-pub fn milliseconds(text: &str) -> Result<f64, String> {
-    match text.trim_end_matches("ms").parse::<f64>() {
-        Ok(millis) if millis.is_finite() && millis > 0.0 => Ok(millis),
-        _ => settings::duration(text).map(|time| time.as_secs_f64() * 1e3),
-    }
-}
-
-fn share(text: &str) -> Result<f64, String> {
-    let share = match text.strip_suffix('%') {
-        Some(percent) => percent
-            .parse()
-            .ok()
-            .map(|percent: f64| percent / 100.0)
-            .filter(|share| *share <= 1.0),
-        // A bare 1 could mean 1% or all of them.
-        None => text.parse().ok().filter(|share| *share < 1.0),
-    };
-    share
-        .filter(|share| *share >= 0.0)
-        .ok_or("expected a percentage such as 1%, or a fraction below 1".into())
 }
