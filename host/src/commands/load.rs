@@ -6,13 +6,13 @@ use std::time::Duration;
 use wire::Revision;
 
 use super::probe::{RevisionArg, ToolArgs};
+use super::scenario::{IdentityArgs, read_tokens};
 use crate::error::{Result, usage};
 use crate::events::{self, Event, Figures};
 use crate::interrupt::{self, WindDown};
 use crate::lane::{DIRECT_LANE, Traffic};
 use crate::load::{
-    self, Allowance, Audited, Engine, Load, OutputFolder, RunFolder, ShapeArgs, ThresholdArgs,
-    Workload,
+    self, Allowance, Audited, Load, OutputFolder, RunFolder, ShapeArgs, ThresholdArgs, Workload,
 };
 use crate::output::OutputArgs;
 use crate::plugin::{Kind, Plugin};
@@ -81,6 +81,8 @@ struct RunArgs {
     /// A weighted mix of calls, with think times and expectations
     #[arg(long, value_name = "FILE", conflicts_with = "tool")]
     workload: Option<PathBuf>,
+    #[command(flatten)]
+    identities: IdentityArgs,
     /// Where the files go [default: reports/load/<lane>/locust in the state folder]
     #[arg(long, value_name = "DIR")]
     output_dir: Option<PathBuf>,
@@ -186,6 +188,7 @@ async fn compare(
     };
     let before = Audited::of("before", &RunFolder::at(before), &auditor, thresholds).await?;
     let after = Audited::of("after", &RunFolder::at(after), &auditor, thresholds).await?;
+    events::report_in(workspace.settings.reports_dir().join("load"));
     let own_rows = before.rows.iter().chain(&after.rows);
     events::rows(own_rows.filter(|row| row.verdict.is_failure()).cloned());
     events::rows(load::differences(&before, &after));
@@ -229,16 +232,14 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
         Some(revision) => Some(revision.clone()),
         None => args.revision.chosen(workspace)?,
     };
+    // The newest revision has no sessions to end.
+    let chosen = chosen.or(shape.calls_per_session.map(|_| Revision::legacy()));
     let workload = Workload::new(
         args.workload.as_deref(),
         args.tool.tool.as_deref(),
         args.tool.args.clone(),
         settings,
     )?;
-    if workload.has_think_time() && (shape.rate.is_some() || shape.find_capacity) {
-        return Err(usage!("a fixed rate leaves no room for think times")
-            .hint("take them out of the workload"));
-    }
     let mut target = args.target.clone();
     for name in ["LOCUST_REQUEST_TIMEOUT_SECONDS", "CF_PROBE_REQUEST_TIMEOUT"] {
         target.timeout = target.timeout.or(settings.parse(name, settings::duration)?);
@@ -251,23 +252,24 @@ async fn measure(args: &RunArgs, workspace: &Arc<Workspace>) -> Result<()> {
         target.lane.insert(0, DIRECT_LANE.into());
         traffic = Traffic::Fixture;
     }
+    if !workload.faults.is_empty() || workload.has_second_backend() {
+        traffic = Traffic::Fixture;
+    }
     let specs = target.several(workspace, traffic).await?;
 
-    let is_stdio = specs[0]
-        .endpoint()
-        .is_some_and(|endpoint| !endpoint.features().http);
-    if is_stdio && shape.engine == Engine::Locust {
-        return Err(usage!("Locust speaks only HTTP").hint("leave out --engine"));
-    }
     args.note_idle_options(&specs[0]);
     let load = Load {
         settings,
         shape: &shape,
         workload: &workload,
+        tokens: read_tokens(&args.identities.identity, workspace)?,
         revision: specs[0].revision(chosen),
         auditor: &auditor(workspace)?,
         thresholds: args.thresholds.resolve(),
     };
+    for spec in &specs {
+        load.refuse_what_cannot_work(spec)?;
+    }
     events::report_in(settings.reports_dir().join("load"));
     let root = args.root_folder(settings);
     let folder_of = |target: &Target| {
@@ -339,5 +341,8 @@ fn show(runs: &[Audited]) {
     let figures = Figures::new(load::table(runs))
         .with("load", &summaries)
         .with("costs", &load::costs(runs));
-    events::emit(Event::Figures(figures));
+    events::emit(Event::Figures(Figures {
+        plots: load::plots::draw(runs),
+        ..figures
+    }));
 }

@@ -5,12 +5,19 @@ use super::{Audited, Job, Load, Shape};
 use crate::error::{Context, Result};
 use crate::events::{Row, Verdict};
 use crate::output::text::counted;
+use crate::statistics::Latencies;
 use crate::target::Target;
 
 const STEP_LIMIT: usize = 12;
 const MOST_USERS: usize = 6400;
 /// The search ends when the lowest rate that failed is this close to the highest that passed.
 const PRECISION: f64 = 1.05;
+
+/// What one fixed rate gave.
+pub struct Step {
+    pub rate: f64,
+    pub latencies: Latencies,
+}
 
 fn throughput(run: &Audited) -> f64 {
     run.total().map_or(0.0, |total| total.successes_per_second)
@@ -60,12 +67,17 @@ pub async fn search(load: &Load<'_>, target: &Target, job: &Job<'_>) -> Result<A
     let mut failed_at = ceiling * 1.2;
     let mut passed_at = 0.0;
     let mut best = None;
+    let mut steps = Vec::new();
     for _ in 0..STEP_LIMIT {
         let rate = (passed_at + failed_at) / 2.0;
         if job.wind_down.is_asked() || rate < 1.0 || failed_at <= passed_at * PRECISION {
             break;
         }
         let audited = step(Some(rate), users).await?;
+        steps.extend(audited.total().map(|total| Step {
+            rate,
+            latencies: total.latencies,
+        }));
         if audited.passed() {
             job.folder.take_from(&step_folder)?;
             passed_at = rate;
@@ -76,6 +88,7 @@ pub async fn search(load: &Load<'_>, target: &Target, job: &Job<'_>) -> Result<A
         }
     }
 
+    steps.sort_by(|a, b| a.rate.total_cmp(&b.rate));
     let row = |verdict, note: &str| Row::new(target.name(), "capacity", verdict, note);
     if let Some(mut best) = best
         && !job.wind_down.is_asked()
@@ -84,11 +97,13 @@ pub async fn search(load: &Load<'_>, target: &Target, job: &Job<'_>) -> Result<A
             "{passed_at:.0} requests a second keep the thresholds, with {}",
             counted(users, "user")
         );
+        best.steps = steps;
         best.capacity = Some(passed_at);
         best.rows.push(row(Verdict::Pass, &note));
         return Ok(best);
     }
     job.folder.take_from(&step_folder)?;
+    last.steps = steps;
     last.rows.push(row(
         Verdict::Fail,
         "no rate was found that keeps the thresholds",
