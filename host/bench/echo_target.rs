@@ -1,10 +1,9 @@
 //! A target for benchmarks of the load generator. It does the least that passes for MCP: it
-//! repeats the request's id. `/json` and `/sse` give short replies, `/large` gives one of 1 MiB,
+//! repeats the request's id and message. `/json` and `/sse` give short replies, `/large` gives one of 1 MiB,
 //! and `/tools/N` lists N tools. With `--stdio` it gives the short replies on its standard output.
 
 use std::convert::Infallible;
 use std::io::{BufRead, BufReader, BufWriter, Write};
-use std::sync::LazyLock;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
@@ -17,9 +16,13 @@ use memchr::memmem;
 
 const GREETING: &str = r#"{"protocolVersion":"2025-11-25","supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},"serverInfo":{"name":"echo-target","version":"1"},"resultType":"complete","cacheScope":"public","ttlMs":0}"#;
 
-fn content(padding: usize) -> String {
+fn content(request: &[u8], padding: usize) -> String {
+    const KEY: &[u8] = br#""message":""#;
+    let rest = memmem::find(request, KEY).map_or(&[][..], |at| &request[at + KEY.len()..]);
+    let message = rest.split(|byte| *byte == b'"').next().unwrap_or_default();
     format!(
-        r#"{{"content":[{{"type":"text","text":"cf-integration{}"}}],"resultType":"complete"}}"#,
+        r#"{{"content":[{{"type":"text","text":"{}{}"}}],"resultType":"complete"}}"#,
+        String::from_utf8_lossy(message),
         "x".repeat(padding)
     )
 }
@@ -38,8 +41,6 @@ fn catalog(size: usize) -> String {
 }
 
 async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
-    static SHORT: LazyLock<String> = LazyLock::new(|| content(10));
-    static LARGE: LazyLock<String> = LazyLock::new(|| content(1 << 20));
     let (head, body) = request.into_parts();
     let body = body
         .collect()
@@ -65,8 +66,8 @@ async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Inf
     let result = match head.uri.path() {
         _ if let Some(tools) = &tools => tools,
         _ if memmem::find(&body, b"tools/call").is_none() => GREETING,
-        "/large" => &LARGE,
-        _ => &SHORT,
+        "/large" => &content(&body, 1 << 20),
+        _ => &content(&body, 0),
     };
     let message = format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#);
     let (kind, body) = match head.uri.path() {
@@ -84,7 +85,6 @@ async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Inf
 }
 
 fn answer_lines() -> std::io::Result<()> {
-    let short = content(10);
     let mut input = BufReader::new(std::io::stdin());
     let mut output = BufWriter::new(std::io::stdout());
     let mut line = String::new();
@@ -95,7 +95,7 @@ fn answer_lines() -> std::io::Result<()> {
             .rsplit_once(r#""id":"#)
         {
             let result = if line.contains("tools/call") {
-                &short
+                &content(line.as_bytes(), 0)
             } else {
                 GREETING
             };

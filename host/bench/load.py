@@ -7,6 +7,12 @@ from typing import Any
 
 from timing import CF, ECHO_TARGET, REVISIONS, Run, peak_mebibytes, row, run, serving, tool
 
+CAPTURES = """
+calls:
+  - { tool: echo, capture: { last: /result/content/0/text } }
+  - { tool: echo, args: { message: "${unique}", after: "${last}" } }
+"""
+
 
 def load_figures(options: str) -> tuple[Run, Any]:
     done = run(f"{CF} load --spawn-rate 100000 --format json {options}")
@@ -15,15 +21,17 @@ def load_figures(options: str) -> tuple[Run, Any]:
 
 def generator() -> None:
     with serving(ECHO_TARGET) as base:
-        own = f"--tool echo --workers 1 --url {base}"
+        own = f"--workers 1 --url {base}"
+        Path("captures.yml").write_text(CAPTURES)
 
         def per_cpu_second(options: str) -> float:
-            done, figures = load_figures(f"--run-time 4s {own}{options}")
+            calls = "" if "--workload" in options else "--tool echo"
+            done, figures = load_figures(f"--run-time 4s {calls} {own}{options}")
             return float(figures["url"]["requests"] / done.cpu)
 
         keys = ["protocolVersion", "clientInfo", "clientCapabilities"]
         meta: dict[str, Any] = {f"io.modelcontextprotocol/{key}": {} for key in keys}
-        params = {"name": "echo", "arguments": {"message": "cf-integration"}, "_meta": meta}
+        params = {"name": "echo", "arguments": {"message": "cf000000u000001n0000000001"}, "_meta": meta}
         body = {"jsonrpc": "2.0", "method": "tools/call", "params": params, "id": 1}
         headers = {
             "content-type": "application/json",
@@ -38,7 +46,7 @@ def generator() -> None:
             "from locust import FastHttpUser, task\nclass Peer(FastHttpUser):\n    @task\n    def call(self):\n"
             f"        self.client.post('/json', json={body}, headers={headers}).json()\n"
         )
-        load_figures(f"--engine locust --run-time 1s {own}/json")
+        load_figures(f"--engine locust --run-time 1s --tool echo {own}/json")
         locust = tool("locust-*/bin/locust")
 
         def wrk() -> float:
@@ -47,7 +55,7 @@ def generator() -> None:
 
         def fast_http_user() -> float:
             done = run(f"{locust} -f peer.py --headless -u 32 -r 1000 -t 4s -H {base} --json")
-            return float(json.loads(done.output)[0]["num_requests"] / (done.cpu - run(f"{locust} -V").cpu))
+            return float(json.loads(done.output)[0]["num_requests"] / done.cpu)
 
         rounds = [(per_cpu_second("/json --users 32"), wrk(), fast_http_user()) for _ in range(3)]
         ours, ceiling, peer = map(statistics.median, zip(*rounds, strict=True))
@@ -56,6 +64,7 @@ def generator() -> None:
         for what, options in [
             ("SSE replies", "/sse --users 32"),
             ("sessions", "/json --users 32 --protocol-version legacy"),
+            ("captures", "/json --users 32 --workload captures.yml"),
             ("1 MiB replies", "/large --users 32"),
             ("1 user", "/json --users 1"),
             ("5,000 users", "/json --users 5000"),
@@ -69,7 +78,9 @@ def generator() -> None:
             costs.append(figures["run"]["generator_cpu_seconds"] / figures["requests"])
         row("Over stdio", f"{1 / costs[1]:.0f}", "", f"{costs[1] / costs[0]:.2f}× the cost")
         for seconds in [3, 30]:
-            peak = peak_mebibytes(f"{CF} load {own}/json --users 1000 --spawn-rate 100000 --run-time {seconds}s")
+            peak = peak_mebibytes(
+                f"{CF} load --tool echo {own}/json --users 1000 --spawn-rate 100000 --run-time {seconds}s"
+            )
             row(f"1,000 users for {seconds} s, peak memory", f"{peak:.0f} MiB")
 
 

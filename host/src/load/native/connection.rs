@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use hyper::Uri;
 use wire::http::{self, HeaderMap, HeaderValue, Request, header};
-use wire::{Endpoint, Fault, FaultKind, Message, Reply, Transport};
+use wire::{Endpoint, Fault, FaultKind, Reply, Transport};
 
 use super::reading::{OnEvent, read_reply};
 use super::socket::Socket;
@@ -60,12 +60,12 @@ impl Route {
         })
     }
 
-    pub fn addressed(&self, mut message: Message) -> Message {
+    pub fn addressed(&self, mut headers: HeaderMap) -> HeaderMap {
         if matches!(self.way, Way::Stdio(_)) {
-            message.headers.clear();
+            headers.clear();
         }
-        message.headers.extend(self.headers.clone());
-        message
+        headers.extend(self.headers.clone());
+        headers
     }
 }
 

@@ -1,11 +1,14 @@
 //! The native engine: a thread for each worker, a task and a connection for each user.
 
+mod client;
 mod connection;
+mod examiner;
 mod plan;
 mod reading;
 mod schedule;
 mod socket;
 mod statistics;
+mod tally;
 mod user;
 mod worker;
 
@@ -17,8 +20,9 @@ use statistics::Statistics;
 use worker::Worker;
 
 use super::Job;
+use super::observer::Observer;
 use super::record::RunRecord;
-use super::samples::Samples;
+use super::timeline;
 use crate::error::{Context, Result, failure};
 use crate::process::Group;
 
@@ -27,7 +31,7 @@ const POLL: Duration = Duration::from_millis(20);
 pub(super) async fn run(
     job: &Job<'_>,
     record: &mut RunRecord,
-    samples: &Arc<Samples>,
+    observer: &Arc<Observer>,
     show: impl Fn(&str),
 ) -> Result<()> {
     let Job {
@@ -36,7 +40,7 @@ pub(super) async fn run(
         folder,
         wind_down,
     } = job;
-    let plan = Arc::new(Plan::new(script, shape, samples.clone())?);
+    let plan = Arc::new(Plan::new(script, shape, observer.clone())?);
     let mut statistics = Statistics::create(folder.path(), &plan.row_names)?;
     let own = Group::of(std::process::id());
     let cpu_before = own.cpu_time().unwrap_or_default();
@@ -48,6 +52,8 @@ pub(super) async fn run(
     let workers = workers.context("cannot start the workers")?;
 
     let mut seconds_reported = 0;
+    let interval_length = timeline::interval_length(shape);
+    let mut interval_end = interval_length;
     let mut cut_short_at = None;
     while !workers.iter().all(Worker::is_finished) {
         tokio::time::sleep(POLL).await;
@@ -55,9 +61,13 @@ pub(super) async fn run(
             cut_short_at = Some(Instant::now());
             plan.abandon.cancel();
         }
-        let Some(elapsed) = plan.started.get().map(Instant::elapsed) else {
+        let Some(elapsed) = observer.started.get().map(Instant::elapsed) else {
             continue;
         };
+        if elapsed >= interval_end {
+            statistics.close_interval(&workers, elapsed);
+            interval_end = (interval_end + interval_length).max(elapsed + interval_length / 2);
+        }
         if elapsed.as_secs() > seconds_reported {
             seconds_reported = elapsed.as_secs();
             let second = statistics.close_second(&workers, seconds_reported)?;
@@ -71,7 +81,9 @@ pub(super) async fn run(
     if let Some(fault) = plan.own_fault.get() {
         return Err(fault.clone().into());
     }
-    let started = plan.started.get().copied().unwrap_or_else(Instant::now);
+    let started = observer.started.get().copied().unwrap_or_else(Instant::now);
+    statistics.close_interval(&workers, started.elapsed());
+    *observer.intervals.lock().unwrap() = statistics.take_intervals();
     let sending_time = cut_short_at.map_or(shape.run_time, |cut| {
         cut.duration_since(started).min(shape.run_time)
     });
@@ -91,6 +103,7 @@ pub(super) async fn run(
         .max(answering_time.saturating_sub(lag))
         .as_secs_f64();
     record.failed_reply = plan.failed_reply.get().cloned();
+    record.crossed_reply = plan.crossed_reply.get().cloned();
     record.generator_cpu_seconds = own
         .cpu_time()
         .unwrap_or_default()

@@ -1,34 +1,38 @@
 //! What all the workers share.
 
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 use serde_json::Value;
 use tokio::sync::Barrier;
 use tokio_util::sync::CancellationToken;
-use wire::{Fault, FaultKind, Message, Outcome, Reply};
+use wire::http::HeaderMap;
+use wire::{Endpoint, Fault, FaultKind, Message, Outcome, Reply};
 
 use super::connection::{Connection, Route};
 use crate::error::{Context, Result};
 use crate::load::Shape;
-use crate::load::call::{Call, Cause};
-use crate::load::samples::Samples;
+use crate::load::call::Call;
+use crate::load::expectation::Cause;
+use crate::load::observer::Observer;
+use crate::load::scope::UNIQUE;
 use crate::load::script::{Opening, Script};
+use crate::load::template::Template;
 
 pub struct Plan {
     pub script: Script,
     pub shape: Shape,
-    pub route: Route,
+    /// One for each identity.
+    pub callers: Vec<Caller>,
     pub steps: Vec<Step>,
     weights: WeightedIndex<u64>,
-    pub opening: Option<Opening>,
     /// The last is for handshakes that fail.
     pub row_names: Vec<String>,
-    pub started: OnceLock<Instant>,
     pub failed_reply: OnceLock<String>,
-    pub samples: Arc<Samples>,
+    pub crossed_reply: OnceLock<String>,
+    pub observer: Arc<Observer>,
     pub is_logged: bool,
     /// A fault of this machine's, which ends the run and is never counted as the target's.
     pub own_fault: OnceLock<Fault>,
@@ -41,13 +45,55 @@ pub struct Step {
     pub index: usize,
     pub call: Call,
     pub params: Value,
-    pub message: Message,
+    pub template: Template,
     pub row: usize,
+    /// Whether a result that was good once is good again, for the same identity and with the new
+    /// call's word in place of the old one's.
+    pub is_repeatable: bool,
+    pub expects_word: bool,
+}
+
+/// What an identity's requests have in common.
+pub struct Caller {
+    pub endpoint: Endpoint,
+    pub route: Route,
+    pub opening: Option<Opening>,
+    /// Of each step.
+    pub headers: Vec<HeaderMap>,
+}
+
+impl Caller {
+    fn new(endpoint: &Endpoint, script: &Script, steps: &[Step]) -> Result<Self> {
+        let route = Route::new(endpoint)?;
+        let addressed = |message: Message| Message {
+            headers: route.addressed(message.headers),
+            ..message
+        };
+        let opening = script.opening().map(|opening| Opening {
+            initialize: addressed(opening.initialize),
+            initialized: addressed(opening.initialized),
+        });
+        let headers = steps
+            .iter()
+            .map(|step| route.addressed(step.template.headers.clone()))
+            .collect();
+        Ok(Self {
+            endpoint: endpoint.clone(),
+            route,
+            opening,
+            headers,
+        })
+    }
 }
 
 impl Plan {
-    pub fn new(script: &Script, shape: &Shape, samples: Arc<Samples>) -> Result<Self> {
-        let route = Route::new(&script.endpoint)?;
+    pub fn new(script: &Script, shape: &Shape, observer: Arc<Observer>) -> Result<Self> {
+        let is_constant = |name: &String| {
+            script
+                .identities
+                .iter()
+                .all(|identity| identity.constants.contains_key(name))
+        };
         let mut row_names = Vec::new();
         let mut steps = Vec::new();
         for (index, call) in script.calls.iter().enumerate() {
@@ -59,32 +105,35 @@ impl Plan {
             if row == row_names.len() {
                 row_names.push(name);
             }
-            let message = route.addressed(script.message(call));
             steps.push(Step {
                 index,
                 call: call.clone(),
                 params: call.params(),
-                message,
+                template: script.template(call),
+                expects_word: call.variables_expected().contains(UNIQUE),
                 row,
+                is_repeatable: call
+                    .variables_expected()
+                    .iter()
+                    .all(|name| name == UNIQUE || is_constant(name)),
             });
         }
         row_names.push("MCP initialize".into());
-        let opening = script.opening().map(|opening| Opening {
-            initialize: route.addressed(opening.initialize),
-            initialized: route.addressed(opening.initialized),
-        });
+        let callers = script
+            .identities
+            .iter()
+            .map(|identity| Caller::new(&identity.endpoint, script, &steps));
         let weights = script.calls.iter().map(|call| u64::from(call.weight));
         Ok(Self {
             script: script.clone(),
             shape: shape.clone(),
-            route,
+            callers: callers.collect::<Result<_>>()?,
             steps,
             weights: WeightedIndex::new(weights).context("the weights")?,
-            opening,
             row_names,
-            started: OnceLock::new(),
             failed_reply: OnceLock::new(),
-            samples,
+            crossed_reply: OnceLock::new(),
+            observer,
             is_logged: wire::trace::is_logged(),
             own_fault: OnceLock::new(),
             abandon: CancellationToken::new(),
@@ -107,8 +156,8 @@ impl Plan {
         }
     }
 
-    pub async fn connect(&self) -> Result<Connection, FaultKind> {
-        let fault = match Connection::open(&self.route).await {
+    pub async fn connect(&self, route: &Route) -> Result<Connection, FaultKind> {
+        let fault = match Connection::open(route).await {
             Ok(connection) => return Ok(connection),
             Err(fault) => fault,
         };

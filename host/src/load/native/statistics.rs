@@ -1,128 +1,24 @@
-//! Counts and latencies, written as Locust writes them.
+//! What the workers have counted, written as Locust writes it.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use hdrhistogram::Histogram;
 
+use super::tally::Row;
 use super::worker::Worker;
 use crate::error::{Context, Result};
 use crate::files;
 use crate::load::folder::{EXCEPTIONS, FAILURES, HISTORY, STATS};
-use crate::load::record::RunRecord;
+use crate::load::record::{Handshakes, RunRecord};
+use crate::load::timeline::{Interval, new_histogram};
 
 const PERCENTILES: [f64; 11] = [
     50.0, 66.0, 75.0, 80.0, 90.0, 95.0, 98.0, 99.0, 99.9, 99.99, 100.0,
 ];
 
-#[derive(Clone)]
-struct Row {
-    /// Of successes alone, in microseconds, so that quick failures do not flatter it.
-    latencies: Histogram<u64>,
-    bytes: u64,
-    failures: BTreeMap<Cow<'static, str>, Failures>,
-}
-
-#[derive(Clone, Copy)]
-struct Failures {
-    count: u64,
-    first: SystemTime,
-    last: SystemTime,
-}
-
-/// What one worker has seen since the last second ended.
-pub struct Tally {
-    rows: Vec<Row>,
-    pub users: usize,
-    pub setup_requests: u64,
-    pub abandoned: u64,
-    pub last_answer: Option<Instant>,
-}
-
-impl Tally {
-    pub fn new(rows: usize) -> Self {
-        Self {
-            rows: vec![Row::new(); rows],
-            users: 0,
-            setup_requests: 0,
-            abandoned: 0,
-            last_answer: None,
-        }
-    }
-
-    pub fn succeed(&mut self, row: usize, at: Instant, latency: Duration, size: usize) {
-        self.rows[row]
-            .latencies
-            .record(latency.as_micros() as u64)
-            .expect("the histogram grows as it needs to");
-        self.rows[row].bytes += size as u64;
-        self.last_answer = Some(at);
-    }
-
-    pub fn fail(&mut self, row: usize, cause: Cow<'static, str>) {
-        // A target that makes up a new error code each time must not fill the memory.
-        const CAUSE_LIMIT: usize = 100;
-        let now = SystemTime::now();
-        let row = &mut self.rows[row];
-        let cause = if row.failures.len() < CAUSE_LIMIT {
-            cause
-        } else {
-            "other causes".into()
-        };
-        row.add_failures(
-            cause,
-            Failures {
-                count: 1,
-                first: now,
-                last: now,
-            },
-        );
-    }
-}
-
 impl Row {
-    fn new() -> Self {
-        Self {
-            latencies: Histogram::new(3).expect("three digits are allowed"),
-            bytes: 0,
-            failures: BTreeMap::new(),
-        }
-    }
-
-    fn add_failures(&mut self, cause: Cow<'static, str>, more: Failures) {
-        let known = self
-            .failures
-            .entry(cause)
-            .or_insert(Failures { count: 0, ..more });
-        *known = Failures {
-            count: known.count + more.count,
-            first: known.first.min(more.first),
-            last: known.last.max(more.last),
-        };
-    }
-
-    fn add(&mut self, other: &Self) {
-        self.latencies
-            .add(&other.latencies)
-            .expect("the histogram grows as it needs to");
-        self.bytes += other.bytes;
-        other
-            .failures
-            .iter()
-            .for_each(|(cause, failures)| self.add_failures(cause.clone(), *failures));
-    }
-
-    fn failed(&self) -> u64 {
-        self.failures.values().map(|failures| failures.count).sum()
-    }
-
-    fn requests(&self) -> u64 {
-        self.latencies.len() + self.failed()
-    }
-
     fn millis(&self, percentile: f64) -> String {
         if self.latencies.is_empty() {
             "N/A".into()
@@ -181,6 +77,14 @@ pub struct Statistics {
     folder: PathBuf,
     rows: Vec<(String, Row)>,
     total: Row,
+    /// Since the history's last line.
+    second: Row,
+    /// Each row's, since the timeline's last interval.
+    interval: Vec<Row>,
+    intervals: Vec<Interval>,
+    handshakes: Histogram<u64>,
+    /// As many as those intervals hold.
+    earlier_handshakes: u64,
     history: csv::Writer<File>,
     first_timestamp: u64,
 }
@@ -194,6 +98,11 @@ impl Statistics {
                 .map(|name| (name.clone(), Row::new()))
                 .collect(),
             total: Row::new(),
+            second: Row::new(),
+            interval: vec![Row::new(); names.len()],
+            intervals: Vec::new(),
+            handshakes: new_histogram(),
+            earlier_handshakes: 0,
             history: csv::Writer::from_path(folder.join(HISTORY)).context(HISTORY)?,
             first_timestamp: SystemTime::UNIX_EPOCH
                 .elapsed()
@@ -214,24 +123,64 @@ impl Statistics {
         Ok(statistics)
     }
 
-    fn gather(&mut self, workers: &[Worker]) -> Row {
-        let mut gathered = Row::new();
+    fn gather(&mut self, workers: &[Worker]) {
         for worker in workers {
-            for (fresh, (_, row)) in worker.tally().rows.iter_mut().zip(&mut self.rows) {
-                row.add(fresh);
-                gathered.add(fresh);
-                fresh.latencies.reset();
-                fresh.bytes = 0;
-                fresh.failures.clear();
+            let mut tally = worker.tally();
+            for (position, fresh) in tally
+                .rows
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, fresh)| fresh.requests() > 0)
+            {
+                for sum in [
+                    &mut self.rows[position].1,
+                    &mut self.interval[position],
+                    &mut self.second,
+                    &mut self.total,
+                ] {
+                    sum.add(fresh);
+                }
+                fresh.clear();
             }
+            self.handshakes += &tally.handshakes;
+            tally.handshakes.reset();
         }
-        self.total.add(&gathered);
-        gathered
+    }
+
+    /// Adds an interval to the timeline, which ends so long after the start.
+    pub fn close_interval(&mut self, workers: &[Worker], elapsed: Duration) {
+        self.gather(workers);
+        let mut interval = Interval {
+            from: self.intervals.last().map_or(0.0, |last| last.to),
+            to: elapsed.as_secs_f64(),
+            sessions: self.handshakes.len() - self.earlier_handshakes,
+            ..Interval::default()
+        };
+        self.earlier_handshakes = self.handshakes.len();
+
+        let mut total = Row::new();
+        for ((name, _), row) in self
+            .rows
+            .iter()
+            .zip(&mut self.interval)
+            .filter(|(_, row)| row.requests() > 0)
+        {
+            interval.calls.insert(name.clone(), row.activity());
+            total.add(row);
+            row.clear();
+        }
+        interval.total = total.activity();
+        self.intervals.push(interval);
+    }
+
+    pub fn take_intervals(&mut self) -> Vec<Interval> {
+        std::mem::take(&mut self.intervals)
     }
 
     /// Adds a line to the history, and describes that second.
     pub fn close_second(&mut self, workers: &[Worker], second: u64) -> Result<String> {
-        let gathered = self.gather(workers);
+        self.gather(workers);
+        let gathered = std::mem::replace(&mut self.second, Row::new());
         let users = workers
             .iter()
             .map(|worker| worker.tally().users)
@@ -262,6 +211,7 @@ impl Statistics {
     pub fn finish(mut self, workers: &[Worker], record: &mut RunRecord) -> Result<()> {
         self.gather(workers);
         record.successes = self.total.latencies.len();
+        record.handshakes = Handshakes::of(&self.handshakes);
         record.setup_requests = workers
             .iter()
             .map(|worker| worker.tally().setup_requests)

@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use tokio::task::{LocalSet, spawn_local};
 
+use super::examiner::Examiner;
 use super::plan::Plan;
 use super::schedule::Schedule;
-use super::statistics::Tally;
-use super::user::{KnownGood, User};
+use super::tally::Tally;
+use super::user::User;
 
 /// How long an interrupted run spends on ending its sessions.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -69,13 +70,13 @@ async fn work(
 ) -> Outcome {
     let shape = &plan.shape;
     let own_users = (number..shape.users).step_by(shape.workers);
-    let known_good = KnownGood::new(vec![Vec::new(); plan.steps.len()].into());
-    let new_user = |_| User::new(plan.clone(), tally.clone(), known_good.clone());
+    let examiner = Rc::new(Examiner::new(plan.clone()));
+    let new_user = |position| User::new(plan.clone(), position, tally.clone(), examiner.clone());
     let mut users: Vec<_> = own_users.clone().map(new_user).collect();
     let getting_ready = async {
         // A fixed rate holds from its first moment, so nobody may still be connecting then.
         if shape.rate.is_some() {
-            join_all(users.iter_mut().map(User::warm_up)).await;
+            join_all(users.iter_mut().map(|user| user.client.warm_up())).await;
         }
         plan.all_ready.wait().await
     };
@@ -87,7 +88,7 @@ async fn work(
     {
         return Outcome::default();
     }
-    let start = *plan.started.get_or_init(Instant::now);
+    let start = *plan.observer.started.get_or_init(Instant::now);
     let schedule = Rc::new(Schedule::new(shape, number, start));
     let idle_before = idle.total();
 
@@ -119,7 +120,11 @@ async fn work(
     } else {
         plan.timeout()
     };
-    let _ = tokio::time::timeout(limit, join_all(users.iter_mut().map(User::end_session))).await;
+    let _ = tokio::time::timeout(
+        limit,
+        join_all(users.iter_mut().map(|user| user.client.end_session())),
+    )
+    .await;
     Outcome {
         busy,
         unsent: schedule.unsent(),
