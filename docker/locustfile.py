@@ -7,9 +7,11 @@ import re
 import time
 import zlib
 from codecs import BOM_UTF8
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, count
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -44,9 +46,14 @@ MALFORMED = "a malformed result"
 REPEATED = "a repeat in a list"
 OUTPUT_SCHEMA = "a result against its outputSchema"
 
+CROSSED = "a reply to another call"
+
 BASE64 = re.compile(r"[A-Za-z0-9+/]*")
 HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
+VARIABLE = re.compile(r"\$\$\{|\$\{([A-Za-z_-][\w-]*)\}", re.ASCII)
+WORD = re.compile(r"[^\W_]+")
+TYPES = {"null": type(None), "boolean": bool, "string": str, "array": list, "object": dict}
 
 
 # This process's own figures, and on the master those of each worker.
@@ -56,6 +63,13 @@ WORKERS: dict[str, Json] = {}
 RENEWED: dict[str, str] = {}
 # A few failed requests of each cause.
 SAMPLES: dict[str, list[Json]] = {}
+# Both calls of the first reply that went to the wrong one.
+CROSSED_REPLY: list[str] = []
+# By interval and call: how many took each number of microseconds, and how many failed for each cause.
+COUNTS: dict[tuple[int, str | None], Json] = defaultdict(lambda: {"times": Counter(), "failures": Counter()})
+USERS_STARTED = count()
+# What a matcher sees of a key that is not there.
+ABSENT = object()
 
 
 class Fault(Exception):
@@ -286,11 +300,121 @@ def judge(rules: Json, response: Json) -> str | None:
     return None
 
 
-def check(call: Json, response: Json) -> None:
-    # Python takes 1 for true, so results are compared by their spelling.
-    spelling = repr(response.get("result")) if "error" not in response else None
-    if spelling is not None and spelling == call.get("known_good"):
-        return
+def as_json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+class Scope:
+    """The variables of one call."""
+
+    def __init__(self, own: Json, row: int) -> None:
+        self.own, self.row = own, row
+
+    def get(self, name: str) -> Json:
+        columns, rows = PLAN["data"]["columns"], PLAN["data"]["rows"]
+        if name in self.own:
+            return self.own[name]
+        if name.lower() in columns:
+            return rows[self.row % len(rows)][columns.index(name.lower())]
+        return f"${{{name}}}"
+
+    def text(self, name: str) -> str:
+        value = self.get(name)
+        return value if isinstance(value, str) else as_json(value)
+
+    def fill_text(self, text: str) -> str:
+        return VARIABLE.sub(lambda found: self.text(found[1]) if found[1] else "${", text)
+
+    def fill(self, value: Json) -> Json:
+        if isinstance(value, dict):
+            return {key: self.fill(field) for key, field in value.items()}
+        if isinstance(value, list):
+            return [self.fill(item) for item in value]
+        if not isinstance(value, str):
+            return value
+        whole = VARIABLE.fullmatch(value)
+        return self.get(whole[1]) if whole and whole[1] else self.fill_text(value)
+
+    def piece(self, piece: Json) -> str:
+        if "value" in piece:
+            return as_json(self.get(piece["value"]))
+        return as_json(self.text(piece["text"]))[1:-1] if "text" in piece else str(piece["json"])
+
+
+def is_same(one: Json, other: Json) -> bool:
+    """Python takes 1 for true."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(is_same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(is_same, one, other))
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
+def meets_matcher(matcher: str, argument: Json, actual: Json) -> bool | None:
+    """Gives none for a key that is no matcher."""
+    has_length = isinstance(actual, str | list | dict) and is_number(argument)
+    match matcher:
+        case "$absent":
+            return argument is (actual is ABSENT)
+        case "$not":
+            return not matches(argument, actual)
+        case "$one_of":
+            return isinstance(argument, list) and any(matches(choice, actual) for choice in argument)
+        case "$exact":
+            return is_same(argument, actual)
+        case "$length":
+            return has_length and len(actual) == argument
+        case "$min_length":
+            return has_length and len(actual) >= argument
+        case "$type":
+            return is_number(actual) if argument == "number" else isinstance(actual, TYPES[argument])
+        case "$pattern":
+            return isinstance(actual, str) and re.search(argument, actual, re.ASCII) is not None
+        case "$contains" if isinstance(actual, str):
+            return isinstance(argument, str) and argument in actual
+        case "$contains":
+            return isinstance(actual, list) and any(matches(argument, item) for item in actual)
+        case "$each":
+            return isinstance(actual, list) and all(matches(argument, item) for item in actual)
+    return None
+
+
+def matches(expected: Json, actual: Json) -> bool:
+    if isinstance(expected, list) and expected and isinstance(actual, list):
+        return all(map(matches, expected, actual + [ABSENT] * len(expected)))
+    if not isinstance(expected, dict):
+        return is_same(expected, actual)
+    for key, field in expected.items():
+        is_met = meets_matcher(key, field, actual)
+        if is_met is None:
+            is_met = isinstance(actual, dict) and matches(field, actual.get(key, ABSENT))
+        if not is_met:
+            return False
+    return bool(expected) or isinstance(actual, dict)
+
+
+def is_expected(expect: Json, result: Json, scope: Scope) -> bool:
+    if expect["contains"] is not None and not holds(result, scope.fill_text(expect["contains"])):
+        return False
+    return expect["result"] is None or matches(scope.fill(expect["result"]), result)
+
+
+def captured_from(response: Json, capture: Json) -> Json:
+    value = response
+    pointer = capture if isinstance(capture, str) else capture["from"]
+    try:
+        for step in pointer.split("/")[1:]:
+            value = value[int(step) if isinstance(value, list) else step.replace("~1", "/").replace("~0", "~")]
+        if isinstance(capture, str):
+            return value
+        if found := re.search(capture["pattern"], value, re.ASCII):
+            return found[1] if found.lastindex else found[0]
+    except (LookupError, TypeError, ValueError):
+        pass
+    raise Fault("nothing to capture")
+
+
+def check_kind(call: Json, response: Json) -> None:
     expect = call["expect"]
     expected = "a tool error" if expect["is_error"] else None
     if expect["error"] is not None:
@@ -298,19 +422,30 @@ def check(call: Json, response: Json) -> None:
     outcome = judge(call["rules"], response)
     if outcome != expected:
         raise Fault(outcome or "no error, where one was expected")
-    if "result" in response and expect["contains"] is not None and not holds(response["result"], expect["contains"]):
-        raise Fault("wrong content")
-    call["known_good"] = spelling
+
+
+def counts_of(name: str | None) -> Json:
+    """Those of the present interval. Handshakes have no name."""
+    return COUNTS[int((time.monotonic() - OWN["began"]) / PLAN["interval_seconds"]), name]
+
+
+def count_time(name: str | None, seconds: float) -> None:
+    counts_of(name)["times"][int(float(f"{seconds * 1e6:.3g}"))] += 1
 
 
 class McpUser(User):
     def on_start(self) -> None:
-        url = URL(PLAN["url"])
-        self.path = url.path + (os.environ["CF_URL_QUERY"] if PLAN["query"] is None else PLAN["query"])
+        worker = self.environment.runner.worker_index
+        self.position = worker + next(USERS_STARTED) * PLAN["workers"]
+        self.identity_number = self.position % len(PLAN["identities"])
+        identity = self.identity = PLAN["identities"][self.identity_number]
+        url = URL(identity["url"])
+        self.path = url.path + (os.environ["CF_URL_QUERY"] if identity["query"] is None else identity["query"])
         secrets = {
-            secret["name"]: secret["scheme"] + os.environ[secret["variable"]] for secret in PLAN["secret_headers"]
+            secret["name"]: secret["scheme"] + os.environ[secret["variable"]] for secret in identity["secret_headers"]
         }
-        self.credential = PLAN["headers"] | secrets
+        self.credential = identity["headers"] | secrets
+        self.renewed = RENEWED if identity["is_logged_in"] else {}
         self.http = HTTPClient.from_url(
             url,
             connection_timeout=None,
@@ -324,23 +459,26 @@ class McpUser(User):
         self.session: dict[str, str] = {}
         self.cookies: dict[str, str] = {}
         self.is_greeted = PLAN["opening"] is None
-        self.last_id = 0
+        self.captured: dict[str, Json] = {}
+        self.last_id = self.calls_made = self.calls_in_session = 0
         self.pause = self.answered_at = 0.0
         self.streams_linger = False
 
     def on_stop(self) -> None:
+        self.end_session()
+
+    def end_session(self) -> None:
         if self.session:
             OWN["setup_requests"] += 1
-            try:
+            with suppress(Fault):
                 self.send("DELETE", PLAN["opening"]["initialized"], "")
-            except Fault:
-                self.session = {}
+            self.session = {}
 
     def wait_time(self) -> float:
         return self.pause
 
     def send(self, method: str, message: Json, body: str) -> tuple[Any, Json]:
-        headers = {"accept-encoding": "identity"} | message["headers"] | self.credential | RENEWED | self.session
+        headers = {"accept-encoding": "identity"} | message["headers"] | self.credential | self.renewed | self.session
         if self.session and self.cookies:
             headers["cookie"] = self.cookie_header(headers.get("cookie", ""))
         if not body:
@@ -446,7 +584,9 @@ class McpUser(User):
     def greet(self) -> None:
         opening = PLAN["opening"]
         self.pause = BACK_OFF_SECONDS
-        self.session, self.cookies = {}, {}
+        self.end_session()
+        self.cookies, self.captured, self.calls_in_session = {}, {}, 0
+        began = time.perf_counter()
         reply, response = self.ask(opening["initialize"])
         if outcome := judge(opening["rules"], response):
             raise Fault(outcome)
@@ -462,6 +602,7 @@ class McpUser(User):
         if status // 100 != 2:
             raise Fault(f"HTTP {status}")
         OWN["setup_requests"] += 2
+        count_time(None, time.perf_counter() - began)
         self.is_greeted = True
 
     def notify(self, message: Json) -> int:
@@ -470,7 +611,7 @@ class McpUser(User):
 
     def keep_sample(self, cause: str) -> None:
         if len(SAMPLES.get(cause, [])) == SAMPLES_OF_EACH_CAUSE or (
-            cause not in SAMPLES and len(SAMPLES) == CAUSE_LIMIT
+            cause not in SAMPLES and cause != CROSSED and len(SAMPLES) >= CAUSE_LIMIT
         ):
             return
         started, message, body = self.last_sent
@@ -489,23 +630,107 @@ class McpUser(User):
         }
         SAMPLES.setdefault(cause, []).append(sample)
 
+    def pick_call(self) -> Json:
+        """One that captures a value comes before one that needs it, and does not count towards the session's."""
+        call = picked = random.choices(PLAN["calls"], cum_weights=self.weights)[0]
+        while sources := [source for name, source in call["needs"] if name not in self.captured]:
+            call = PLAN["calls"][sources[0]]
+        self.calls_in_session += call is picked
+        return call
+
+    def next_scope(self) -> Scope:
+        row = self.position + self.calls_made * PLAN["users"]
+        self.calls_made += 1
+        self.unique = f"{PLAN['unique_start']}{self.position + 1:06}n{self.calls_made:010}"
+        own = {"unique": self.unique, "user": self.position + 1}
+        return Scope(self.identity["constants"] | self.captured | own, row)
+
+    def crossed(self, call: Json, story: str) -> Fault:
+        if not CROSSED_REPLY:
+            CROSSED_REPLY.append(f"call {self.calls_made} of user {self.position + 1} ({call['name']}) {story}")
+        return Fault(CROSSED)
+
+    def got_answer_of(self, call: Json, other: Json) -> Fault:
+        story = f"was made as `{self.identity['name']}`\nand got the answer for `{other['name']}`"
+        return self.crossed(call, story)
+
+    def refuse_other_calls_reply(self, call: Json) -> None:
+        text = self.last_body.decode(errors="replace")
+        other = re.search(PLAN["unique_start"] + r"(\d{6})n(\d{10})", text)
+        if other and call["is_marked"] and self.unique not in text:
+            whose = f"call {int(other[2])} of user {int(other[1])}"
+            raise self.crossed(call, f"sent {self.unique}\nand got the reply to {whose}, which sent {other[0]}")
+
+    def refuse_other_identitys_words(self, call: Json, result: Json) -> None:
+        found = set(WORD.findall(as_json(result)))
+        holders = [number for number, words in enumerate(call["own_words"]) if words and found.issuperset(words)]
+        if holders and self.identity_number not in holders:
+            raise self.got_answer_of(call, PLAN["identities"][holders[0]])
+
+    def check(self, call: Json, response: Json, scope: Scope) -> None:
+        # Python takes 1 for true, so results are compared by their spelling.
+        spelling = repr(response.get("result")).replace(self.unique, "") if "error" not in response else None
+        if spelling is None or spelling != call.get("known_sound"):
+            check_kind(call, response)
+            call["known_sound"] = spelling
+        if "error" in response:
+            return
+        result = response["result"]
+        if call["own_words"]:
+            self.refuse_other_identitys_words(call, result)
+        if not is_expected(call["expect"], result, scope):
+            self.refuse_other_calls_reply(call)
+            for other in PLAN["identities"]:
+                if is_expected(call["expect"], result, Scope(scope.own | other["constants"], scope.row)):
+                    raise self.got_answer_of(call, other)
+            raise Fault("wrong content")
+        self.captured |= {name: captured_from(response, capture) for name, capture in call["capture"].items()}
+
+    def make_call(self, call: Json) -> tuple[float, int]:
+        """Gives the seconds that it took, and the size of the reply."""
+        scope = self.next_scope()
+        message = {"headers": call["headers"], "open_body": "".join(map(scope.piece, call["pieces"]))}
+        began = time.perf_counter()
+        try:
+            reply, response = self.ask(message, call["expect"]["error"] is not None)
+        except Fault as fault:
+            if str(fault) == NO_RESPONSE:
+                self.refuse_other_calls_reply(call)
+            raise
+        self.check(call, response, scope)
+        return self.answered_at - began, reply.content_length or 0
+
     @task
     def call(self) -> None:
+        # A failure has no time, so that quick ones do not flatter the latencies.
         name, millis, size, fault = "MCP initialize", None, 0, None
         try:
             if not self.is_greeted:
                 self.greet()
-            call = random.choices(PLAN["calls"], cum_weights=self.weights)[0]
+            call = self.pick_call()
             name, self.pause = call["name"], random.uniform(*call["think_time"])
-            began = time.perf_counter()
-            reply, response = self.ask(call["message"], call["expect"]["error"] is not None)
-            check(call, response)
-            # A failure has no time, so that quick ones do not flatter the latencies.
-            millis, size = (self.answered_at - began) * 1000, reply.content_length or 0
+            seconds, size = self.make_call(call)
+            millis = seconds * 1000
+            count_time(name, seconds)
         except Fault as error:
             fault = error
             self.keep_sample(str(error))
+            counts_of(name)["failures"][str(error)] += 1
         events.request.fire(request_type="POST", name=name, response_time=millis, response_length=size, exception=fault)
+        if self.calls_in_session == PLAN["calls_per_session"]:
+            self.is_greeted = False
+
+
+def take_counts() -> str:
+    """As lines of JSON."""
+    lines = [json.dumps({"interval": interval, "name": name, **counts}) for (interval, name), counts in COUNTS.items()]
+    COUNTS.clear()
+    return "".join(f"{line}\n" for line in lines)
+
+
+def save_counts(lines: str) -> None:
+    with Path("counts.jsonl").open("a") as file:
+        file.write(lines)
 
 
 def own_figures() -> Json:
@@ -516,6 +741,7 @@ def own_figures() -> Json:
         "retries": OWN["retries"],
         "cpu_seconds": cpu_seconds,
         "busy": busy,
+        "crossed_replies": CROSSED_REPLY,
         "samples": [sample for samples in SAMPLES.values() for sample in samples] if OWN["stopped"] else [],
     }
 
@@ -541,6 +767,7 @@ def note_start(**_: Any) -> None:
 @events.report_to_master.add_listener
 def send_figures(data: Json, **_: Any) -> None:
     data["cf_figures"] = own_figures() | {"final": bool(OWN["stopped"])}
+    data["cf_counts"] = take_counts()
 
 
 @events.test_stopping.add_listener
@@ -564,6 +791,7 @@ def note_stop(**_: Any) -> None:
 @events.worker_report.add_listener
 def keep_figures(client_id: str, data: Json) -> None:
     WORKERS[client_id] = data["cf_figures"]
+    save_counts(data["cf_counts"])
 
 
 @events.quit.add_listener
@@ -572,7 +800,10 @@ def write_ending(**_: Any) -> None:
         return
     total = ENVIRONMENT[0].stats.total
     figures = list(WORKERS.values()) or [own_figures() | {"final": True}]
+    save_counts(take_counts())
     ending = {
+        "began": time.time() - (time.monotonic() - OWN["began"]),
+        "crossed_reply": next((story for own in figures for story in own["crossed_replies"]), None),
         "seconds": (OWN["stopped"] or time.monotonic()) - OWN["began"],
         "successes": total.num_requests - total.num_failures,
         "setup_requests": sum(own["setup_requests"] for own in figures),

@@ -1,14 +1,17 @@
 //! Real Locust, on requests that the host has prepared.
 
+mod intervals;
 mod plan;
 mod sample;
 
+use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::process::ExitStatus;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use plan::Plan;
+pub use plan::refuse_unsupported;
 use serde::Deserialize;
 use serde_json::json;
 use tempfile::TempDir;
@@ -17,8 +20,9 @@ use tokio::process::Command;
 use self::sample::Sample;
 use super::Job;
 use super::folder::{LOCUST_LOG, LOCUST_PAGE};
-use super::record::RunRecord;
-use super::samples::Samples;
+use super::observer::Observer;
+use super::record::{Handshakes, RunRecord};
+use super::timeline;
 use crate::error::{Context, Result, failure, usage};
 use crate::files::{self, MIB};
 use crate::lane::PythonPackage;
@@ -51,6 +55,9 @@ struct Ending {
     /// A locustfile of the user's own may have none.
     #[serde(default)]
     samples: Vec<Sample>,
+    crossed_reply: Option<String>,
+    /// In seconds since 1970.
+    began: Option<f64>,
 }
 
 struct Locust<'a> {
@@ -59,7 +66,7 @@ struct Locust<'a> {
     log_level: String,
     /// Holds the locustfile.
     scratch: TempDir,
-    secret_variables: Vec<(String, String)>,
+    secret_variables: BTreeMap<String, String>,
 }
 
 /// Gives the program's path.
@@ -79,7 +86,7 @@ pub(super) async fn run(
     job: &Job<'_>,
     settings: &Settings,
     record: &mut RunRecord,
-    samples: &Samples,
+    observer: &Observer,
     show: impl Fn(&str),
 ) -> Result<()> {
     let locust = Locust::prepare(job, settings).await?;
@@ -102,8 +109,14 @@ pub(super) async fn run(
     let ending: Ending = files::read_json(&locust.scratch.path().join("ending.json"), 64 * MIB)
         .map_err(|_| master.failure(format!("did not finish a run ({status})")))?;
     for sample in &ending.samples {
-        samples.offer(&sample.cause, || sample.recording(&job.script.endpoint));
+        observer
+            .samples
+            .offer(&sample.cause, || sample.recording(&job.script.endpoint));
     }
+    if let Some(began) = ending.began {
+        locust.take_timeline(began, observer, record)?;
+    }
+    record.crossed_reply = ending.crossed_reply;
     record.seconds = ending.seconds;
     record.successes = ending.successes;
     record.setup_requests = ending.setup_requests;
@@ -146,7 +159,7 @@ impl<'a> Locust<'a> {
             ));
         }
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let plan = Plan::of(job.script);
+        let plan = Plan::of(job.script, job.shape);
         // A JSON string is a Python string too. Workers elsewhere get this file from the master.
         let literal = json!(json!(plan).to_string()).to_string();
         let locustfile = files::read_text(&assets::path(settings, "locustfile.py")?, MIB)?;
@@ -159,8 +172,21 @@ impl<'a> Locust<'a> {
             program: install(settings).await?,
             log_level,
             scratch,
-            secret_variables: plan.secret_variables,
+            secret_variables: plan.secret_variables(),
         })
+    }
+
+    fn take_timeline(&self, began: f64, observer: &Observer, record: &mut RunRecord) -> Result<()> {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let age = Duration::try_from_secs_f64(now.as_secs_f64() - began).unwrap_or_default();
+        observer.started.get_or_init(|| Instant::now() - age);
+
+        let length = timeline::interval_length(self.job.shape).as_secs_f64();
+        let (intervals, handshakes) =
+            intervals::read(&self.scratch.path().join("counts.jsonl"), length)?;
+        *observer.intervals.lock().unwrap() = intervals;
+        record.handshakes = Handshakes::of(&handshakes);
+        Ok(())
     }
 
     fn command(&self) -> Command {
@@ -180,7 +206,7 @@ impl<'a> Locust<'a> {
         {
             command.envs(std::env::var_os(&name).map(|value| (name, value)));
         }
-        if self.job.script.endpoint.credential().source().is_some() {
+        if self.job.script.token_source().is_some() {
             command.env("CF_AUTHORIZATION_FILE", scratch.join(AUTHORIZATION_FILE));
         }
         command
@@ -240,8 +266,8 @@ impl<'a> Locust<'a> {
         if shape.remote_workers > 0 {
             let variables: String = self
                 .secret_variables
-                .iter()
-                .map(|(name, _)| format!("{name}=… "))
+                .keys()
+                .map(|name| format!("{name}=… "))
                 .collect();
             let host = if listens_everywhere {
                 "THIS-MACHINE"
@@ -262,7 +288,7 @@ impl<'a> Locust<'a> {
         let started = Instant::now();
         let mut deadline = started + WORKER_WAIT + run_time + self.stop_time();
         loop {
-            if let Some(source) = self.job.script.endpoint.credential().source() {
+            if let Some(source) = self.job.script.token_source() {
                 files::write_private(
                     &self.scratch.path().join(AUTHORIZATION_FILE),
                     source.current(),

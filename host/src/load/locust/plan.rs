@@ -4,34 +4,57 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use wire::Message;
-use wire::http::header;
+use wire::http::{HeaderMap, header};
 use wire::layer::EarlyForbidden;
 
-use crate::load::call::{Call, Expectation};
+use crate::error::{Result, usage};
+use crate::load::call::Call;
+use crate::load::data::Data;
+use crate::load::expectation::Expectation;
+use crate::load::identity::{Identity, USUAL};
 use crate::load::script::Script;
+use crate::load::template::Piece;
+use crate::load::{Shape, timeline};
+use crate::variables::Capture;
+use crate::words::Words;
 
 const TOKEN_VARIABLE: &str = "MCPGATEWAY_BEARER_TOKEN";
 const QUERY_VARIABLE: &str = "CF_URL_QUERY";
 
 #[derive(Serialize)]
 pub struct Plan<'a> {
-    url: &'a str,
-    /// With its `?`, unless it is in a variable.
-    query: Option<String>,
     timeout: f64,
     /// Each process takes the proxy from its own variables, since that may have a password.
     has_proxy: bool,
-    headers: BTreeMap<String, String>,
-    secret_headers: Vec<SecretHeader>,
     backend_headers: &'a [(String, String)],
     /// The pause before each retry of an early HTTP 403, in seconds. Empty without that quirk.
     early_forbidden_pauses: Vec<f64>,
     opening: Option<Opening>,
     calls: Vec<PlannedCall<'a>>,
+    identities: Vec<PlannedIdentity<'a>>,
+    data: &'a Data,
+    unique_start: &'a str,
+    users: usize,
+    workers: usize,
+    calls_per_session: Option<u64>,
+    interval_seconds: f64,
+}
+
+#[derive(Serialize)]
+struct PlannedIdentity<'a> {
+    name: &'a str,
+    constants: &'a Map<String, Value>,
+    url: &'a str,
+    /// With its `?`, unless it is in a variable.
+    query: Option<String>,
+    headers: BTreeMap<String, String>,
+    secret_headers: Vec<SecretHeader>,
+    /// Its token is renewed.
+    is_logged_in: bool,
     #[serde(skip)]
-    pub secret_variables: Vec<(String, String)>,
+    secret_variables: Vec<(String, String)>,
 }
 
 #[derive(Serialize)]
@@ -53,10 +76,15 @@ struct PlannedCall<'a> {
     name: String,
     weight: u32,
     think_time: [f64; 2],
-    message: PlannedMessage,
+    headers: BTreeMap<String, String>,
+    pieces: Vec<Piece>,
     /// The judge's own.
     rules: Value,
     expect: &'a Expectation,
+    capture: &'a BTreeMap<String, Capture>,
+    needs: &'a [(String, usize)],
+    is_marked: bool,
+    own_words: &'a [Words],
 }
 
 #[derive(Serialize)]
@@ -67,15 +95,18 @@ struct PlannedMessage {
 
 impl From<Message> for PlannedMessage {
     fn from(message: Message) -> Self {
-        let headers = message
-            .headers
-            .iter()
-            .map(|(name, value)| (name.to_string(), text(value.as_bytes())));
         Self {
-            headers: headers.collect(),
+            headers: header_texts(&message.headers),
             open_body: message.open_body,
         }
     }
+}
+
+fn header_texts(headers: &HeaderMap) -> BTreeMap<String, String> {
+    headers
+        .iter()
+        .map(|(name, value)| (name.to_string(), text(value.as_bytes())))
+        .collect()
 }
 
 fn text(bytes: &[u8]) -> String {
@@ -86,8 +117,28 @@ fn is_secret(text: &str) -> bool {
     wire::redact::text(text) != text
 }
 
+pub fn refuse_unsupported(script: &Script) -> Result<()> {
+    for call in &script.calls {
+        let lacking = if script.template(call).has_varying_headers {
+            "a variable that the revision copies into a header"
+        } else if json!(call.expect.result)
+            .to_string()
+            .contains(r#""$any_order":"#)
+        {
+            "`$any_order`"
+        } else {
+            continue;
+        };
+        return Err(
+            usage!("Locust cannot do {lacking}, as in `{}`", call.row_name())
+                .hint("leave out --engine"),
+        );
+    }
+    Ok(())
+}
+
 impl<'a> Plan<'a> {
-    pub fn of(script: &'a Script) -> Self {
+    pub fn of(script: &'a Script, shape: &Shape) -> Self {
         let endpoint = &script.endpoint;
         let retries = if endpoint.quirks().early_forbidden.is_some() {
             EarlyForbidden::RETRIES
@@ -99,21 +150,45 @@ impl<'a> Plan<'a> {
             initialized: opening.initialized.into(),
             rules: script.judge("initialize", &Value::Null).rules(),
         });
-        let mut plan = Self {
-            url: endpoint.label(),
-            query: None,
+        let calls = script.calls.iter().zip(&script.own_words);
+        Self {
             timeout: endpoint.timeout.as_secs_f64(),
             has_proxy: wire::http::proxy_for(&endpoint.url).is_ok_and(|proxy| proxy.is_some()),
-            headers: BTreeMap::new(),
-            secret_headers: Vec::new(),
             backend_headers: &endpoint.backend_headers,
             early_forbidden_pauses: vec![EarlyForbidden::PAUSE.as_secs_f64(); retries],
             opening,
-            calls: script
-                .calls
-                .iter()
-                .map(|call| PlannedCall::of(call, script))
+            calls: calls
+                .map(|(call, own_words)| PlannedCall::of(call, own_words, script))
                 .collect(),
+            identities: script.identities.iter().map(PlannedIdentity::of).collect(),
+            data: &script.data,
+            unique_start: &script.unique_words.start,
+            users: shape.users,
+            workers: shape.workers + shape.remote_workers,
+            calls_per_session: shape.calls_per_session,
+            interval_seconds: timeline::interval_length(shape).as_secs_f64(),
+        }
+    }
+
+    pub fn secret_variables(&self) -> BTreeMap<String, String> {
+        self.identities
+            .iter()
+            .flat_map(|identity| identity.secret_variables.clone())
+            .collect()
+    }
+}
+
+impl<'a> PlannedIdentity<'a> {
+    fn of(identity: &'a Identity) -> Self {
+        let endpoint = &identity.endpoint;
+        let mut plan = Self {
+            name: &identity.name,
+            constants: &identity.constants,
+            url: endpoint.label(),
+            query: None,
+            headers: BTreeMap::new(),
+            secret_headers: Vec::new(),
+            is_logged_in: endpoint.credential().source().is_some(),
             secret_variables: Vec::new(),
         };
         let mut headers = endpoint.credential().headers().clone();
@@ -145,15 +220,13 @@ impl<'a> Plan<'a> {
             Some(token) if name == header::AUTHORIZATION => {
                 (TOKEN_VARIABLE.into(), "Bearer ", token)
             }
-            _ => (
-                format!(
-                    "CF_HEADER_{}",
-                    name.as_str().to_uppercase().replace('-', "_")
-                ),
-                "",
-                value.as_str(),
-            ),
+            _ => (format!("CF_HEADER_{name}"), "", value.as_str()),
         };
+        let variable = match self.name {
+            USUAL => variable,
+            identity => format!("{variable}_OF_{identity}"),
+        };
+        let variable = variable.to_uppercase().replace('-', "_");
         self.secret_variables
             .push((variable.clone(), secret.into()));
         self.secret_headers.push(SecretHeader {
@@ -165,7 +238,8 @@ impl<'a> Plan<'a> {
 }
 
 impl<'a> PlannedCall<'a> {
-    fn of(call: &'a Call, script: &Script) -> Self {
+    fn of(call: &'a Call, own_words: &'a [Words], script: &Script) -> Self {
+        let template = script.template(call);
         Self {
             name: call.row_name(),
             weight: call.weight,
@@ -173,9 +247,14 @@ impl<'a> PlannedCall<'a> {
                 call.think_time.least.as_secs_f64(),
                 call.think_time.most.as_secs_f64(),
             ],
-            message: script.message(call).into(),
+            headers: header_texts(&template.headers),
+            pieces: template.pieces,
             rules: script.judge(call.method(), &call.params()).rules(),
             expect: &call.expect,
+            capture: &call.capture,
+            needs: &call.needs,
+            is_marked: call.is_marked(),
+            own_words,
         }
     }
 }
