@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use crate::support::mock::{Act, Mock, Request, STREAM, closed_port, silence};
 use crate::support::{Fixture, Run, Workspace};
 
-const ENGINES: [&str; 2] = ["native", "locust"];
-const BRIEF: &str = "--users 2 --spawn-rate 100 --run-time 1s --output-dir out --format json";
+pub const ENGINES: [&str; 2] = ["native", "locust"];
+pub const BRIEF: &str = "--users 2 --spawn-rate 100 --run-time 1s --output-dir out --format json";
 
 /// The real fixture, behind a mock that decides what each numbered tool call gets.
-fn target(act: impl Fn(usize, &Request) -> Act + Send + Sync + 'static) -> (Fixture, Mock) {
+pub fn target(act: impl Fn(usize, &Request) -> Act + Send + Sync + 'static) -> (Fixture, Mock) {
     let fixture = Fixture::start("dual");
     let calls = AtomicUsize::new(0);
     let mock = Mock::start(&fixture.url, move |request| {
@@ -25,7 +25,7 @@ fn target(act: impl Fn(usize, &Request) -> Act + Send + Sync + 'static) -> (Fixt
     (fixture, mock)
 }
 
-fn count(mock: &Mock, method: &str) -> usize {
+pub fn count(mock: &Mock, method: &str) -> usize {
     mock.seen()
         .iter()
         .filter(|request| request.is(method))
@@ -39,11 +39,11 @@ fn served_in_turn(mock: &Mock, kinds: usize, kind: usize) -> u64 {
         .count() as u64
 }
 
-fn summary(run: &Run) -> Value {
+pub fn summary(run: &Run) -> Value {
     run.json()["load"]["url"].clone()
 }
 
-fn causes(run: &Run) -> BTreeMap<String, u64> {
+pub fn causes(run: &Run) -> BTreeMap<String, u64> {
     let cause = |cause: &Value| {
         (
             cause["error"].as_str().unwrap().into(),
@@ -60,6 +60,10 @@ fn causes(run: &Run) -> BTreeMap<String, u64> {
 
 fn text(words: &str) -> Value {
     json!({ "content": [{ "type": "text", "text": words }] })
+}
+
+fn echo_of(request: &Request) -> Value {
+    text(request.message())
 }
 
 #[test]
@@ -126,7 +130,7 @@ fn errors_inside_http_200_are_counted_by_cause_and_have_no_latency() {
             3 => Act::Json(
                 200,
                 request
-                    .result(text("cf-integration"))
+                    .result(echo_of(request))
                     .replace("\"id\":", "\"id\":99999"),
             ),
             4 => Act::Json(200, request.result(text("something else"))),
@@ -223,10 +227,7 @@ fn streams_that_stay_open_do_not_hold_a_user_up() {
     for engine in ENGINES {
         let (_fixture, mock) = target(|_, request| {
             Act::Drip(
-                format!(
-                    "{STREAM}data:{}\n\n",
-                    request.result(text("cf-integration"))
-                ),
+                format!("{STREAM}data:{}\n\n", request.result(echo_of(request))),
                 ": ping\n\n",
             )
         });
@@ -475,7 +476,7 @@ fn smoke_beats_the_env_file_but_not_a_variable() {
 
 #[test]
 fn both_engines_read_a_reply_alike() {
-    let echoed = |request: &Request| request.result(text("cf-integration"));
+    let echoed = |request: &Request| request.result(echo_of(request));
     let ping = json!({ "jsonrpc": "2.0", "id": "s", "method": "ping" });
     for engine in ENGINES {
         let ping = ping.clone();
@@ -527,7 +528,7 @@ fn a_request_from_the_server_is_answered_in_a_session() {
                 let ping = json!({ "jsonrpc": "2.0", "id": "s", "method": "ping" });
                 Act::Raw(format!(
                     "{STREAM}data: {ping}\n\ndata: {}\n\n",
-                    request.result(text("cf-integration"))
+                    request.result(echo_of(request))
                 ))
             }
             false => Act::Pass,
@@ -635,7 +636,7 @@ fn every_user_starts_or_the_run_is_refused() {
 fn a_slow_target_is_not_limited_by_the_usual_number_of_users() {
     let (_fixture, mock) = target(|_, request| {
         std::thread::sleep(Duration::from_millis(500));
-        Act::Json(200, request.result(text("cf-integration")))
+        Act::Json(200, request.result(echo_of(request)))
     });
     let workspace = Workspace::new();
     let mut search = workspace.start(&format!(

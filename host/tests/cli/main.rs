@@ -25,6 +25,8 @@ mod limits;
 #[cfg(unix)]
 mod live;
 mod load;
+mod load_faults;
+mod load_variables;
 mod manual;
 #[cfg(unix)]
 mod moving;

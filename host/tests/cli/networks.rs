@@ -176,7 +176,7 @@ fn a_compressed_reply_is_decoded_masked_and_bounded() {
         }
         match request.json["params"]["name"].as_str() {
             Some("echo") => {
-                let event = format!("data: {}\n\n", request.text("cf-integration"));
+                let event = format!("data: {}\n\n", request.text(request.message()));
                 compressed("gzip", "text/event-stream", event.as_bytes())
             }
             Some("bomb") => compressed("gzip", "application/json", &vec![b' '; 33 << 20]),
@@ -233,7 +233,7 @@ fn each_session_returns_the_cookie_of_its_own_replica() {
                 echo["description"] = "Repeats it.".into();
                 reply(200, "", request.result(json!({ "tools": [echo] })))
             }
-            Some("tools/call") => reply(200, "", request.text("cf-integration")),
+            Some("tools/call") => reply(200, "", request.text(request.message())),
             Some(_) => reply(202, "", String::new()),
             None => reply(405, "", String::new()),
         }

@@ -113,7 +113,7 @@ fn load_keeps_a_few_failures_and_nothing_else() {
         };
         load(&mock.url)
             .exits(1)
-            .says(r#""message":"cf-integration""#)
+            .says(r#""message":"cf"#)
             .says("not the message");
         let samples = entries(&workspace, "out/failures.har");
         assert_eq!(

@@ -24,6 +24,13 @@ impl Request {
         self.json["method"] == method
     }
 
+    /// What a call of `echo` wants back.
+    pub fn message(&self) -> &str {
+        self.json["params"]["arguments"]["message"]
+            .as_str()
+            .unwrap_or_default()
+    }
+
     /// The response with this result, and with what the stateless revision demands of any result.
     pub fn result(&self, mut result: Value) -> String {
         let is_stateless = self.header("mcp-protocol-version") >= Some("2026");
