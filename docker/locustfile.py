@@ -20,6 +20,7 @@ from urllib.request import getproxies
 import gevent
 import gevent.ssl
 import locust.stats
+from gevent.queue import Queue
 from geventhttpclient import URL, HTTPClient
 from locust import User, events, task
 from locust.env import Environment
@@ -45,6 +46,7 @@ BAD_ENVELOPE = "a broken response"
 MALFORMED = "a malformed result"
 REPEATED = "a repeat in a list"
 OUTPUT_SCHEMA = "a result against its outputSchema"
+FLAWS = {NO_RESPONSE, UNDECODABLE, BAD_ENVELOPE, MALFORMED, REPEATED, OUTPUT_SCHEMA}
 
 CROSSED = "a reply to another call"
 
@@ -52,6 +54,7 @@ BASE64 = re.compile(r"[A-Za-z0-9+/]*")
 HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 VARIABLE = re.compile(r"\$\$\{|\$\{([A-Za-z_-][\w-]*)\}", re.ASCII)
+PATTERN_PART = re.compile(r"\\.|\[(?:\\.|[^\]])*\]|\$|\(\?<")
 WORD = re.compile(r"[^\W_]+")
 TYPES = {"null": type(None), "boolean": bool, "string": str, "array": list, "object": dict}
 
@@ -67,7 +70,9 @@ SAMPLES: dict[str, list[Json]] = {}
 CROSSED_REPLY: list[str] = []
 # By interval and call: how many took each number of microseconds, and how many failed for each cause.
 COUNTS: dict[tuple[int, str | None], Json] = defaultdict(lambda: {"times": Counter(), "failures": Counter()})
+# The master numbers the users, as a worker does not know how many the others have.
 USERS_STARTED = count()
+POSITIONS: Any = Queue()
 # What a matcher sees of a key that is not there.
 ABSENT = object()
 
@@ -350,6 +355,13 @@ def is_same(one: Json, other: Json) -> bool:
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Python spells two things otherwise, and its `$` also matches before a last line break."""
+    spellings = {"(?<": "(?P<", r"\z": r"\Z", "$": "$" if "(?m" in pattern else r"\Z"}
+    return re.compile(PATTERN_PART.sub(lambda part: spellings.get(part[0], part[0]), pattern), re.ASCII)
+
+
 def meets_matcher(matcher: str, argument: Json, actual: Json) -> bool | None:
     """Gives none for a key that is no matcher."""
     has_length = isinstance(actual, str | list | dict) and is_number(argument)
@@ -369,7 +381,7 @@ def meets_matcher(matcher: str, argument: Json, actual: Json) -> bool | None:
         case "$type":
             return is_number(actual) if argument == "number" else isinstance(actual, TYPES[argument])
         case "$pattern":
-            return isinstance(actual, str) and re.search(argument, actual, re.ASCII) is not None
+            return isinstance(actual, str) and compiled(argument).search(actual) is not None
         case "$contains" if isinstance(actual, str):
             return isinstance(argument, str) and argument in actual
         case "$contains":
@@ -407,7 +419,7 @@ def captured_from(response: Json, capture: Json) -> Json:
             value = value[int(step) if isinstance(value, list) else step.replace("~1", "/").replace("~0", "~")]
         if isinstance(capture, str):
             return value
-        if found := re.search(capture["pattern"], value, re.ASCII):
+        if found := compiled(capture["pattern"]).search(value):
             return found[1] if found.lastindex else found[0]
     except (LookupError, TypeError, ValueError):
         pass
@@ -435,8 +447,8 @@ def count_time(name: str | None, seconds: float) -> None:
 
 class McpUser(User):
     def on_start(self) -> None:
-        worker = self.environment.runner.worker_index
-        self.position = worker + next(USERS_STARTED) * PLAN["workers"]
+        self.environment.runner.send_message("cf_wants_position")
+        self.position = POSITIONS.get()
         self.identity_number = self.position % len(PLAN["identities"])
         identity = self.identity = PLAN["identities"][self.identity_number]
         url = URL(identity["url"])
@@ -655,9 +667,10 @@ class McpUser(User):
         return self.crossed(call, story)
 
     def refuse_other_calls_reply(self, call: Json) -> None:
-        text = self.last_body.decode(errors="replace")
-        other = re.search(PLAN["unique_start"] + r"(\d{6})n(\d{10})", text)
-        if other and call["is_marked"] and self.unique not in text:
+        """For a reply that lacks the call's own word."""
+        words = re.finditer(PLAN["unique_start"] + r"(\d{6})n(\d{10})", self.last_body.decode(errors="replace"))
+        other = next((word for word in words if word[0] != self.unique), None)
+        if other and call["is_marked"]:
             whose = f"call {int(other[2])} of user {int(other[1])}"
             raise self.crossed(call, f"sent {self.unique}\nand got the reply to {whose}, which sent {other[0]}")
 
@@ -679,7 +692,8 @@ class McpUser(User):
         if call["own_words"]:
             self.refuse_other_identitys_words(call, result)
         if not is_expected(call["expect"], result, scope):
-            self.refuse_other_calls_reply(call)
+            if not holds(result, self.unique):
+                self.refuse_other_calls_reply(call)
             for other in PLAN["identities"]:
                 if is_expected(call["expect"], result, Scope(scope.own | other["constants"], scope.row)):
                     raise self.got_answer_of(call, other)
@@ -693,11 +707,11 @@ class McpUser(User):
         began = time.perf_counter()
         try:
             reply, response = self.ask(message, call["expect"]["error"] is not None)
+            self.check(call, response, scope)
         except Fault as fault:
-            if str(fault) == NO_RESPONSE:
+            if str(fault) in FLAWS and self.unique.encode() not in self.last_body:
                 self.refuse_other_calls_reply(call)
             raise
-        self.check(call, response, scope)
         return self.answered_at - began, reply.content_length or 0
 
     @task
@@ -757,6 +771,15 @@ def follow_token(file: Path) -> None:
 def start_following_token(**_: Any) -> None:
     if file := os.environ.get("CF_AUTHORIZATION_FILE"):
         gevent.spawn(follow_token, Path(file))
+
+
+@events.init.add_listener
+def number_users(environment: Any, **_: Any) -> None:
+    def give(msg: Any, **_: Any) -> None:
+        environment.runner.send_message("cf_position", next(USERS_STARTED), msg.node_id)
+
+    environment.runner.register_message("cf_wants_position", give)
+    environment.runner.register_message("cf_position", lambda msg, **_: POSITIONS.put(msg.data))
 
 
 @events.test_start.add_listener

@@ -15,7 +15,7 @@ pub struct RunFacts {
     pub target_rate: Option<f64>,
     pub unsent: u64,
     pub excused_failures: u64,
-    pub excused_seconds: u64,
+    pub excused_spans: Vec<(f64, f64)>,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -12,6 +12,8 @@ use crate::fixture::orders::Backend;
 use crate::variables::{self, Capture};
 
 pub const TOOLS_CALL: &str = "tools/call";
+/// Handshakes that fail are counted in it.
+pub const HANDSHAKE_ROW: &str = "MCP initialize";
 
 /// The least and the most that a user waits after a call.
 #[derive(Clone, Copy, Default)]

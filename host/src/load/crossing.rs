@@ -1,7 +1,9 @@
 //! Whether a reply belongs to another call, or to another identity.
 
+use memchr::memmem;
 use serde_json::Value;
 
+use super::expectation::holds;
 use super::scope::Scope;
 use super::script::Script;
 use crate::words;
@@ -19,8 +21,23 @@ pub struct Asked<'a> {
 }
 
 impl Asked<'_> {
-    /// For a reply that lacks what was expected.
-    pub fn other_call_in(&self, reply: &[u8]) -> Option<String> {
+    /// For a reply that is not sound.
+    pub fn other_call_in_text(&self, reply: &[u8]) -> Option<String> {
+        if memmem::find(reply, self.scope.unique.as_bytes()).is_some() {
+            return None;
+        }
+        self.other_call_in(reply)
+    }
+
+    /// For a result that misses its expectation.
+    pub fn other_call_in_result(&self, result: &Value) -> Option<String> {
+        if holds(result, self.scope.unique) {
+            return None;
+        }
+        self.other_call_in(result.to_string().as_bytes())
+    }
+
+    fn other_call_in(&self, reply: &[u8]) -> Option<String> {
         let origin = self
             .script
             .unique_words

@@ -32,7 +32,7 @@ impl Data {
         let headings = records.next().unwrap_or_default();
         let mut data = Self::default();
         for heading in trimmed(&headings) {
-            let name = heading.trim().to_lowercase().replace(' ', "_");
+            let name = heading.to_lowercase().replace(' ', "_");
             if !variables::is_name(&name) || data.columns.contains(&name) {
                 return Err(usage!("`{heading}` cannot name a column")
                     .hint("begin the file with a line of different names, such as `id,title`"));
@@ -70,7 +70,7 @@ impl Data {
             if !numeric.contains(&column) {
                 return Ok(Value::from(text));
             }
-            let number = text.trim().parse::<Number>();
+            let number = text.parse::<Number>();
             number
                 .map(Value::from)
                 .map_err(|_| usage!("`{text}` is not a number, such as 1234.5"))
@@ -111,6 +111,7 @@ fn records(text: &str) -> Result<Vec<csv::StringRecord>> {
     reader
         .delimiter(separator)
         .has_headers(false)
+        .trim(csv::Trim::All)
         .flexible(true);
     let records: Result<Vec<_>, _> = reader.from_reader(text.as_bytes()).into_records().collect();
     let mut records = records.map_err(|error| usage!("{error}"))?;
@@ -125,7 +126,7 @@ fn records(text: &str) -> Result<Vec<csv::StringRecord>> {
 /// A spreadsheet may save empty cells after the last one.
 fn trimmed(record: &csv::StringRecord) -> Vec<&str> {
     let mut cells: Vec<_> = record.iter().collect();
-    while cells.pop_if(|cell| cell.trim().is_empty()).is_some() {}
+    while cells.pop_if(|cell| cell.is_empty()).is_some() {}
     cells
 }
 
@@ -145,6 +146,7 @@ mod tests {
         for text in [
             "id,full_name\n1,\"a, b\"\n2,007\n",
             "ID;Full Name\r\n1;a, b\r\n\r\n2;007\r\n;\r\n",
+            "id; full_name\n1; a, b\n2; 007 \n",
             "sep=;\rid;full_name;\r1;a, b;\r2;007;",
             "\n\"id\"\t\"full_name\"\n\"1\"\t\"a, b\"\n2\t007\n",
         ] {

@@ -53,7 +53,7 @@ impl Expectation {
     }
 }
 
-fn holds(value: &Value, text: &str) -> bool {
+pub fn holds(value: &Value, text: &str) -> bool {
     match value {
         Value::String(string) => string.contains(text),
         Value::Array(items) => items.iter().any(|item| holds(item, text)),

@@ -42,17 +42,12 @@ pub struct PlannedFault {
 }
 
 impl FaultEntry {
-    pub fn resolve(&self, previous: Option<&PlannedFault>) -> Result<PlannedFault> {
+    pub fn resolve(&self) -> Result<PlannedFault> {
         let seconds = |text: &str| match settings::duration(text) {
             Ok(time) => Ok(time.as_secs_f64()),
             Err(why) => Err(usage!("`{text}`: {why}")),
         };
         let from = seconds(&self.at)?;
-        if previous.is_some_and(|previous| previous.to >= from) {
-            return Err(usage!(
-                "a fault must begin after the one before it has ended"
-            ));
-        }
         let length = seconds(self.length.as_deref().unwrap_or(USUAL_LENGTH))?;
         Ok(PlannedFault {
             kind: self.fault,

@@ -49,6 +49,11 @@ pub async fn resolve(
                     .with_credential(usual.credential().with_bearer(token)?),
             ),
             (None, _) if name == USUAL => Some(usual.clone()),
+            // The lane gives the route to its usual layout.
+            (None, Some(stack)) if workload.has_second_backend() => {
+                let own = stack.endpoint_as(name).await?;
+                own.map(|own| usual.clone().with_credential(own.credential().clone()))
+            }
             (None, Some(stack)) => stack.endpoint_as(name).await?,
             (None, None) => None,
         };
@@ -59,6 +64,11 @@ pub async fn resolve(
         let mut constants = workload.vars.clone();
         constants.extend(workload.identities.get(name).cloned().unwrap_or_default());
         constants.insert(IDENTITY.into(), name.into());
+        let mut of_others = workload.identities.values().flat_map(Map::keys);
+        if let Some(variable) = of_others.find(|variable| !constants.contains_key(*variable)) {
+            return Err(usage!("the identity `{name}` has no `{variable}`")
+                .hint("set it under `identities` or `vars`"));
+        }
         identities.push(Identity {
             name: name.into(),
             endpoint: endpoint.ok_or_else(unknown)?,
@@ -74,49 +84,47 @@ pub async fn learn_own_words(
     identities: &[Identity],
     calls: &[Call],
     conversation: &Conversation,
-) -> Result<Vec<Vec<Words>>> {
+) -> Vec<Vec<Words>> {
     let mut own_words = vec![Vec::new(); calls.len()];
     if identities.len() < 2 {
-        return Ok(own_words);
-    }
-    let mut sessions = Vec::new();
-    for identity in identities {
-        let mut session = Session::continuing(
-            identity.endpoint.clone(),
-            conversation.for_another_session(),
-        );
-        let opened = session.open().await.map_err(crate::error::Error::from);
-        opened.map_err(|error| error.within(format!("as `{}`", identity.name)))?;
-        sessions.push(session);
+        return own_words;
     }
     for (call, own_words) in calls.iter().zip(&mut own_words) {
         if call.variables_sent().is_empty() {
-            *own_words = own_words_of(call, &mut sessions).await;
+            *own_words = own_words_of(call, identities, conversation).await;
         }
     }
-    for session in sessions {
-        session.close().await;
-    }
-    Ok(own_words)
+    own_words
 }
 
-async fn own_words_of(call: &Call, sessions: &mut [Session]) -> Vec<Words> {
-    let mut answers = vec![Vec::new(); sessions.len()];
+/// In a session of its own, so that no word of a session's or a replica's passes for the identity's.
+async fn answer_to(call: &Call, identity: &Identity, conversation: &Conversation) -> Option<Value> {
+    let mut session = Session::continuing(
+        identity.endpoint.clone(),
+        conversation.for_another_session(),
+    );
+    session.open().await.ok()?;
+    let exchange = session.request(call.method(), call.params()).await;
+    session.close().await;
+    exchange.ok()?.outcome.ok()?.result().cloned()
+}
+
+async fn own_words_of(
+    call: &Call,
+    identities: &[Identity],
+    conversation: &Conversation,
+) -> Vec<Words> {
+    let mut answers = vec![Vec::new(); identities.len()];
     let mut own_words = Vec::new();
     for _ in 0..=CONFIRMATIONS {
-        for turn in words::turns(sessions.len()) {
-            let exchange = sessions[turn].request(call.method(), call.params()).await;
+        for turn in words::turns(identities.len()) {
             // The run itself reports a call that fails.
-            let Some(result) = exchange
-                .as_ref()
-                .ok()
-                .and_then(|exchange| exchange.outcome.as_ref().ok()?.result())
-            else {
+            let Some(result) = answer_to(call, &identities[turn], conversation).await else {
                 return Vec::new();
             };
             // Workers on other machines get these words, and so none may be part of a secret.
             let masked = redact::text(result.to_string());
-            let mut own = words::words_in(result);
+            let mut own = words::words_in(&result);
             own.retain(|word| masked.contains(word));
             answers[turn].push(own);
         }

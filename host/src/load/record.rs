@@ -90,7 +90,7 @@ impl RunRecord {
             target_rate: self.target_rate,
             unsent: self.unsent,
             excused_failures: aftermaths.iter().map(Aftermath::failures).sum(),
-            excused_seconds: aftermaths.iter().map(Aftermath::seconds).sum(),
+            excused_spans: aftermaths.iter().map(Aftermath::span).collect(),
         }
     }
 

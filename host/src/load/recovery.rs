@@ -1,9 +1,14 @@
 //! What each ordered fault has cost, and how soon the target recovered from it.
 
+use super::call::HANDSHAKE_ROW;
+use super::expectation::{CROSSED, WRONG_CONTENT};
 use super::faults::PlannedFault;
 use super::timeline::{Activity, Interval, Timeline};
 use crate::events::{Row, Verdict};
 use crate::statistics::Thresholds;
+
+/// For so many seconds the calls must go well. Later errors are not the fault's.
+pub const HOLD_SECONDS: f64 = 1.0;
 
 pub struct Aftermath<'a> {
     fault: &'a PlannedFault,
@@ -26,7 +31,12 @@ impl Counts {
         let mut counts = Self::default();
         for activity in activities {
             counts.successes += activity.successes;
-            counts.failures += activity.failed();
+            // No outage excuses a wrong answer.
+            let errors = activity
+                .failures
+                .iter()
+                .filter(|(cause, _)| ![WRONG_CONTENT, CROSSED].contains(&cause.as_str()));
+            counts.failures += errors.map(|(_, count)| count).sum::<u64>();
             counts.worst_p95_ms = counts
                 .worst_p95_ms
                 .max(activity.latencies.p95_ms.unwrap_or(0.0));
@@ -59,36 +69,37 @@ impl<'a> Aftermath<'a> {
     /// Of the calls to the faulty backend, or of those to the other.
     fn counts(&self, intervals: &[&'a Interval], of_faulty_backend: bool) -> Counts {
         let calls = intervals.iter().flat_map(|interval| &interval.calls);
-        let is_meant =
-            |row: &str| (self.timeline.backend_of(row) == self.fault.backend) == of_faulty_backend;
+        // A handshake may need either backend.
+        let is_exposed =
+            |row: &str| row == HANDSHAKE_ROW || self.timeline.backend_of(row) == self.fault.backend;
         Counts::of(
             calls
-                .filter(|(row, _)| is_meant(row))
+                .filter(|(row, _)| is_exposed(row) == of_faulty_backend)
                 .map(|(_, activity)| activity),
         )
     }
 
-    /// The start of the first interval with a success, from which on the error budget is kept.
+    /// The start of the first interval with a success, from which the error budget holds for a while.
     fn find_recovery(&self, max_error_rate: f64) -> Option<f64> {
-        let mut recovered_at = None;
-        for interval in self
+        let is_recovered = |first: &&&'a Interval| {
+            let hold = first.from..first.to + HOLD_SECONDS;
+            let mut held = self.intervals.clone();
+            held.retain(|interval| hold.contains(&interval.from));
+            let counts = self.counts(&held, true);
+            // Among few calls, chance alone goes this far beyond the budget.
+            let expected = max_error_rate * (counts.successes + counts.failures) as f64;
+            let allowed = expected + 2.0 * expected.sqrt();
+            self.counts(&[first], true).successes > 0 && counts.failures as f64 <= allowed
+        };
+        let mut later = self
             .intervals
             .iter()
-            .filter(|interval| interval.to > self.fault.to)
-        {
-            let counts = self.counts(&[interval], true);
-            let allowed = max_error_rate * (counts.successes + counts.failures) as f64;
-            if counts.failures as f64 > allowed {
-                recovered_at = None;
-            } else if counts.successes > 0 && recovered_at.is_none() {
-                recovered_at = Some(interval.from.max(self.fault.to));
-            }
-        }
-        recovered_at
+            .filter(|interval| interval.to > self.fault.to);
+        Some(later.find(is_recovered)?.from.max(self.fault.to))
     }
 
     fn until_recovery(&self) -> Vec<&'a Interval> {
-        let end = self.recovered_at.unwrap_or(self.fault.to);
+        let (_, end) = self.span();
         self.intervals
             .iter()
             .copied()
@@ -101,8 +112,9 @@ impl<'a> Aftermath<'a> {
         self.counts(&self.until_recovery(), true).failures
     }
 
-    pub fn seconds(&self) -> u64 {
-        (self.recovered_at.unwrap_or(self.fault.to) - self.fault.from).ceil() as u64
+    /// From the fault's start to the recovery.
+    pub fn span(&self) -> (f64, f64) {
+        (self.fault.from, self.recovered_at.unwrap_or(self.fault.to))
     }
 
     pub fn row(&self, suite: &str, thresholds: &Thresholds) -> Row {
@@ -185,9 +197,10 @@ mod tests {
     }
 
     #[test]
-    fn a_target_has_recovered_once_it_succeeds_and_fails_no_more() {
+    fn a_target_has_recovered_once_it_goes_on_succeeding() {
         assert_eq!(recovery("fffss"), (Some(3.0), 2));
         assert_eq!(recovery("sffsfs"), (Some(5.0), 3));
+        assert_eq!(recovery("sffsssffs"), (Some(3.0), 2));
         assert_eq!(recovery("s----s"), (Some(5.0), 0));
         assert_eq!(recovery("sffff"), (None, 2));
         assert_eq!(recovery("sff--"), (None, 2));

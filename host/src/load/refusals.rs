@@ -2,11 +2,24 @@
 
 use wire::Revision;
 
+use super::recovery::HOLD_SECONDS;
+use super::timeline::interval_length;
 use super::{Engine, Load};
 use crate::error::{Result, usage};
 use crate::target::TargetSpec;
 
 impl Load<'_> {
+    fn has_hurried_fault(&self) -> bool {
+        let least_gap = HOLD_SECONDS.max(2.0 * interval_length(self.shape).as_secs_f64());
+        let faults = &self.workload.faults;
+        let starts = faults.iter().skip(1).map(|next| next.from);
+        let limits = starts.chain([self.shape.run_time.as_secs_f64()]);
+        faults
+            .iter()
+            .zip(limits)
+            .any(|(fault, limit)| fault.to + least_gap > limit)
+    }
+
     pub fn refuse_what_cannot_work(&self, target: &TargetSpec) -> Result<()> {
         let Self {
             shape,
@@ -22,10 +35,6 @@ impl Load<'_> {
         let has_faults = !workload.faults.is_empty();
         let has_identities = !workload.identities.is_empty() || !self.tokens.is_empty();
         let is_stateless = self.revision.as_ref().is_some_and(Revision::is_stateless);
-        let outlasts_the_run = workload
-            .faults
-            .last()
-            .is_some_and(|fault| fault.to >= shape.run_time.as_secs_f64());
 
         let refusals = [
             (
@@ -79,9 +88,9 @@ impl Load<'_> {
                 "take them out of the workload",
             ),
             (
-                outlasts_the_run,
-                "the last fault leaves no time to recover",
-                "raise --run-time",
+                self.has_hurried_fault(),
+                "a fault leaves no time to recover before the next one or the end",
+                "list the faults in order and further apart, or raise --run-time",
             ),
         ];
         match refusals.into_iter().find(|(applies, ..)| *applies) {

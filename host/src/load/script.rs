@@ -90,7 +90,7 @@ impl Script {
             }
         }
         Ok(Self {
-            own_words: identity::learn_own_words(&identities, &calls, &conversation).await?,
+            own_words: identity::learn_own_words(&identities, &calls, &conversation).await,
             identities,
             data: workload.data.clone(),
             unique_words: UniqueWords::new(),

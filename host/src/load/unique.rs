@@ -35,13 +35,13 @@ impl UniqueWords {
         write!(word, "{user:0USER_DIGITS$}n{call:0CALL_DIGITS$}").expect("a string takes any text");
     }
 
-    /// The first word in a reply, unless the reply holds the call's own.
+    /// The first word in a reply that is not the call's own.
     pub fn other_in(&self, reply: &[u8], own: &str) -> Option<Origin> {
-        if memmem::find(reply, own.as_bytes()).is_some() {
-            return None;
-        }
         memmem::find_iter(reply, &self.start).find_map(|at| {
             let word = str::from_utf8(reply.get(at..at + own.len())?).ok()?;
+            if word == own {
+                return None;
+            }
             let (user, call) = word[self.start.len()..].split_once('n')?;
             Some(Origin {
                 word: word.into(),
@@ -53,13 +53,13 @@ impl UniqueWords {
 }
 
 #[test]
-fn a_reply_is_anothers_only_without_the_calls_own_word() {
+fn a_word_says_whose_call_it_was_made_for() {
     let words = UniqueWords::new();
     let [mut own, mut other] = [String::new(), String::new()];
     words.write(&mut own, 1, 7);
     words.write(&mut other, 100_000, 8);
 
-    let origin = words.other_in(format!("{} é {other}", words.start).as_bytes(), &own);
+    let origin = words.other_in(format!("{own} {} é {other}", words.start).as_bytes(), &own);
     assert_eq!(
         origin,
         Some(Origin {
@@ -68,9 +68,6 @@ fn a_reply_is_anothers_only_without_the_calls_own_word() {
             call: 8
         })
     );
-    assert_eq!(
-        words.other_in(format!("{other} {own}").as_bytes(), &own),
-        None
-    );
+    assert_eq!(words.other_in(own.as_bytes(), &own), None);
     assert_eq!(words.other_in(&other.as_bytes()[..12], &own), None);
 }

@@ -150,7 +150,7 @@ impl Workload {
                 .push(call.map_err(|error| error.within(place(entry.referenced.line())))?);
         }
         for entry in file.faults {
-            let fault = entry.value.resolve(workload.faults.last());
+            let fault = entry.value.resolve();
             workload
                 .faults
                 .push(fault.map_err(|error| error.within(place(entry.referenced.line())))?);
@@ -189,6 +189,13 @@ impl Workload {
             if let Some(name) = call.variables().iter().find(is_too_early) {
                 return Err(usage!("`{name}` is used before the call that captures it"));
             }
+        }
+
+        if let (Some(name), [_, ..]) = (self.unset_variables().first(), &self.data.columns[..]) {
+            return Err(
+                usage!("`{name}` is neither a variable nor a column of its `data`")
+                    .suggest(name, self.variable_names()),
+            );
         }
 
         let mut taken = BTreeSet::new();

@@ -52,7 +52,7 @@ impl From<RunFacts> for audit::Run {
             target_rate,
             unsent,
             excused_failures,
-            excused_seconds,
+            excused_spans,
         } = run;
         Self {
             complete,
@@ -60,7 +60,7 @@ impl From<RunFacts> for audit::Run {
             target_rate,
             unsent,
             excused_failures,
-            excused_seconds,
+            excused_spans,
         }
     }
 }

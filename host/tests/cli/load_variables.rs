@@ -37,22 +37,26 @@ fn every_echo_has_a_message_of_its_own() {
 
 #[test]
 fn a_reply_to_another_call_fails_whatever_the_budget() {
-    for (engine, has_own_id) in ENGINES
+    type Spoil = fn(&Request, &str) -> String;
+    let replies: [Spoil; 4] = [
+        |request, other| request.text(other),
+        |request, other| request.text(other).replace("\"id\":", "\"id\":999"),
+        |request, other| request.text(other).replace("\"type\":", "\"kind\":"),
+        |request, other| {
+            request.result(
+                json!({ "content": [], "other": other, "_meta": { "for": request.message() } }),
+            )
+        },
+    ];
+    for (engine, spoil) in ENGINES
         .into_iter()
-        .flat_map(|engine| [(engine, true), (engine, false)])
+        .flat_map(|engine| replies.map(|spoil| (engine, spoil)))
     {
         let earlier = Mutex::new(None::<Request>);
         let (_fixture, mock) = target(move |number, request| {
             let earlier = earlier.lock().unwrap().replace(request.clone());
             match earlier {
-                Some(mut earlier) if number == 5 => {
-                    earlier.json["id"] = if has_own_id {
-                        request.json["id"].clone()
-                    } else {
-                        json!(999)
-                    };
-                    Act::Json(200, earlier.text(earlier.message()))
-                }
+                Some(earlier) if number == 5 => Act::Json(200, spoil(request, earlier.message())),
                 _ => Act::Json(200, request.text(request.message())),
             }
         });
@@ -85,7 +89,7 @@ calls:
     capture: { ticket: { from: /result/content/0/text, pattern: "ticket-(.+)" } }
   - tool: echo
     weight: 9
-    args: { message: "${greeting} ${Name} ${ticket} ${unset}", age: "${age}", user: "${user}" }
+    args: { message: "${greeting} ${Name} ${ticket} $${plain}", age: "${age}", user: "${user}" }
     expect:
       result: { content: { $length: 1, $each: { text: { $contains: "${name} ${user}" } } } }
 "#;
@@ -97,9 +101,7 @@ calls:
             "mix/people.csv",
             "\u{feff}NAME;Age\r\n\"Zoë; \"\"Z\"\"\";7\r\nAl;40\r\n;\r\n",
         );
-        load(&workspace, &mock.url, engine, "--workload mix/mix.yml")
-            .exits(0)
-            .says("nothing sets the variable `unset`");
+        load(&workspace, &mock.url, engine, "--workload mix/mix.yml").exits(0);
 
         let arguments = calls(&mock)
             .into_iter()
@@ -107,8 +109,8 @@ calls:
         let expected = [
             json!({ "message": "ticket-1" }),
             json!({ "message": "ticket-2" }),
-            json!({ "message": "a \"b\" Zoë; \"Z\" 1 ${unset}", "age": 7, "user": 1 }),
-            json!({ "message": "a \"b\" Al 2 ${unset}", "age": 40, "user": 2 }),
+            json!({ "message": "a \"b\" Zoë; \"Z\" 1 ${plain}", "age": 7, "user": 1 }),
+            json!({ "message": "a \"b\" Al 2 ${plain}", "age": 40, "user": 2 }),
         ];
         assert_eq!(
             BTreeSet::from_iter(arguments),
@@ -119,8 +121,29 @@ calls:
 }
 
 #[test]
+fn a_name_that_nothing_sets_is_plain_text_unless_a_column_may_be_missing() {
+    let workspace = Workspace::new();
+    let workload = "calls: [{ tool: echo, args: { message: '${home}' } }]";
+    workspace.write("plain.yml", workload);
+    for engine in ENGINES {
+        let (_fixture, mock) = target(|_, _| Act::Pass);
+        load(&workspace, &mock.url, engine, "--workload plain.yml")
+            .exits(0)
+            .says("nothing sets the variable `home`");
+        assert_eq!(calls(&mock)[0].message(), "${home}");
+    }
+    workspace.write("rows.csv", "homes\nhere\n");
+    workspace.write("rows.yml", format!("data: rows.csv\n{workload}"));
+    workspace
+        .run("load --lane fixture-direct --workload rows.yml")
+        .exits(2)
+        .says("did you mean `homes`");
+}
+
+#[test]
 fn both_engines_apply_each_matcher_alike() {
-    let result = json!({ "content": [], "n": 1, "list": ["ab", 2], "map": { "a": null } });
+    let result =
+        json!({ "content": [], "n": 1, "line": "a\n", "list": ["ab", 2], "map": { "a": null } });
     let met_and_missed = json!([
         [{ "n": 1.0 }, { "n": true }],
         [{ "list": ["ab"] }, { "list": [] }],
@@ -129,6 +152,7 @@ fn both_engines_apply_each_matcher_alike() {
         [{ "n": { "$type": "number" } }, { "n": { "$type": "string" } }],
         [{ "map": { "$exact": { "a": null } } }, { "list": { "$exact": ["ab"] } }],
         [{ "list": [{ "$pattern": "^a" }] }, { "list": [{ "$pattern": "^b" }] }],
+        [{ "line": { "$pattern": "(?<name>[a$])" } }, { "line": { "$pattern": "a$" } }],
         [{ "list": { "$contains": 2 } }, { "list": { "$contains": "a" } }],
         [{ "list": { "$min_length": 2 } }, { "list": { "$length": 1 } }],
         [{ "list": { "$each": { "$not": 3 } } }, { "list": { "$each": 2 } }],
@@ -168,7 +192,11 @@ fn who_am_i(is_faulty: bool) -> (Fixture, Mock) {
         } else {
             "bob"
         };
-        Act::Json(200, request.text(&format!("call {number} of {name}")))
+        let session = request.header("mcp-session-id").unwrap();
+        Act::Json(
+            200,
+            request.text(&format!("call {number} of {name} in {session}")),
+        )
     })
 }
 
@@ -183,8 +211,9 @@ fn an_identity_that_gets_the_answer_for_another_fails() {
     workspace.write("own.yml", own_expectations);
     for engine in ENGINES {
         for calls in ["--tool me", "--workload own.yml"] {
-            let options =
-                format!("{calls} --identity a=ONE --identity b=TWO --max-error-rate 100%");
+            let options = format!(
+                "{calls} --identity a=ONE --identity b=TWO -p legacy --max-error-rate 100%"
+            );
             let (_fixture, sound) = who_am_i(false);
             let run = load(&workspace, &sound.url, engine, &options).exits(0);
             assert_eq!(causes(&run), [].into());
@@ -204,6 +233,26 @@ fn an_identity_that_gets_the_answer_for_another_fails() {
                     .all(|text| !text.contains("dummy-token"))
             );
         }
+    }
+}
+
+#[test]
+fn workers_with_unequal_shares_leave_no_user_out() {
+    let workspace = Workspace::new();
+    for engine in ENGINES {
+        let (_fixture, mock) = target(|_, _| Act::Pass);
+        let line = format!(
+            "load --url {} --engine {engine} --users 4 --workers 3 --run-time 1s",
+            mock.url
+        );
+        workspace
+            .run(&format!(
+                r#"{line} --tool echo --args '{{"message": "user ${{user}}"}}'"#
+            ))
+            .exits(0);
+        let calls = calls(&mock);
+        let messages: BTreeSet<_> = calls.iter().map(Request::message).collect();
+        assert_eq!(messages, ["user 1", "user 2", "user 3", "user 4"].into());
     }
 }
 
@@ -254,7 +303,8 @@ fn a_variable_in_a_header_changes_with_each_call() {
 #[test]
 fn what_cannot_work_is_refused_by_name() {
     let fixture = Fixture::start("dual");
-    let workspace = Workspace::new();
+    let mut workspace = Workspace::new();
+    workspace.set("TOKEN", "dummy-token");
     let echo = "calls: [{ tool: echo }]";
     let fault = format!("{echo}\nfaults: [{{ fault: fail, at: 100ms, for: 100ms }}]");
     for (workload, options, cause) in [
@@ -289,6 +339,16 @@ fn what_cannot_work_is_refused_by_name() {
             "no identity `eve`",
         ),
         ("calls: [{ tool: a }]\ndata: absent.csv", "", "absent.csv"),
+        (
+            "calls: [{ tool: a }]\nidentities: { lane: , me: { x: 1 } }",
+            "",
+            "`lane` has no `x`",
+        ),
+        (
+            echo,
+            "--engine locust --users 2 --identity a-b=TOKEN --identity a_b=TOKEN",
+            "cannot tell the identity",
+        ),
         (
             echo,
             "--calls-per-session 1 --protocol-version modern",

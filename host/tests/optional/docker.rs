@@ -406,6 +406,25 @@ pub fn another_fixture_runs_from_its_image() {
         .says("PASS 2026-07-28/modern server::fixture-direct::dns-rebinding-protection");
 }
 
+pub fn a_lane_of_the_project_file_runs_its_image_and_is_measured() {
+    let workspace = workspace();
+    let lane = serde_json::json!({
+        "image": "cf-test/base",
+        "port": 8080,
+        "command": "python3 proxy.py {port} {backend}",
+        "files": { "proxy.py": include_str!("../servers/proxy.py").replace("127.0.0.1", "{host}") },
+        "env": { "TOKEN": "{secret}", "OTHER_TOKEN": "{secret:other}", "PREFIX": "" },
+        "bearer": "{secret}",
+    });
+    workspace.write("cf-integration.yml", format!("lanes: {{ proxy: {lane} }}"));
+    workspace
+        .run("load --lane proxy --users 2 --run-time 4s --max-memory-growth 100MiB")
+        .exits(0)
+        .says("PASS proxy memory")
+        .says("gateway went from")
+        .says("runtime docker");
+}
+
 pub fn the_data_plane_passes_its_gate_in_both_directions() {
     build(
         "cf-test/data-plane",

@@ -54,7 +54,8 @@ fn main() {
         the_image_is_that_of_the_newest_commit_that_has_one,
         a_data_plane_with_route_maps_finds_its_keys_and_settings,
         a_source_build_happens_once_for_each_commit,
-        another_fixture_runs_from_its_image
+        another_fixture_runs_from_its_image,
+        a_lane_of_the_project_file_runs_its_image_and_is_measured
     ));
     trials.extend(
         trials!(docker if docker::registry().is_some() && dataplane::program().is_some() =>

@@ -11,15 +11,13 @@ use crate::{check, percent};
 /// A request that takes this many times the median was held up, and not just slow.
 const STALL_FACTOR: f64 = 10.0;
 
-fn excused_seconds(input: &Input) -> u64 {
-    input.run.map_or(0, |run| run.excused_seconds)
+fn excused_spans(input: &Input) -> &[(f64, f64)] {
+    input.run.as_ref().map_or(&[], |run| &run.excused_spans)
 }
 
 /// Holds the time in which every request failed to the error budget.
 pub fn availability(history: &History, input: &Input) -> Option<Check> {
-    let down = history
-        .seconds_of_only_failures()
-        .saturating_sub(excused_seconds(input));
+    let down = history.seconds_of_only_failures(excused_spans(input));
     let allowed = input.thresholds.max_error_rate;
     // Without a budget, any failure fails the run already.
     if down == 0 || allowed == 0.0 {
@@ -40,15 +38,16 @@ pub fn availability(history: &History, input: &Input) -> Option<Check> {
 /// A time in which requests waited and none was answered.
 pub fn stall(contents: &Contents, input: &Input) -> Option<Check> {
     // At a fixed rate, each request that was due meanwhile has the wait in its latency.
-    if input.run.is_some_and(|run| run.target_rate.is_some()) {
+    if input
+        .run
+        .as_ref()
+        .is_some_and(|run| run.target_rate.is_some())
+    {
         return None;
     }
     let total = &contents.figures.total;
     let longest_wait = total.max_ms?;
-    let silence = contents
-        .history
-        .longest_silence()
-        .saturating_sub(excused_seconds(input));
+    let silence = contents.history.longest_silence(excused_spans(input));
     // A longer silence than any request took is think time.
     let was_held_up = longest_wait >= 1000.0 * silence as f64
         && longest_wait > STALL_FACTOR * total.latencies.p50_ms?;

@@ -17,6 +17,8 @@ struct Sample {
 
 /// What happened between two samples.
 struct Interval {
+    /// The timestamp of the earlier one.
+    start: u64,
     seconds: u64,
     successes: u64,
     failures: u64,
@@ -28,6 +30,7 @@ impl Interval {
     fn between(earlier: &Sample, later: &Sample) -> Self {
         let failures = later.failures.saturating_sub(earlier.failures);
         Self {
+            start: earlier.timestamp,
             seconds: later.timestamp.saturating_sub(earlier.timestamp),
             successes: later
                 .requests
@@ -67,20 +70,28 @@ impl History {
         self.intervals().map(|interval| interval.seconds).sum()
     }
 
-    pub fn seconds_of_only_failures(&self) -> u64 {
+    /// `spans` are in seconds from the first sample.
+    fn overlaps(&self, interval: &Interval, spans: &[(f64, f64)]) -> bool {
+        let start = interval.start.saturating_sub(self.0[0].timestamp) as f64;
+        let end = start + interval.seconds as f64;
+        spans.iter().any(|&(from, to)| from < end && start < to)
+    }
+
+    pub fn seconds_of_only_failures(&self, excused: &[(f64, f64)]) -> u64 {
         let failing = self
             .intervals()
-            .filter(|interval| interval.failures > 0 && interval.successes == 0);
+            .filter(|interval| interval.failures > 0 && interval.successes == 0)
+            .filter(|interval| !self.overlaps(interval, excused));
         failing.map(|interval| interval.seconds).sum()
     }
 
     /// The most seconds on end in which no request ended.
-    pub fn longest_silence(&self) -> u64 {
+    pub fn longest_silence(&self, excused: &[(f64, f64)]) -> u64 {
         let mut longest = 0;
         let mut current = 0;
         for interval in self.intervals() {
             let is_silent = interval.successes == 0 && interval.failures == 0;
-            current = if is_silent {
+            current = if is_silent && !self.overlaps(&interval, excused) {
                 current + interval.seconds
             } else {
                 0

@@ -27,7 +27,8 @@ impl Audit for LocustAudit {
             };
             checks.push(check("complete", run.complete, detail));
         }
-        let contents = match Contents::read(&input.files, input.run.map(|run| run.seconds)) {
+        let contents = match Contents::read(&input.files, input.run.as_ref().map(|run| run.seconds))
+        {
             Ok(contents) => contents,
             Err(fault) => {
                 checks.push(check("files", false, fault));
@@ -117,7 +118,7 @@ fn failures(figures: &Figures, input: &Input) -> Check {
             "no request was made",
         );
     }
-    let excused = input.run.map_or(0, |run| run.excused_failures);
+    let excused = input.run.as_ref().map_or(0, |run| run.excused_failures);
     let failed = total.failures.saturating_sub(excused);
     let share = failed as f64 / total.requests.saturating_sub(excused).max(1) as f64;
     let mut detail = format!(

@@ -1,7 +1,7 @@
 //! What the Locust script is to send and to check. It holds no secret, since workers on other
 //! machines get it from the master. They take secrets from their own variables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -37,7 +37,6 @@ pub struct Plan<'a> {
     data: &'a Data,
     unique_start: &'a str,
     users: usize,
-    workers: usize,
     calls_per_session: Option<u64>,
     interval_seconds: f64,
 }
@@ -113,18 +112,30 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
+fn variable_name(name: &str) -> String {
+    name.to_uppercase().replace('-', "_")
+}
+
 fn is_secret(text: &str) -> bool {
     wire::redact::text(text) != text
 }
 
 pub fn refuse_unsupported(script: &Script) -> Result<()> {
+    let mut suffixes = BTreeSet::new();
+    for Identity { name, .. } in &script.identities {
+        if !suffixes.insert(variable_name(name)) {
+            return Err(
+                usage!("Locust cannot tell the identity `{name}` from another").hint("rename it"),
+            );
+        }
+    }
     for call in &script.calls {
+        let patterns = json!([call.expect.result, call.capture]).to_string();
         let lacking = if script.template(call).has_varying_headers {
             "a variable that the revision copies into a header"
-        } else if json!(call.expect.result)
-            .to_string()
-            .contains(r#""$any_order":"#)
-        {
+        } else if patterns.contains("[[:") {
+            "a class such as [[:alpha:]]"
+        } else if patterns.contains(r#""$any_order":"#) {
             "`$any_order`"
         } else {
             continue;
@@ -164,7 +175,6 @@ impl<'a> Plan<'a> {
             data: &script.data,
             unique_start: &script.unique_words.start,
             users: shape.users,
-            workers: shape.workers + shape.remote_workers,
             calls_per_session: shape.calls_per_session,
             interval_seconds: timeline::interval_length(shape).as_secs_f64(),
         }
@@ -226,7 +236,7 @@ impl<'a> PlannedIdentity<'a> {
             USUAL => variable,
             identity => format!("{variable}_OF_{identity}"),
         };
-        let variable = variable.to_uppercase().replace('-', "_");
+        let variable = variable_name(&variable);
         self.secret_variables
             .push((variable.clone(), secret.into()));
         self.secret_headers.push(SecretHeader {

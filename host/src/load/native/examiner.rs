@@ -79,7 +79,7 @@ impl Examiner {
             Ok(outcome) => outcome,
             Err(cause) => {
                 return Err(self
-                    .crossed(asked.other_call_in(reply.last()))
+                    .crossed(asked.other_call_in_text(reply.last()))
                     .unwrap_or(cause));
             }
         };
@@ -101,7 +101,7 @@ impl Examiner {
         }
         keep_reply();
         let story = asked
-            .other_call_in(reply.last())
+            .other_call_in_result(result)
             .or_else(|| asked.other_expectation_in(result));
         Err(self.crossed(story).unwrap_or(WRONG_CONTENT.into()))
     }

@@ -14,7 +14,7 @@ use wire::{Endpoint, Fault, FaultKind, Message, Outcome, Reply};
 use super::connection::{Connection, Route};
 use crate::error::{Context, Result};
 use crate::load::Shape;
-use crate::load::call::Call;
+use crate::load::call::{Call, HANDSHAKE_ROW};
 use crate::load::expectation::Cause;
 use crate::load::observer::Observer;
 use crate::load::scope::UNIQUE;
@@ -118,7 +118,7 @@ impl Plan {
                     .all(|name| name == UNIQUE || is_constant(name)),
             });
         }
-        row_names.push("MCP initialize".into());
+        row_names.push(HANDSHAKE_ROW.into());
         let callers = script
             .identities
             .iter()
