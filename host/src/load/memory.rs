@@ -87,11 +87,12 @@ fn growth(service: &str, readings: &[Reading], timeline: &Timeline) -> Option<Gr
         .filter(|[before, after]| after - before > STEP_SHARE * bytes as f64);
     let is_steady = bytes >= LEAST_NOTABLE as i64 && rises.count() >= 2;
 
+    let change = if bytes < 0 { "shrank" } else { "grew" };
     let mut words = format!(
-        "{service} went from {} to {} in {:.0} s",
-        ByteSize(first.usage.memory),
-        ByteSize(last.usage.memory),
-        last.at - first.at
+        "{service} {change} by {} in {:.0} s, to {}",
+        ByteSize(bytes.unsigned_abs()),
+        last.at - first.at,
+        ByteSize(last.usage.memory)
     );
     if bytes > 0 {
         words += &share_of_each(bytes as u64, timeline, first.at, last.at).unwrap_or_default();

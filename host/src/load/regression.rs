@@ -147,7 +147,8 @@ impl Pair<'_> {
             return (Verdict::Fail, note);
         };
         let noise = before.range + after.inner_range;
-        if figure.loss(before.median, after.median) > noise {
+        let certain_loss = figure.loss(before.median, after.median) - noise;
+        if percent(certain_loss, old) > self.allowance.percent {
             return (Verdict::Fail, note);
         }
         let verdict = if percent(loss, old.min(new)) < DOUBLED {
