@@ -49,6 +49,7 @@ pub fn draw(runs: &[Audited]) -> Vec<Drawing> {
         over_time("p95 of each call, ms", Logarithmic, slowest_calls),
         over_time("Errors a second", Linear, errors),
         over_time("Memory, MiB", Linear, memory),
+        over_time("Memory above its lowest, MiB", Linear, memory_growth),
         over_time("CPU, % of one core", Linear, cpu),
         over_time("Open files", Linear, open_files),
     ];
@@ -135,7 +136,10 @@ fn slowest_calls(run: &Audited) -> Series {
 }
 
 fn errors(run: &Audited) -> Series {
-    let intervals = &run.timeline.intervals;
+    // A request may time out long after the end.
+    let mut intervals = Vec::from_iter(&run.timeline.intervals);
+    intervals
+        .retain(|interval| interval.middle() < run.timeline.end || interval.total.failed() > 0);
     let causes: BTreeSet<_> = intervals
         .iter()
         .flat_map(|interval| interval.total.failures.keys())
@@ -148,7 +152,10 @@ fn errors(run: &Audited) -> Series {
                 Some(interval.per_second(count(interval))),
             )
         };
-        (cause.clone(), intervals.iter().map(point).collect())
+        (
+            cause.clone(),
+            intervals.iter().copied().map(point).collect(),
+        )
     };
     causes.into_iter().take(COLOURS).map(series).collect()
 }
@@ -171,6 +178,21 @@ fn by_service(run: &Audited, value: fn(&Reading, &Reading) -> Option<f64>) -> Se
 
 fn memory(run: &Audited) -> Series {
     by_service(run, |now, _| Some(now.usage.memory as f64 / MEBIBYTE))
+}
+
+/// A slow leak does not show beside a large service's whole size.
+fn memory_growth(run: &Audited) -> Series {
+    let mut series = memory(run);
+    for (_, points) in &mut series {
+        let lowest = points
+            .iter()
+            .filter_map(|(_, size)| *size)
+            .fold(f64::INFINITY, f64::min);
+        for (_, size) in points {
+            *size = size.map(|size| size - lowest);
+        }
+    }
+    series
 }
 
 fn cpu(run: &Audited) -> Series {

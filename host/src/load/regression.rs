@@ -1,5 +1,7 @@
 //! Whether one run is worse than another.
 
+use std::cmp::Reverse;
+
 use super::Audited;
 use super::noise::Spread;
 use super::timeline::{Activity, Interval};
@@ -112,14 +114,16 @@ pub fn regressions(before: &Audited, after: &Audited, allowance: Allowance) -> V
             .any(|other| other.name == call.name)
     };
     for call in before.calls_of_mix().iter().filter(is_in_both) {
-        let judged = Figure::OF_A_CALL.map(|figure| (figure, pair(Some(&call.name)).judge(figure)));
-        let worst = judged.iter().map(|(_, (verdict, _))| *verdict).max();
+        let mut judged =
+            Figure::OF_A_CALL.map(|figure| (figure, pair(Some(&call.name)).judge(figure)));
+        judged.sort_by_key(|(_, (verdict, _))| Reverse(*verdict));
+        let (_, (worst, _)) = judged[0];
         let notes = judged
             .iter()
             .map(|(figure, (_, note))| format!("{} {note}", figure.name()));
         rows.push(Row {
             notes: notes.collect(),
-            ..Row::new(SUITE, &call.name, worst.unwrap_or(Verdict::Pass), "")
+            ..Row::new(SUITE, &call.name, worst, "")
         });
     }
     rows
@@ -143,7 +147,14 @@ impl Pair<'_> {
             return (Verdict::Pass, note);
         }
 
+        let has_doubled = percent(loss, old.min(new)) >= DOUBLED;
         let [Some(before), Some(after)] = self.runs.map(|run| self.spread(run, figure)) else {
+            if self.call.is_some() && is_latency && !has_doubled {
+                return (
+                    Verdict::Pass,
+                    format!("{note}, but there is too little to tell it from noise"),
+                );
+            }
             return (Verdict::Fail, note);
         };
         let noise = before.range + after.inner_range;
@@ -151,10 +162,10 @@ impl Pair<'_> {
         if percent(certain_loss, old) > self.allowance.percent {
             return (Verdict::Fail, note);
         }
-        let verdict = if percent(loss, old.min(new)) < DOUBLED {
-            Verdict::Pass
-        } else {
+        let verdict = if has_doubled {
             Verdict::Warn
+        } else {
+            Verdict::Pass
         };
         (
             verdict,
