@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use serde_json::{Value, json};
 
@@ -464,8 +465,39 @@ fn every_scenario_passes_on_a_sound_server_and_has_a_fault_here() {
         faults()
             .into_iter()
             .map(|(name, ..)| name.to_owned())
+            .chain(BAD_REQUESTS.map(|(name, _)| format!("requests/{name}")))
             .collect()
     );
+}
+
+/// A scenario of the pack `requests`, and part of one of its bad requests.
+const BAD_REQUESTS: [(&str, &str); 10] = [
+    ("answers-a-bad-tool-call", r#""arguments":"text""#),
+    ("answers-a-bad-cursor", r#""cursor":1"#),
+    ("answers-a-bad-prompt-request", r#""arguments":{"a":1}"#),
+    ("answers-a-bad-resource-request", r#""uri":1"#),
+    ("answers-a-bad-completion-request", r#""ref":"text""#),
+    ("answers-a-bad-log-level", r#""level":1"#),
+    ("answers-a-bad-handshake", r#""protocolVersion":1"#),
+    ("survives-text-that-is-no-message", "[]"),
+    ("survives-a-broken-envelope", r#""method":1"#),
+    ("survives-params-of-the-wrong-type", r#""_meta":1"#),
+];
+
+#[test]
+fn a_server_that_falls_silent_at_a_bad_request_fails() {
+    let fixture = Fixture::start("dual");
+    for (name, text) in BAD_REQUESTS {
+        let is_broken = AtomicBool::new(false);
+        let fault = move |request: &Request| {
+            let is_bad = holding(text)(request);
+            let was_broken = is_broken.fetch_or(is_bad, SeqCst);
+            (is_bad || (was_broken && request.is("ping"))).then(|| Act::Json(202, String::new()))
+        };
+        let options = format!("--protocol-version legacy --filter {name}");
+        let run = run(&fixture, &options, fault).exits(1);
+        assert_eq!(names(&run, "FAIL"), [format!("requests/{name}")]);
+    }
 }
 
 #[test]
