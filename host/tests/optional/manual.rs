@@ -69,7 +69,8 @@ fn follow(mut workspace: Workspace, script: &str, files: &[(String, String)]) {
         workspace.write_typescript_server();
     }
     let fixture = Fixture::start("dual");
-    let script = briefly(script)
+    let script: String = script.split_inclusive('\n').map(briefly).collect();
+    let script = script
         .replace("cargo run --release --", "cf-integration")
         .replace("http://127.0.0.1:3000/mcp", &fixture.url)
         .replace("plugins/dist", &format!("'{REPOSITORY}'/plugins/dist"))
@@ -80,22 +81,16 @@ fn follow(mut workspace: Workspace, script: &str, files: &[(String, String)]) {
     workspace.wrap(&["bash", "-c", &script]).run("").exits(0);
 }
 
-/// With each load run cut to a fraction of a second.
-fn briefly(script: &str) -> String {
-    let cut = |rest: &str| {
-        format!(
-            "--run-time 300ms{}",
-            rest.trim_start_matches(char::is_alphanumeric)
-        )
-    };
-    let (start, rest) = script.split_once("--run-time ").unwrap_or((script, ""));
-    let script: String = [start.into()]
-        .into_iter()
-        .chain(
-            rest.split("--run-time ")
-                .filter(|rest| !rest.is_empty())
-                .map(cut),
-        )
-        .collect();
-    script.replace("--smoke", "--smoke --run-time 300ms")
+/// With a load run cut to a fraction of a second, unless it has a fault to wait for.
+fn briefly(line: &str) -> String {
+    if line.contains("--max-recovery") {
+        return line.into();
+    }
+    match line.split_once("--run-time ") {
+        Some((start, rest)) => {
+            let rest = rest.trim_start_matches(char::is_alphanumeric);
+            format!("{start}--run-time 300ms{rest}")
+        }
+        None => line.replace("--smoke", "--smoke --run-time 300ms"),
+    }
 }
