@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use serde::Serialize;
 
 use super::deployment::Deployment;
@@ -88,9 +89,12 @@ impl Inspection {
 
         let containers = self.0.journal().live.containers.clone();
         if let Some(containers) = containers {
-            for container in engine::containers(&containers.project).await? {
-                usages.push((container.service, engine::usage(&container.id).await));
-            }
+            // The engine may take a second over each.
+            let read = async |container: engine::Container| {
+                (container.service, engine::usage(&container.id).await)
+            };
+            let found = engine::containers(&containers.project).await?;
+            usages.extend(join_all(found.into_iter().map(read)).await);
         }
         Ok(usages
             .into_iter()

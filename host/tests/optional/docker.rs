@@ -418,7 +418,7 @@ pub fn a_lane_of_the_project_file_runs_its_image_and_is_measured() {
     });
     workspace.write("cf-integration.yml", format!("lanes: {{ proxy: {lane} }}"));
     workspace
-        .run("load --lane proxy --users 2 --run-time 4s --max-memory-growth 100MiB")
+        .run("load --lane proxy --users 2 --run-time 12s --max-memory-growth 100MiB")
         .exits(0)
         .says("PASS proxy memory")
         .says("  gateway ")
