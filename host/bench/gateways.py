@@ -31,6 +31,7 @@ These are the results of [the gateway tests](gateway-tests.md) at revision 2025-
 `host/bench/gateways.py` writes this page. A scenario that fails is run again alone on a fresh gateway, and that result
 counts. A dash means that it does not apply. The lanes are [the bundled ones](targets.md#lanes) and
 [the examples](../examples/gateways/cf-integration.yml), with each gateway's default settings otherwise.
+Scenarios run side by side, so a gateway that dies of one fault may answer another's call with an error, and pass it.
 """
 
 
