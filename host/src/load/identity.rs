@@ -43,11 +43,7 @@ pub async fn resolve(
     let mut identities = Vec::new();
     for name in names {
         let endpoint = match (tokens.get(name), target.stack()) {
-            (Some(token), _) => Some(
-                usual
-                    .clone()
-                    .with_credential(usual.credential().with_bearer(token)?),
-            ),
+            (Some(token), _) => Some(usual.with_bearer(token)?),
             (None, _) if name == USUAL => Some(usual.clone()),
             // The lane gives the route to its usual layout.
             (None, Some(stack)) if workload.has_second_backend() => {

@@ -267,13 +267,7 @@ async fn identity(
     usual: &Endpoint,
     options: &Options,
 ) -> Result<Option<Endpoint>> {
-    let with_token = |token: &str| {
-        Ok(Some(
-            usual
-                .clone()
-                .with_credential(usual.credential().with_bearer(token)?),
-        ))
-    };
+    let with_token = |token: &str| Ok(Some(usual.with_bearer(token)?));
     if let Some(token) = options.tokens.get(name) {
         return with_token(token);
     }

@@ -89,6 +89,12 @@ impl Endpoint {
         self
     }
 
+    /// The same endpoint for another identity.
+    pub fn with_bearer(&self, token: &str) -> Result<Self, Fault> {
+        let credential = self.credential().with_bearer(token)?;
+        Ok(self.clone().with_credential(credential))
+    }
+
     /// Puts a layer around the transport. It sees requests with their credential.
     pub fn layered<Layer: Transport + 'static>(
         mut self,

@@ -299,10 +299,9 @@ impl<'a> Checker<'a> {
         }
         let mut identities = Vec::new();
         for (name, token) in &self.plan.tokens {
-            let credential = self.endpoint.credential().with_bearer(token)?;
             identities.push(Identity {
                 name: format!("`{name}`"),
-                endpoint: self.endpoint.clone().with_credential(credential),
+                endpoint: self.endpoint.with_bearer(token)?,
             });
         }
         identities.push(Identity {
