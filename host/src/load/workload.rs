@@ -173,7 +173,7 @@ impl Workload {
         }
         for call in &self.calls {
             let has_other_backend =
-                |other: &Call| other.row_name() == call.row_name() && other.backend != call.backend;
+                |other: &Call| other.backend != call.backend && other.row_name() == call.row_name();
             if self.calls.iter().any(has_other_backend) {
                 return Err(
                     usage!("calls to both backends share the row `{}`", call.row_name())
@@ -191,7 +191,8 @@ impl Workload {
             }
         }
 
-        if let (Some(name), [_, ..]) = (self.unset_variables().first(), &self.data.columns[..]) {
+        let has_data = !self.data.columns.is_empty();
+        if has_data && let Some(name) = self.unset_variables().first() {
             return Err(
                 usage!("`{name}` is neither a variable nor a column of its `data`")
                     .suggest(name, self.variable_names()),

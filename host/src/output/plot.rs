@@ -83,7 +83,8 @@ impl Axis {
 
     /// From 0 to 1.
     fn share(&self, value: f64) -> f64 {
-        let (first, last) = (self.ticks[0], self.ticks[self.ticks.len() - 1]);
+        let first = self.ticks[0];
+        let last = self.ticks[self.ticks.len() - 1];
         match self.scale {
             Scale::Linear => value / last,
             Scale::Logarithmic => (value.max(first) / first).ln() / (last / first).ln(),

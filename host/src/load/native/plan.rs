@@ -105,15 +105,15 @@ impl Plan {
             if row == row_names.len() {
                 row_names.push(name);
             }
+            let expected = call.variables_expected();
             steps.push(Step {
                 index,
                 call: call.clone(),
                 params: call.params(),
                 template: script.template(call),
-                expects_word: call.variables_expected().contains(UNIQUE),
+                expects_word: expected.contains(UNIQUE),
                 row,
-                is_repeatable: call
-                    .variables_expected()
+                is_repeatable: expected
                     .iter()
                     .all(|name| name == UNIQUE || is_constant(name)),
             });
