@@ -85,7 +85,7 @@ jobs:
         run: |
           rustup toolchain install "$RUST_VERSION" --profile minimal
           rustup default "$RUST_VERSION"
-      - run: cargo package --locked -p cf-integration-wire -p cf-integration
+      - run: cargo package --locked -p cf-integration-schema -p cf-integration-wire -p cf-integration
 
   # These images move without a commit here, so they gate no pull request.
   published-images:

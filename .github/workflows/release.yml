@@ -36,25 +36,34 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - name: Install Rust
+      - uses: astral-sh/setup-uv@v7
+      - name: Build the wheel
+        uses: PyO3/maturin-action@v1
+        with:
+          rust-toolchain: ${{ env.RUST_VERSION }}
+          target: ${{ matrix.target }}
+          manylinux: 2_28
+          args: --release --out wheels
+      - name: Take the program from the same build
         run: |
-          rustup toolchain install "$RUST_VERSION" --profile minimal --target "$TARGET"
-          rustup default "$RUST_VERSION"
-      - name: Build
-        run: |
-          cargo build --release --locked --target "$TARGET"
           mkdir stage dist
+          cp wheels/*.whl dist/
           cp "target/$TARGET/release/$PROGRAM" LICENSE README.md stage/
-      - name: Try the binary outside the checkout
+      - name: Try both outside the checkout
         run: |
+          wheels=("$PWD"/dist/*.whl)
           program="$PWD/stage/$PROGRAM"
-          cd "$(mktemp -d)"
-          version=$("$program" --version)
-          if [[ $version != "cf-integration ${GITHUB_REF_NAME#v}" ]]; then
-            echo "::error::The tag is $GITHUB_REF_NAME, but the binary is $version"
-            exit 1
-          fi
-          "$program" probe --lane fixture-direct
+          try() {
+            cd "$(mktemp -d)"
+            version=$("$@" --version)
+            if [[ $version != "cf-integration ${GITHUB_REF_NAME#v}" ]]; then
+              echo "::error::The tag is $GITHUB_REF_NAME, but the program is $version"
+              exit 1
+            fi
+            "$@" check --lane fixture-direct --skip conformance
+          }
+          try "$program"
+          try uvx --from "${wheels[0]}" cf-integration
       - name: Make the archive
         working-directory: stage
         run: |
@@ -90,9 +99,11 @@ jobs:
         working-directory: dist
         run: |
           archives=(cf-integration-*)
+          wheels=(*.whl)
           test "${#archives[@]}" -eq 6
+          test "${#wheels[@]}" -eq 6
           cp ../plugins/dist/*.wasm .
-          sha256sum -- "${archives[@]}" *.wasm >SHA256SUMS
+          sha256sum -- "${archives[@]}" "${wheels[@]}" *.wasm >SHA256SUMS
       - uses: actions/attest-build-provenance@v3
         with:
           subject-checksums: dist/SHA256SUMS
