@@ -1,67 +1,82 @@
-name: MCP conformance gate
-description: Runs the official MCP conformance suite on your server, and fails when the findings change.
+name: Check an MCP server
+description: Finds faults in an MCP server or gateway, and uploads a report that shows their causes.
 
 inputs:
   url:
     description: The MCP endpoint. {port} stands for a free port, here and in server-command.
-    required: true
   server-command:
-    description: A shell command that starts the server. Leave it out if the server already runs.
-  expected-failures:
-    description: A file of expected failures, in the official runner's format.
-  spec-version:
-    description: The protocol revision. The default is 2025-11-25 with expected-failures, and otherwise 2026-07-28.
-  suite:
-    description: all, active, draft or pending. The default is active with expected-failures, and otherwise all.
-  declared-only:
-    description: If true, scenarios for capabilities that the server does not declare are skipped.
-    default: "false"
+    description: A shell command that starts the server at url. Leave it out if the server already runs.
+  stdio:
+    description: A shell command that starts a server on its standard input and output.
+  target:
+    description: A server from cf-integration.yml. Without url, stdio, target or lane, its only one.
+  lane:
+    description: A gateway in front of the fixture server, such as controlplane.
   bearer-env:
     description: The name of the environment variable that holds the bearer token.
+  spec-version:
+    description: The protocol revision, as a date.
+  only:
+    description: The parts of check to run, with commas between them.
+  skip:
+    description: The parts of check to leave out, with commas between them.
+  strict:
+    description: If true, a warning fails the run.
+    default: "false"
+  command:
+    description: check or conformance. The default is check, unless one of the next three inputs is given.
+  expected-failures:
+    description: For conformance, a file of expected failures in the official runner's format.
+  suite:
+    description: For conformance, all, active, draft or pending. The default is active with expected-failures, and otherwise all.
+  declared-only:
+    description: For conformance. If true, scenarios for capabilities that the server does not declare are skipped.
+    default: "false"
   working-directory:
     description: Where the server starts, and where relative paths begin.
     default: .
+  artifact-name:
+    description: The name of the uploaded report, which must be new in the workflow run. If it is empty, nothing is uploaded.
+    default: cf-integration-report
 
 runs:
   using: composite
   steps:
     - name: Install cf-integration
       shell: bash
-      run: |
-        rustup toolchain install 1.100 --profile minimal --no-self-update
-        cargo +1.100 install --path "$GITHUB_ACTION_PATH" --locked --root "$RUNNER_TEMP/cf-integration"
-        echo "$RUNNER_TEMP/cf-integration/bin" >>"$GITHUB_PATH"
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+        GH_TOKEN: ${{ github.token }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/install"
 
-    - name: Gate conformance
+    - name: Run it
+      id: run
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
-        GATE_URL: ${{ inputs.url }}
-        GATE_SERVER_COMMAND: ${{ inputs.server-command }}
-        GATE_EXPECTED_FAILURES: ${{ inputs.expected-failures }}
-        GATE_SPEC_VERSION: ${{ inputs.spec-version }}
-        GATE_SUITE: ${{ inputs.suite }}
-        GATE_DECLARED_ONLY: ${{ inputs.declared-only }}
-        GATE_BEARER_ENV: ${{ inputs.bearer-env }}
-      run: |
-        # GitHub does not enforce `required`.
-        if [[ -z $GATE_URL ]]; then
-          echo "::error::The input url is required"
-          exit 2
-        fi
-        options=("--url=$GATE_URL")
-        add() { if [[ -n $2 ]]; then options+=("$1=$2"); fi; }
-        add --server-command "$GATE_SERVER_COMMAND"
-        add --expected-failures "$GATE_EXPECTED_FAILURES"
-        add --spec-version "$GATE_SPEC_VERSION"
-        add --suite "$GATE_SUITE"
-        add --bearer-env "$GATE_BEARER_ENV"
-        case $GATE_DECLARED_ONLY in
-          true) options+=(--declared-only) ;;
-          false | "") ;;
-          *)
-            echo "::error::The input declared-only must be true or false"
-            exit 2
-            ;;
-        esac
-        exec cf-integration conformance run "${options[@]}"
+        INPUT_URL: ${{ inputs.url }}
+        INPUT_SERVER_COMMAND: ${{ inputs.server-command }}
+        INPUT_STDIO: ${{ inputs.stdio }}
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_LANE: ${{ inputs.lane }}
+        INPUT_BEARER_ENV: ${{ inputs.bearer-env }}
+        INPUT_SPEC_VERSION: ${{ inputs.spec-version }}
+        INPUT_ONLY: ${{ inputs.only }}
+        INPUT_SKIP: ${{ inputs.skip }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_EXPECTED_FAILURES: ${{ inputs.expected-failures }}
+        INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_DECLARED_ONLY: ${{ inputs.declared-only }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/run"
+
+    - name: Upload the report
+      if: ${{ !cancelled() && inputs.artifact-name != '' && steps.run.outputs.report != '' }}
+      # A matrix that leaves the name as it is must not fail for it.
+      continue-on-error: true
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ inputs.artifact-name }}
+        path: ${{ steps.run.outputs.report }}
+        if-no-files-found: ignore

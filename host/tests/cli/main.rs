@@ -1,5 +1,7 @@
 //! The real binary, with real components, the real runner and the real control plane.
 
+#[cfg(target_os = "linux")]
+mod action;
 mod baselines;
 mod browse;
 mod causes;
