@@ -14,6 +14,7 @@ use wire::http::{self, Request, Response};
 
 use crate::error::{Context, Result, failure};
 use crate::files::MIB;
+use crate::web;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const BODY_LIMIT: usize = MIB;
@@ -80,23 +81,14 @@ impl Client {
         let label = http::label(&url);
         let method = request.method().clone();
         let sent = self.client_for(&url).await?.execute(request).await;
-        let mut reply = sent.map_err(reqwest::Error::without_url).context(label)?;
+        let reply = sent.map_err(reqwest::Error::without_url).context(label)?;
         // The bodies hold secrets that we do not know yet.
         tracing::info!("OAuth: {method} {label}: HTTP {}", reply.status().as_u16());
 
-        let mut body = Vec::new();
-        while let Some(chunk) = reply.chunk().await.context(label)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > BODY_LIMIT {
-                return Err(failure!(
-                    "{label}: the reply is larger than the limit of {} MiB",
-                    BODY_LIMIT / MIB
-                ));
-            }
-        }
-        let mut response = Response::new(body);
+        let mut response = Response::new(Vec::new());
         *response.status_mut() = reply.status();
         *response.headers_mut() = reply.headers().clone();
+        *response.body_mut() = web::read_body(reply, BODY_LIMIT).await?.into();
         Ok(response)
     }
 

@@ -122,6 +122,27 @@ fn a_download_is_cached_and_then_needs_no_network() {
 }
 
 #[test]
+fn a_download_that_is_refused_or_led_away_from_https_adds_nothing() {
+    let workspace = Workspace::new();
+    for (head, cause) in [
+        ("404 X", "404"),
+        (
+            "302 X\r\nlocation: http://plugins.invalid/a.wasm",
+            "not an HTTPS URL",
+        ),
+    ] {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap();
+        let running = workspace.start(&format!("plugin add http://{address}/probe.wasm"));
+        let mut stream = listener.accept().unwrap().0;
+        assert!(stream.read(&mut [0; 4096]).unwrap() > 0);
+        write!(stream, "HTTP/1.1 {head}\r\ncontent-length: 0\r\n\r\n").unwrap();
+        running.wait().exits(3).says(cause);
+    }
+    assert!(workspace.files("").is_empty());
+}
+
+#[test]
 fn a_refusal_prints_the_line_that_grants() {
     let workspace = Workspace::new();
     workspace

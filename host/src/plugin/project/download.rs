@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytes::Bytes;
+use reqwest::redirect::{Action, Attempt, Policy};
+use url::Url;
+use wire::http;
 
 use super::SIZE_LIMIT;
-use crate::error::{Context, Result, failure, usage};
-use crate::files;
+use crate::error::{Context, Result, usage};
 use crate::settings::Settings;
-use wire::Transport;
-use wire::http::{self, HeaderMap, Method, header};
+use crate::{files, web};
 
 const REDIRECT_LIMIT: usize = 10;
 const TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -29,54 +30,50 @@ pub fn cached(digest: &str) -> Option<Vec<u8>> {
 }
 
 pub fn fetch(source: &str) -> Result<Vec<u8>> {
-    let fetching = async {
-        tokio::time::timeout(TIME_LIMIT, follow(source))
-            .await
-            .context("the download")?
-    };
+    let url = http::parse_url(source)?;
+    if !is_protected(&url) {
+        return Err(usage!("{} is not an HTTPS URL", http::label(&url)));
+    }
     // Plugins are looked up from code that has no other reason to wait.
-    let apart = || {
-        tokio::runtime::Runtime::new()
-            .context("the download")?
-            .block_on(fetching)
+    let on_own_runtime = || {
+        let runtime = tokio::runtime::Runtime::new().context("the download")?;
+        runtime.block_on(get(&url))
     };
-    let bytes =
-        std::thread::scope(|scope| scope.spawn(apart).join()).expect("it does not panic")?;
-    files::write(
-        &place(&format!("sha256:{}", files::sha256(&bytes)))?,
-        &bytes,
-    )?;
+    let joined = std::thread::scope(|scope| scope.spawn(on_own_runtime).join());
+    let bytes = joined.expect("it does not panic")?;
+    let digest = format!("sha256:{}", files::sha256(&bytes));
+    files::write(&place(&digest)?, &bytes)?;
     Ok(bytes.into())
 }
 
-/// Release assets are served through redirects. No credential goes along, so they are followed.
-async fn follow(source: &str) -> Result<Bytes> {
-    let mut url = http::parse_url(source)?;
-    for _ in 0..REDIRECT_LIMIT {
-        let label = http::label(&url).to_owned();
-        if url.scheme() != "https" && !http::is_loopback(&url) {
-            return Err(usage!("{label} is not an HTTPS URL"));
-        }
-        let request = http::request(Method::GET, &url, HeaderMap::new(), Bytes::new());
-        let client = http::Client::for_url(&url)?;
-        let response = client
-            .send(request)
-            .await
-            .context(format!("cannot download {label}"))?;
-        let status = response.status();
-        match response
-            .headers()
-            .get(header::LOCATION)
-            .and_then(|location| location.to_str().ok())
-        {
-            Some(location) if status.is_redirection() => {
-                url = http::parse_url(url.join(location).context(&label)?.as_str())?
-            }
-            _ if status.is_success() => return Ok(http::read_body(response.into_body()).await?),
-            _ => return Err(failure!("cannot download {label}: HTTP {status}")),
-        }
+async fn get(url: &Url) -> Result<Bytes> {
+    let what = format!("cannot download {}", http::label(url));
+    let mut builder = reqwest::Client::builder()
+        .timeout(TIME_LIMIT)
+        .redirect(Policy::custom(follow_if_protected))
+        .referer(false)
+        .tls_backend_preconfigured(http::verifying_tls_config()?);
+    if http::is_loopback(url) {
+        builder = builder.no_proxy();
     }
-    Err(failure!(
-        "{source} redirects more than {REDIRECT_LIMIT} times"
-    ))
+    let client = builder.build().context(&what)?;
+    let reply = client.get(url.clone()).send().await;
+    let reply = reply
+        .and_then(reqwest::Response::error_for_status)
+        .map_err(reqwest::Error::without_url)
+        .context(&what)?;
+    web::read_body(reply, SIZE_LIMIT).await
+}
+
+/// Release assets are served through redirects. No credential goes along.
+fn follow_if_protected(attempt: Attempt) -> Action {
+    if !is_protected(attempt.url()) {
+        let refusal = format!("{} is not an HTTPS URL", http::label(attempt.url()));
+        return attempt.error(refusal);
+    }
+    Policy::limited(REDIRECT_LIMIT).redirect(attempt)
+}
+
+fn is_protected(url: &Url) -> bool {
+    url.scheme() == "https" || http::is_loopback(url)
 }

@@ -20,7 +20,7 @@ use http_body_util::{BodyExt, Full};
 pub use rewrite::rewrite_messages;
 pub use route::{Route, Socket, proxy_for};
 pub use server::{bind, reply, serve};
-pub use tls::tls_config;
+pub use tls::{tls_config, verifying_tls_config};
 use url::{Host, Url};
 
 use crate::{Fault, FaultKind, redact};

@@ -9,7 +9,8 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+    CertificateError, ClientConfig, ConfigBuilder, DigitallySignedStruct, Error, RootCertStore,
+    SignatureScheme, WantsVerifier,
 };
 use url::Url;
 
@@ -18,20 +19,27 @@ use crate::{Fault, FaultKind};
 const TRUSTED_FILE: &str = "SSL_CERT_FILE";
 
 pub fn tls_config(url: &Url) -> Result<ClientConfig, Fault> {
+    if url.scheme() == "https" {
+        return verifying_tls_config();
+    }
+    // Loading the roots takes longer than a whole probe.
+    let builder = config_builder().with_root_certificates(RootCertStore::empty());
+    Ok(builder.with_no_client_auth())
+}
+
+pub fn verifying_tls_config() -> Result<ClientConfig, Fault> {
     static VERIFIER: LazyLock<Result<Arc<Verifier>, Fault>> = LazyLock::new(Verifier::load);
 
-    let builder = ClientConfig::builder_with_provider(provider())
+    Ok(config_builder()
+        .dangerous()
+        .with_custom_certificate_verifier(VERIFIER.clone()?)
+        .with_no_client_auth())
+}
+
+fn config_builder() -> ConfigBuilder<ClientConfig, WantsVerifier> {
+    ClientConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()
-        .expect("ring supports the default versions");
-    let builder = if url.scheme() == "https" {
-        builder
-            .dangerous()
-            .with_custom_certificate_verifier(VERIFIER.clone()?)
-    } else {
-        // Loading the roots takes longer than a whole probe.
-        builder.with_root_certificates(RootCertStore::empty())
-    };
-    Ok(builder.with_no_client_auth())
+        .expect("ring supports the default versions")
 }
 
 #[expect(
