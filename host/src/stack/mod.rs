@@ -3,6 +3,7 @@
 mod admin;
 mod case;
 mod config;
+mod confined;
 mod control;
 mod deployment;
 mod docker;

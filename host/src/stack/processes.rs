@@ -9,6 +9,7 @@ use futures_util::future::{join_all, try_join_all};
 use tokio::process::Command;
 
 use super::FIXTURE;
+use super::confined::ConfinedFolder;
 use super::deployment::Deployment;
 use super::fixture::{COMMAND_SERVICE, ERA_VARIABLE, FixtureSource, UPSTREAM_VARIABLE};
 use super::journal::Journal;
@@ -166,8 +167,9 @@ fn command(deployment: &Deployment, service: &Service, program: &Path) -> Result
     let work_dir = deployment.work_dir().join(&service.name);
     files::make_private_dir(&work_dir)?;
     files::make_private_dir(&deployment.data_dir().join(&service.name))?;
+    let folder = ConfinedFolder::open(&work_dir)?;
     for (name, content) in &service.files {
-        files::write_private(&work_dir.join(name), render(content)?)?;
+        folder.write_private(name, &render(content)?)?;
     }
     let mut command = process::isolated(program);
     // Services leave lock files in the temporary folder, and read a `.env` in the current one.

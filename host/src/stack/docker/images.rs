@@ -8,6 +8,7 @@ use crate::error::{Result, failure, usage};
 use crate::lane::{Build, Checkout, Origin, Pull, Rebuild, Service};
 use crate::lock::Lock;
 use crate::output::progress;
+use crate::stack::confined::ConfinedFolder;
 use crate::stack::deployment::Deployment;
 use crate::stack::{FIXTURE, StackSpec};
 use crate::{checkout, events, yaml};
@@ -114,6 +115,8 @@ impl Images<'_> {
     async fn build_from_source(&mut self, service: &Service, build: &Build) -> Result<()> {
         let reference = &image_of(service).reference;
         let checkout = checkout::hold(&build.from, &self.spec.workspace.settings).await?;
+        let folder = checkout::folder(&build.from, &self.spec.workspace.settings);
+        ConfinedFolder::open(&folder)?.require(&build.dockerfile)?;
         self.set_commit(service, &checkout.commit);
         let _lock = Lock::on(reference).await?;
         let built_from = engine::image(reference)
