@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use super::help::examples;
 use crate::artifact::Artifact;
 use crate::error::{Result, failure, usage};
 use crate::output::progress;
@@ -9,6 +10,9 @@ use crate::{artifact, checkout, process};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Build a local image from a program that a GitHub Actions run has uploaded
+    #[command(after_help = examples![
+        "ci prepare-image --artifact linux --binary gateway --image gateway:test",
+    ])]
     PrepareImage(Box<PrepareImage>),
     #[command(hide = true, alias = "select-release")]
     PrepareRelease {

@@ -3,6 +3,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::help::examples;
 use crate::conformance::{
     self, Cell, MatrixArgs, Results, Run, Runner, Saved, Selection, Suite, write_reports,
 };
@@ -21,14 +22,20 @@ use wire::{Revision, survey};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run the suite for each cell of the matrix, and judge it. Without --lane, the bundled lanes
-    /// run
+    /// Run the suite for each lane and revision, and judge it. Without a target, the bundled
+    /// lanes run
     #[command(visible_alias = "r")]
+    #[command(after_help = examples![
+        "conformance run --lane controlplane",
+        "conformance run --url http://127.0.0.1:3000/mcp --scenario tools-list",
+    ])]
     Run(Box<RunArgs>),
     /// Judge or bless saved results, without running anything
+    #[command(after_help = examples!["conformance gate --lane controlplane --bless"])]
     Gate(Box<GateArgs>),
     /// Write the comparison reports again from saved results
     #[command(visible_alias = "p")]
+    #[command(after_help = examples!["conformance report"])]
     Report(Box<ReportArgs>),
 }
 

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use super::help::examples;
 use super::probe::{EraArg, RevisionArg};
 use super::stack::Topology;
 use crate::error::{Context, Error, Exit, Result, failure, usage};
@@ -16,6 +17,7 @@ use wire::{Endpoint, Revision, survey};
 pub enum Command {
     /// Print a token for a stack that is up. It is never revoked
     #[command(visible_alias = "t")]
+    #[command(after_help = examples!["debug token --kind scoped --lane controlplane"])]
     Token {
         #[arg(long, short, value_enum, ignore_case = true)]
         kind: TokenKind,
@@ -27,6 +29,9 @@ pub enum Command {
     },
     /// Run the official Inspector against a target, with the credential already applied
     #[command(visible_alias = "i")]
+    #[command(after_help = examples![
+        "debug inspect --url http://127.0.0.1:3000/mcp --method prompts/list",
+    ])]
     Inspect(Box<InspectArgs>),
 }
 

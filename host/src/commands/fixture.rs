@@ -1,5 +1,6 @@
 use std::net::{IpAddr, Ipv4Addr};
 
+use super::help::examples;
 use crate::error::Result;
 use crate::fixture::{self, Era};
 use crate::interrupt;
@@ -12,6 +13,7 @@ use wire::http;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Serve until interrupted, and print the URL
+    #[command(after_help = examples!["fixture serve --port 3000", "fixture serve --stdio"])]
     Serve {
         /// 0 takes a free one
         #[arg(long, default_value_t = 0)]

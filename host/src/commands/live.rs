@@ -20,7 +20,8 @@ const PROTOCOL: &str = "protocol";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// fixture-direct, controlplane, dataplane, or a plugin's lane
+    /// A gateway with the fixture behind it: controlplane, dataplane, one of your own, or
+    /// fixture-direct for no gateway
     #[arg(long, short, value_name = "NAME")]
     lane: Option<String>,
     /// mcp, rbac, protocol or all

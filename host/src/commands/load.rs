@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use wire::Revision;
 
+use super::help::examples;
 use super::probe::{RevisionArg, ToolArgs};
 use super::scenario::{IdentityArgs, read_tokens};
 use crate::error::{Result, usage};
@@ -37,9 +38,15 @@ pub struct Args {
 enum Command {
     /// Measure a target, or several lanes in turn. This is also what plain `load` does
     #[command(visible_alias = "r")]
+    #[command(after_help = examples![
+        "load run --lane controlplane --smoke",
+        "load run --url http://127.0.0.1:3000/mcp --workload mix.yml --max-p95 50ms",
+    ])]
     Run(Box<RunArgs>),
     /// Judge the files of any Locust run, and change nothing
+    #[command(after_help = examples!["load audit results --max-p95 50ms"])]
     Audit {
+        /// The folder with its CSV files
         folder: PathBuf,
         #[command(flatten)]
         thresholds: ThresholdArgs,
@@ -47,8 +54,11 @@ enum Command {
         output: OutputArgs,
     },
     /// Fail if the second of two saved runs is worse than the first
+    #[command(after_help = examples!["load compare before after --max-regression 5"])]
     Compare {
+        /// The folder of the earlier run
         before: PathBuf,
+        /// The folder of the later run
         after: PathBuf,
         /// By how many percent throughput, error rate or a latency may worsen
         #[arg(long, value_name = "PCT", default_value = "10", value_parser = percentage)]

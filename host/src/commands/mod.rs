@@ -8,6 +8,7 @@ mod debug;
 mod diff;
 mod doctor;
 mod fixture;
+mod help;
 mod live;
 mod load;
 mod login;
@@ -20,6 +21,7 @@ use std::sync::{Arc, Mutex};
 
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::help::examples;
 use crate::error::{Exit, Result};
 use crate::invocation::Invocation;
 use crate::output::{OutputArgs, Reporter, text};
@@ -29,7 +31,7 @@ use crate::{events, interrupt};
 
 /// Tests MCP gateways and servers.
 #[derive(Parser)]
-#[command(name = "cf-integration", version, after_help = EXIT_CODES)]
+#[command(name = "cf-integration", version, after_help = help::OVERVIEW)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -40,58 +42,89 @@ pub struct Cli {
     workspace: WorkspaceArgs,
 }
 
-const EXIT_CODES: &str = "Exit codes: 0 passed, 1 a check failed, 2 wrong arguments or input, \
-    3 could not run, 130 or 143 interrupted.";
-
 // Only the command that runs has its options defined, which saves time at every start.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Run all that applies to a target: one start, one report, one exit code
+    /// Find the faults of a server or gateway, with every check that applies to it
+    #[command(after_help = examples![
+        "check --stdio 'node server.js'",
+        "check --url http://127.0.0.1:3000/mcp --skip conformance --bless",
+        "check --lane controlplane",
+    ])]
     Check(Box<check::Args>),
     /// Show a target's tools, prompts and resources, or one of them with its schema
+    #[command(after_help = examples![
+        "list --stdio 'node server.js'",
+        "list echo --lane fixture-direct",
+    ])]
     List(browse::ListArgs),
     /// Call a tool, get a prompt or read a resource, and print the result
+    #[command(after_help = examples![
+        r#"call echo --args '{"message": "hi"}' --lane fixture-direct"#,
+    ])]
     Call(browse::CallArgs),
     /// Check that a target works: a handshake, the tool list and one call
     #[command(visible_alias = "p")]
+    #[command(after_help = examples![
+        "probe --url http://127.0.0.1:3000/mcp",
+        "probe --lane controlplane",
+    ])]
     Probe(probe::Args),
     /// Run YAML scenarios: your own, or the bundled packs
     #[command(subcommand)]
+    #[command(after_help = examples!["scenario run tests/scenarios --stdio 'node server.js'"])]
     Scenario(scenario::Command),
     /// List what a gateway changes in the traffic that goes through it
+    #[command(after_help = examples!["diff --lane controlplane"])]
     Diff(diff::Args),
     /// Run the official conformance suite, and judge it against baselines
     #[command(subcommand, visible_alias = "c")]
+    #[command(after_help = examples!["conformance run --lane controlplane"])]
     Conformance(conformance::Command),
     /// Put a target under load, and judge how it holds up
     #[command(visible_alias = "l")]
+    #[command(after_help = examples![
+        "load --url http://127.0.0.1:3000/mcp --users 10 --run-time 30s",
+    ])]
     Load(Box<load::Args>),
     /// Run the gateway's own live test suites against a lane
     #[command(visible_alias = "v")]
+    #[command(after_help = examples!["live --lane controlplane --group protocol"])]
     Live(live::Args),
     /// Log in to a server with OAuth. Other commands then use the token, and renew it
+    #[command(after_help = examples!["login --url https://mcp.example/mcp"])]
     Login(login::Args),
     /// Remove a server's stored tokens
+    #[command(after_help = examples!["logout --url https://mcp.example/mcp"])]
     Logout(TargetArgs),
     /// Keep a lane's services running between commands
     #[command(subcommand, visible_alias = "s")]
+    #[command(after_help = examples!["stack up --lane controlplane"])]
     Stack(stack::Command),
-    /// The MCP server that stands behind every lane
+    /// Run the built-in MCP server, which stands behind every lane
     #[command(subcommand)]
+    #[command(after_help = examples!["fixture serve --port 3000"])]
     Fixture(fixture::Command),
     /// Write, check, add and pin plugins
     #[command(subcommand)]
+    #[command(after_help = examples!["plugin list"])]
     Plugin(plugin::Command),
-    /// Tokens and the official Inspector
+    /// Get a token for a running lane, or start the official Inspector
     #[command(subcommand, visible_alias = "d")]
+    #[command(after_help = examples!["debug inspect --url http://127.0.0.1:3000/mcp"])]
     Debug(debug::Command),
     /// Say which outside tools are there, and how to get the others
+    #[command(after_help = examples!["doctor"])]
     Doctor(OutputArgs),
     /// Print the completion script for a shell
+    #[command(after_help = examples!["completions bash"])]
     Completions { shell: clap_complete::Shell },
-    /// Steps of a gateway's CI
+    /// Run a step of a gateway's own CI
     #[command(subcommand)]
+    #[command(after_help = examples![
+        "ci prepare-image --artifact linux --binary gateway --image gateway:test",
+    ])]
     Ci(ci::Command),
     #[command(name = "__driver", hide = true)]
     Driver { url: String },

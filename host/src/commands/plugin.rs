@@ -4,6 +4,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::help::examples;
 use crate::error::{Context, Result};
 use crate::events;
 use crate::events::{Row, Verdict};
@@ -20,23 +21,30 @@ use crate::workspace::{Workspace, WorkspaceArgs};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show each plugin's name, version, kind, source, digest and grants
+    #[command(after_help = examples!["plugin list --format json"])]
     List {
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: Format,
     },
     /// Write a folder with a plugin that builds and passes its test
+    #[command(after_help = examples!["plugin new my-gateway --kind lane"])]
     New {
+        /// The name of the plugin and of its folder
         name: String,
+        /// What the plugin does
         #[arg(long, value_enum, ignore_case = true)]
         kind: Kind,
     },
     /// Validate a component's manifest, imports, interface version and plan. It starts nothing
+    #[command(after_help = examples!["plugin check my_gateway.wasm"])]
     Check {
+        /// The plugin's .wasm file
         file: PathBuf,
         #[command(flatten)]
         output: OutputArgs,
     },
     /// Name a plugin in cf-integration.yml, and pin it
+    #[command(after_help = examples!["plugin add my_gateway.wasm --allow"])]
     Add {
         /// A path or an HTTPS URL
         source: String,
@@ -45,6 +53,7 @@ pub enum Command {
         allow: bool,
     },
     /// Pin every plugin as it is now, the bundled ones too
+    #[command(after_help = examples!["plugin lock"])]
     Lock,
 }
 

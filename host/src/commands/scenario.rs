@@ -3,6 +3,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::help::examples;
 use super::probe::{EraArg, RevisionArg};
 use crate::error::Result;
 use crate::events;
@@ -24,11 +25,21 @@ const JOBS_FOR_PACKS: usize = 16;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run scenarios from these files and folders, or else the bundled packs
+    #[command(after_help = examples![
+        "scenario run tests/scenarios --stdio 'node server.js'",
+        "scenario run --pack protocol --url http://127.0.0.1:3000/mcp",
+    ])]
     Run(Box<RunArgs>),
     /// Print a bundled scenario or a whole pack, as a file to copy and change
-    Show { name: String },
+    #[command(after_help = examples!["scenario show lifecycle"])]
+    Show {
+        /// A pack, or one of its scenarios
+        name: String,
+    },
     /// Validate files, and send nothing
+    #[command(after_help = examples!["scenario check tests/scenarios"])]
     Check {
+        /// Files and folders of scenarios
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
         #[command(flatten)]
@@ -38,6 +49,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct RunArgs {
+    /// Files and folders of scenarios
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// A bundled pack, or the group `protocol` or `gateway` (can be repeated)

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use super::help::examples;
 use crate::error::{Context, Error, Exit, Result, failure, first_error, usage};
 use crate::events;
 use crate::files;
@@ -25,6 +26,7 @@ use wire::{Revision, http};
 pub enum Command {
     /// Start a lane's services, print their URLs, and leave them running
     #[command(visible_alias = "u")]
+    #[command(after_help = examples!["stack up --lane controlplane"])]
     Up {
         #[command(flatten)]
         topology: Topology,
@@ -36,6 +38,7 @@ pub enum Command {
     },
     /// Stop the services, and whatever a killed run left behind
     #[command(visible_alias = "d")]
+    #[command(after_help = examples!["stack down --volumes"])]
     Down {
         /// A lane, or `all`
         #[arg(
@@ -56,6 +59,7 @@ pub enum Command {
     },
     /// List the services and their state. Exit 1 if one of a stack that is up has ended
     #[command(visible_alias = "s")]
+    #[command(after_help = examples!["stack status --lane controlplane"])]
     Status {
         #[command(flatten)]
         topology: Topology,
@@ -64,6 +68,7 @@ pub enum Command {
     },
     /// Show the services' logs, from their last start
     #[command(visible_alias = "l")]
+    #[command(after_help = examples!["stack logs gateway --lane controlplane"])]
     Logs {
         #[command(flatten)]
         topology: Topology,
@@ -75,6 +80,7 @@ pub enum Command {
     },
     /// Print what would be started, without any secret
     #[command(visible_alias = "c")]
+    #[command(after_help = examples!["stack config --lane controlplane"])]
     Config(Topology),
 }
 

@@ -31,6 +31,7 @@ impl Engine {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Load")]
 pub struct ShapeArgs {
+    /// What makes the requests
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     engine: Engine,
     /// One user for ten seconds
@@ -44,7 +45,7 @@ pub struct ShapeArgs {
     /// in a fifth of the run]
     #[arg(long, short = 'r', value_name = "N", value_parser = per_second)]
     spawn_rate: Option<f64>,
-    /// [setting: LOCUST_RUN_TIME] [default: 5m, or 5s for each step of --find-capacity]
+    /// How long the load lasts [setting: LOCUST_RUN_TIME] [default: 5m, or 5s for each step of --find-capacity]
     #[arg(long, short = 't', value_name = "DURATION", value_parser = settings::duration)]
     run_time: Option<Duration>,
     /// Threads, or Locust processes, on this machine [default: one thread for each core; one

@@ -39,7 +39,8 @@ const NOT_A_URL: [&str; 4] = ["lane", "stdio", "target", "client_config"];
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Target")]
 pub struct TargetArgs {
-    /// fixture-direct, controlplane, dataplane, or a plugin's lane
+    /// A gateway with the fixture behind it: controlplane, dataplane, one of your own, or
+    /// fixture-direct for no gateway
     #[arg(long, short, value_name = "NAME", group = "which_target")]
     pub lane: Vec<String>,
     /// Any MCP endpoint, in place of a lane
