@@ -2,6 +2,7 @@
 //!
 //! Those with serde derives are stored in `stack.json`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The lane that the others are held against.
@@ -246,7 +247,7 @@ pub struct Route {
 }
 
 /// What a scenario may want behind the gateway, in place of the whole fixture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Layout {
     TwoBackends,

@@ -36,6 +36,8 @@ mod part;
 mod plugin;
 mod process;
 mod project_lane;
+#[cfg(test)]
+mod reference;
 mod scenario;
 mod servers;
 mod settings;
@@ -47,6 +49,7 @@ mod tools;
 mod trace;
 mod unsupported;
 mod variables;
+mod web;
 mod words;
 mod workspace;
 mod yaml;

@@ -1,8 +1,10 @@
 //! Matching: maps as subsets, lists by position as a prefix, and scalars and `[]` exactly.
 
-use std::collections::{HashMap, HashSet};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use regex_lite::Regex;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::Value;
 use wire::{json, redact};
 
@@ -32,6 +34,28 @@ const MATCHERS: [&str; 11] = [
     "$type",
 ];
 const TYPES: [&str; 6] = ["null", "boolean", "number", "string", "array", "object"];
+
+/// Stands for an expected value in the schemas of files.
+pub enum Matcher {}
+
+impl JsonSchema for Matcher {
+    fn schema_name() -> Cow<'static, str> {
+        "Matcher".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let nested = generator.subschema_for::<Self>();
+        let mut keys = BTreeMap::from(MATCHERS.map(|key| (key, nested.clone())));
+        keys.insert("$exact", true.into());
+        keys.insert("$type", json_schema!({ "enum": TYPES }));
+        json_schema!({
+            "description": "Maps match as subsets, lists by position as a prefix, and scalars exactly.",
+            "properties": keys,
+            "additionalProperties": nested,
+            "items": nested,
+        })
+    }
+}
 
 /// The most characters of a value that a message shows.
 const SHOWN_LIMIT: usize = 2000;

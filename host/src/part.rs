@@ -1,10 +1,11 @@
 //! The parts of `check`.
 
 use clap::ValueEnum;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// In the order in which they run. The last may leave a gateway unfit for the others.
-#[derive(Clone, Copy, PartialEq, ValueEnum, Deserialize)]
+#[derive(Clone, Copy, PartialEq, ValueEnum, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Part {
     /// A handshake, the tool list and one call

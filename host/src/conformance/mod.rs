@@ -15,6 +15,9 @@ mod selection;
 mod server_suite;
 mod traces;
 
+#[cfg(test)]
+pub use {catalog::Catalog, matrix::Direction};
+
 pub use catalog::{FOR_ANY_SERVER, Suite};
 pub use client_suite::drive_from_runner;
 pub use judging::{bless, judge, judge_for_report, report_refused_targets, subject_with_traces};

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wire::Outcome;
 
 use super::scope::Scope;
+use crate::matcher::Matcher;
 use crate::{matcher, variables};
 
 /// Why a request failed, in few enough words that failures can be counted by them.
@@ -16,12 +18,13 @@ pub const WRONG_CONTENT: &str = "wrong content";
 pub const CROSSED: &str = "a reply to another call";
 pub const NOTHING_TO_CAPTURE: &str = "nothing to capture";
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Expectation {
     /// Text that some string in the result holds.
     pub contains: Option<String>,
     /// As in a scenario.
+    #[schemars(with = "Option<Matcher>")]
     pub result: Option<Value>,
     /// The tool is meant to report an error.
     pub is_error: bool,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::sleep_until;
 
@@ -13,18 +14,20 @@ use crate::{files, settings};
 
 const USUAL_LENGTH: &str = "1s";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FaultEntry {
     fault: FaultKind,
+    /// The time from the start of the run, such as `5s`.
     at: String,
+    /// How long it lasts.
     #[serde(rename = "for")]
     length: Option<String>,
     #[serde(default)]
     backend: Backend,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum FaultKind {
     Freeze,

@@ -47,6 +47,8 @@ pub use shape::{Engine, Shape, ShapeArgs};
 pub use thresholds::{ThresholdArgs, milliseconds};
 use timeline::Timeline;
 use wire::{Endpoint, Fault, FaultKind, Revision, survey};
+#[cfg(test)]
+pub use workload::File as WorkloadFile;
 pub use workload::Workload;
 
 use crate::error::{Result, failure, usage};

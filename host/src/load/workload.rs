@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
@@ -23,21 +24,28 @@ use crate::{events, matcher, yaml};
 
 const CALL_LIMIT: usize = 1000;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct File {
+pub struct File {
+    /// The pause after each call, such as `100ms` or `50ms..200ms`.
+    #[schemars(with = "Option<String>")]
     think_time: Option<Spanned<String>>,
+    /// Values for `${name}`.
     #[serde(default)]
     vars: Map<String, Value>,
+    /// The variables of each identity.
     #[serde(default)]
     identities: BTreeMap<String, Option<Map<String, Value>>>,
+    /// A CSV file, whose columns become variables.
     data: Option<DataEntry>,
     #[serde(default)]
+    #[schemars(with = "Vec<FaultEntry>")]
     faults: Vec<Spanned<FaultEntry>>,
+    #[schemars(with = "Vec<Entry>")]
     calls: Vec<Spanned<Entry>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(
     untagged,
     deny_unknown_fields,
@@ -48,7 +56,7 @@ enum DataEntry {
     WithNumbers { file: PathBuf, numbers: Vec<String> },
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Entry {
     name: Option<String>,
@@ -56,9 +64,12 @@ struct Entry {
     args: Option<Map<String, Value>>,
     method: Option<String>,
     params: Option<Map<String, Value>>,
+    /// How often it is chosen, beside the other calls.
     weight: Option<u32>,
+    #[schemars(with = "Option<String>")]
     think_time: Option<Spanned<String>>,
     expect: Option<Expectation>,
+    /// Variables to take from the result, by JSON pointer.
     #[serde(default)]
     capture: BTreeMap<String, Capture>,
     #[serde(default)]

@@ -1,5 +1,6 @@
 //! What a plugin may do takes two yeses: its manifest's, and the user's.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::project::PROJECT_FILE;
@@ -10,7 +11,7 @@ use crate::lane::{Checkout, Image, Origin, Plan, Program, PythonPackage, Runtime
 /// The address of a stack that someone else runs.
 const ATTACHED: &str = "attached";
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Grants {
     #[serde(skip_serializing_if = "Vec::is_empty")]

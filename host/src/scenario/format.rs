@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU8;
 
+use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
@@ -11,21 +12,24 @@ use wire::Revision;
 
 use crate::fixture::Era;
 use crate::lane::Layout;
+use crate::matcher::Matcher;
 use crate::variables::Capture;
 
 /// A null value takes the header out.
 pub type Headers = BTreeMap<String, Option<String>>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct File {
+    #[schemars(with = "Vec<Scenario>")]
     pub scenarios: Vec<Spanned<Scenario>>,
     /// A place for YAML anchors.
     #[serde(default, rename = "definitions")]
+    #[schemars(with = "Value")]
     _definitions: serde::de::IgnoredAny,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Scenario {
     pub name: String,
@@ -42,65 +46,90 @@ pub struct Scenario {
     pub defaults: Defaults,
     #[serde(default)]
     pub pre: Pre,
+    /// Values for `${name}`.
     #[serde(default)]
     pub vars: Map<String, Value>,
     /// What is to be behind the gateway, in place of the whole fixture.
     pub layout: Option<Layout>,
     /// It runs this many times at once, each in a session of its own.
     pub copies: Option<NonZeroU8>,
+    #[schemars(with = "Vec<Step>")]
     pub steps: Vec<Spanned<Step>>,
 }
 
 /// Without these a scenario is skipped, with the reason.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Requires {
     pub era: Option<Era>,
     /// The oldest revision that it is for.
+    #[schemars(with = "Option<String>")]
     pub since: Option<Revision>,
+    /// Declared capabilities, such as `resources.subscribe`.
     pub capabilities: Vec<String>,
+    /// Tools that the server lists.
     pub tools: Vec<String>,
+    /// The server gives a session id.
     pub session: bool,
+    /// The target has a credential.
     pub credential: bool,
+    /// The target has an Authorization header.
     pub authorization: bool,
+    /// The target is on loopback.
     pub loopback: bool,
     /// A lane with a gateway, and our own fixture behind it.
     pub gateway: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Defaults {
+    /// Passed to `--cli-command` as MCP_CLIENT.
     pub client: Option<String>,
+    /// `cli` runs `--cli-command`. With any other, the requests are sent directly.
     pub client_mode: Option<String>,
     /// In place of `--timeout`. A request that outlasts it is a finding, and no outage.
     pub timeout_ms: Option<u32>,
+    /// Request headers. A null value takes one out.
+    #[schemars(with = "BTreeMap<String, Value>")]
     pub headers: Headers,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Pre {
+    /// Shake hands first. The default is true, unless the first step is `Initialize`.
     pub auto_initialize: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
+    /// Shown when the step fails.
     pub name: Option<String>,
+    /// In place of `defaults.client`.
     pub client: Option<String>,
+    /// An operation, or any JSON-RPC method.
+    #[schemars(extend("examples" = super::needs::operation_names()))]
     pub op: String,
+    /// The params. For `Http`: `method`, `url` and `body`.
     pub input: Option<Map<String, Value>>,
+    /// Request headers. A null value takes one out.
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Value>")]
     pub headers: Headers,
+    /// It is sent without an id.
     #[serde(default)]
     pub notification: bool,
+    /// Whose token the request carries, such as `none`, `invalid` or `other-user`.
     pub(super) identity: Option<String>,
     /// If it is not met, that is a warning.
     #[serde(default)]
     pub advice: bool,
     /// The step runs only if the variables match this.
+    #[schemars(with = "Option<Matcher>")]
     pub when: Option<Value>,
+    /// Results for the server's own requests.
     #[serde(default)]
     pub answers: Answers,
     /// Asks for progress notifications.
@@ -116,14 +145,16 @@ pub struct Step {
     /// Follows the cursors of a list, and joins its pages.
     #[serde(default)]
     pub all_pages: bool,
+    /// Variables to take from the reply, by JSON pointer.
     #[serde(default)]
     pub capture: BTreeMap<String, Capture>,
     pub expect: Option<Expect>,
     pub stream_expect: Option<StreamExpect>,
+    /// With `client_mode: cli`, the command must fail.
     pub expect_retry: Option<ExpectRetry>,
 }
 
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Answers {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -134,7 +165,8 @@ pub struct Answers {
     roots: Option<Value>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, JsonSchema)]
+#[schemars(rename_all = "snake_case")]
 pub enum Status {
     Success,
     Error,
@@ -191,7 +223,7 @@ fn not_blank<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     }
 }
 
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Expect {
     #[serde(deserialize_with = "not_blank", skip_serializing)]
@@ -200,6 +232,7 @@ pub struct Expect {
         deserialize_with = "not_blank",
         skip_serializing_if = "Option::is_none"
     )]
+    #[schemars(with = "Option<Matcher>")]
     pub result: Option<Value>,
     #[serde(
         deserialize_with = "not_blank",
@@ -210,53 +243,61 @@ pub struct Expect {
         deserialize_with = "not_blank",
         skip_serializing_if = "Option::is_none"
     )]
+    #[schemars(with = "Option<Matcher>")]
     pub http_status: Option<Value>,
     #[serde(
         deserialize_with = "not_blank",
         skip_serializing_if = "Option::is_none"
     )]
+    #[schemars(with = "Option<BTreeMap<String, Matcher>>")]
     pub headers: Option<Map<String, Value>>,
     /// The body as JSON, for replies that are not JSON-RPC.
     #[serde(
         deserialize_with = "not_blank",
         skip_serializing_if = "Option::is_none"
     )]
+    #[schemars(with = "Option<Matcher>")]
     pub body: Option<Value>,
     #[serde(
         deserialize_with = "not_blank",
         skip_serializing_if = "Option::is_none"
     )]
+    #[schemars(with = "Option<Matcher>")]
     pub notifications: Option<Value>,
     /// What the server asked of the client.
     #[serde(
         deserialize_with = "not_blank",
         skip_serializing_if = "Option::is_none"
     )]
+    #[schemars(with = "Option<Matcher>")]
     pub requests: Option<Value>,
 }
 
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExpectedError {
     #[serde(
         deserialize_with = "not_blank",
         skip_serializing_if = "Option::is_none"
     )]
+    #[schemars(with = "Option<Matcher>")]
     pub code: Option<Value>,
     /// Plain text here is looked for anywhere in the message.
     #[serde(
         deserialize_with = "not_blank",
         skip_serializing_if = "Option::is_none"
     )]
+    #[schemars(with = "Option<Matcher>")]
     message: Option<Value>,
     #[serde(
         deserialize_with = "not_blank",
         skip_serializing_if = "Option::is_none"
     )]
+    #[schemars(with = "Option<Matcher>")]
     data: Option<Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StreamExpect {
     #[serde(default)]
@@ -266,19 +307,22 @@ pub struct StreamExpect {
     pub events: Vec<ExpectedEvent>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ExpectedEvent {
     #[serde(skip_serializing_if = "Option::is_none")]
     event: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Matcher>")]
     pub data: Option<Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ExpectRetry {
+    /// Text on stderr.
     pub prompt_contains: Option<String>,
+    /// Further texts on stderr.
     #[serde(default)]
     pub contains: Vec<String>,
 }

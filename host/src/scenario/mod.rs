@@ -18,6 +18,8 @@ mod unmet;
 mod validation;
 mod variables;
 
+#[cfg(test)]
+pub use format::File;
 pub use library::{
     GATEWAY_PACKS, Loaded, PROTOCOL_PACKS, bundled_text, from_files, from_packs, pack_names, parse,
     scenario_files,

@@ -25,6 +25,22 @@ const OPERATIONS: [(&str, &str); 14] = [
     ("Unsubscribe", "unsubscribe"),
 ];
 
+pub fn operation_names() -> Vec<&'static str> {
+    let mut names = Vec::from(OPERATIONS.map(|(name, _)| name));
+    names.extend([
+        RAW_HTTP,
+        RAW_MESSAGE,
+        END_SESSION,
+        NEW_SESSION,
+        ORDER,
+        LEDGER,
+        CANCEL,
+        WAIT,
+        OAUTH_DISCOVERY,
+    ]);
+    names
+}
+
 impl Step {
     /// An operation that is not known is the method's name.
     pub fn method(&self) -> &str {
@@ -37,17 +53,7 @@ impl Step {
     /// The operation that was probably meant, if `op` is a slip. As a method it would only be
     /// unknown to the server, which may well be what the step expects.
     pub fn misspelt_operation(&self) -> Option<&'static str> {
-        let names = OPERATIONS.iter().map(|(name, _)| *name).chain([
-            RAW_HTTP,
-            RAW_MESSAGE,
-            END_SESSION,
-            NEW_SESSION,
-            ORDER,
-            LEDGER,
-            CANCEL,
-            WAIT,
-            OAUTH_DISCOVERY,
-        ]);
+        let names = operation_names().into_iter();
         let distance =
             |name: &&str| strsim::osa_distance(&name.to_lowercase(), &self.op.to_lowercase());
         let closest = names

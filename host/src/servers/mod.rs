@@ -5,6 +5,7 @@ mod client_file;
 mod project_entry;
 mod references;
 
+use schemars::JsonSchema;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -46,7 +47,7 @@ pub struct Program {
     pub cwd: Option<PathBuf>,
 }
 
-#[derive(Clone, serde::Deserialize)]
+#[derive(Clone, serde::Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a command, or a list of its words")]
 pub enum CommandLine {
     /// For the shell.

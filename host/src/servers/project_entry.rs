@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::CheckEntry;
@@ -9,8 +10,9 @@ use super::references::References;
 use super::{CommandLine, HttpServer, Program, Server, Transport, marked_name};
 use crate::error::{Result, usage};
 use crate::settings::{self, Settings};
+use serde_json::Value;
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct TargetEntry {
     stdio: Option<CommandLine>,
@@ -18,8 +20,10 @@ pub struct TargetEntry {
     server_command: Option<String>,
     bearer_env: Option<String>,
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Value>")]
     pub headers: BTreeMap<String, String>,
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Value>")]
     pub env: BTreeMap<String, String>,
     cwd: Option<String>,
     protocol_version: Option<String>,

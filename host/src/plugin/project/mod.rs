@@ -5,6 +5,7 @@ mod download;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use semver::{Version, VersionReq};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -26,22 +27,26 @@ pub const SIZE_LIMIT: usize = 64 * MIB;
 const LOCK_FORMAT: u32 = 1;
 const ACCEPT: &str = "if the change is meant, `cf-integration plugin lock` accepts it";
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct ProjectFile {
+pub struct ProjectFile {
     plugins: Option<BTreeMap<String, Entry>>,
+    #[schemars(with = "Option<BTreeMap<String, TargetEntry>>")]
     targets: Option<BTreeMap<String, Spanned<TargetEntry>>>,
+    #[schemars(with = "Option<BTreeMap<String, LaneEntry>>")]
     lanes: Option<BTreeMap<String, Spanned<LaneEntry>>>,
     check: Option<CheckEntry>,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Entry {
     /// A path or an HTTPS URL. Without one, the entry is for a bundled plugin or for `--plugin`.
     source: Option<String>,
+    #[schemars(with = "Option<String>")]
     version: Option<VersionReq>,
     pub allow: Grants,
+    #[schemars(with = "BTreeMap<String, Value>")]
     pub settings: BTreeMap<String, String>,
 }
 
