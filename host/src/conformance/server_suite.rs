@@ -20,6 +20,8 @@ use crate::target::Target;
 use crate::trace::Watch;
 use crate::{files, tools};
 
+const HURRIED_REPEATS: usize = 2;
+
 pub async fn run(
     run: &Run<'_>,
     target: &Target,
@@ -62,8 +64,13 @@ pub async fn run(
     let mut traffic = progress::step(&format!("Run {cell}"), suite).await?;
     drop(turn);
     let has_died = target.deaths(false).await.len() > earlier_deaths;
-    if traffic.abandoned > 0 && scenarios.contains(catalog::HURRIED) && !has_died {
-        traffic.add(repeat_hurried(run, cell, endpoint, &watch).await?);
+    if scenarios.contains(catalog::HURRIED) && !has_died {
+        for _ in 0..HURRIED_REPEATS {
+            if !hurried_checks(run, cell).iter().any(may_be_late) {
+                break;
+            }
+            traffic.add(repeat_hurried(run, cell, endpoint, &watch).await?);
+        }
     }
     traces::write_suite(&folder, cell, &watch).await?;
     let deaths = target.deaths(false).await.split_off(earlier_deaths);
@@ -116,9 +123,8 @@ async fn repeat_hurried(
     endpoint: &Endpoint,
     watch: &Watch,
 ) -> Result<Traffic> {
-    let folder = hurried_folder(run, cell)?;
-    let first: Vec<Value> = files::read_json(&folder.join(CHECKS), CHECKS_LIMIT)?;
-    files::remove(&folder)?;
+    let first = hurried_checks(run, cell);
+    files::remove(&hurried_folder(run, cell)?)?;
 
     let _turn = run.runner.sole_turn().await;
     let starts = [["--scenario", catalog::HURRIED]];
@@ -146,20 +152,38 @@ fn hurried_folder(run: &Run<'_>, cell: &Cell) -> Result<PathBuf> {
         .ok_or_else(|| failure!("the runner has left no results of {}", catalog::HURRIED))
 }
 
+/// Results that are missing or damaged are reported when the suite is judged.
+fn hurried_checks(run: &Run<'_>, cell: &Cell) -> Vec<Value> {
+    hurried_folder(run, cell)
+        .and_then(|folder| files::read_json(&folder.join(CHECKS), CHECKS_LIMIT))
+        .unwrap_or_default()
+}
+
+fn is_finding(check: &Value) -> bool {
+    check["status"] == "FAILURE" || check["status"] == "WARNING"
+}
+
+/// Whether it is a finding that the runner's own deadline can have caused. One about a message
+/// that did come has that message in its details.
+fn may_be_late(check: &Value) -> bool {
+    let id = check["id"].as_str().unwrap_or_default();
+    if !is_finding(check) || !catalog::HURRIED_CHECKS.contains(&id) {
+        return false;
+    }
+    let waits_for_a_second_message = id.contains("list-changed");
+    let details = &check["details"];
+    details.is_null() || (waits_for_a_second_message && details["untestable"] != true)
+}
+
 /// A finding that no deadline can have caused stands, even if the second try does not meet it.
 fn with_lasting_findings(mut second: Vec<Value>, first: Vec<Value>) -> Vec<Value> {
-    let is_finding = |check: &Value| check["status"] == "FAILURE" || check["status"] == "WARNING";
-    for finding in first.into_iter().filter(is_finding) {
+    for finding in first {
         let is_same =
             |check: &Value| check["id"] == finding["id"] && check["name"] == finding["name"];
-        let is_hurried = catalog::HURRIED_CHECKS
+        let is_met_again = second
             .iter()
-            .any(|id| finding["id"] == *id);
-        if !is_hurried
-            && !second
-                .iter()
-                .any(|check| is_same(check) && is_finding(check))
-        {
+            .any(|check| is_same(check) && is_finding(check));
+        if is_finding(&finding) && !may_be_late(&finding) && !is_met_again {
             second.retain(|check| !is_same(check));
             second.push(finding);
         }
@@ -287,4 +311,12 @@ fn a_second_try_excuses_only_a_check_with_a_deadline() {
         merged,
         [checks("SUCCESS").remove(0), checks("FAILURE").remove(1)]
     );
+}
+
+#[test]
+fn a_finding_about_a_message_that_came_is_not_late() {
+    let mut check = json!({ "id": catalog::HURRIED_CHECKS[1], "status": "FAILURE" });
+    assert!(may_be_late(&check));
+    check["details"] = json!({ "frame": { "method": "notifications/message" } });
+    assert!(!may_be_late(&check));
 }

@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use http_body_util::BodyExt;
 use serde::{Deserialize, Serialize};
 
-use crate::http::{Body, Method, Request, Response};
+use crate::http::{Body, Request, Response};
 use crate::{Fault, FaultKind, Features, PROTOCOL_VERSION, SESSION_ID, Transport, redact};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -17,9 +17,6 @@ pub struct Traffic {
     /// Requests whose connection the target closed before the reply was complete.
     pub dropped: u64,
     pub timed_out: u64,
-    /// POSTs that the client gave up on before any of the reply had come.
-    #[serde(default)]
-    pub abandoned: u64,
     /// The version headers on requests in a session, which show what was negotiated.
     pub session_revisions: BTreeSet<String>,
 }
@@ -40,7 +37,6 @@ impl Traffic {
         }
         self.dropped += other.dropped;
         self.timed_out += other.timed_out;
-        self.abandoned += other.abandoned;
         self.session_revisions.extend(other.session_revisions);
     }
 }
@@ -72,23 +68,6 @@ impl Recorder {
     }
 }
 
-/// Counts its request as abandoned, unless it is settled before it is dropped.
-struct Awaited(Option<Recorder>);
-
-impl Awaited {
-    fn settle(&mut self) {
-        self.0 = None;
-    }
-}
-
-impl Drop for Awaited {
-    fn drop(&mut self) {
-        if let Some(recorder) = &self.0 {
-            recorder.0.lock().unwrap().abandoned += 1;
-        }
-    }
-}
-
 struct Recording {
     inner: Arc<dyn Transport>,
     recorder: Recorder,
@@ -107,13 +86,8 @@ impl Transport for Recording {
                 .session_revisions
                 .insert(redact::text(revision));
         }
-        // A stream that is opened with GET may rightly stay silent.
-        let mut awaited = Awaited((request.method() == Method::POST).then(|| recorder.clone()));
         Box::pin(async move {
             let sent = self.inner.send(request).await;
-            if !sent.as_ref().is_ok_and(|response| response.status() == 200) {
-                awaited.settle();
-            }
             let response = sent.map_err(|fault| recorder.count(fault))?;
             *recorder
                 .0
@@ -123,12 +97,8 @@ impl Transport for Recording {
                 .entry(response.status().as_u16())
                 .or_default() += 1;
             Ok(response.map(|body| {
-                body.map_frame(move |frame| {
-                    awaited.settle();
-                    frame
-                })
-                .map_err(move |fault| recorder.count(fault))
-                .boxed_unsync()
+                body.map_err(move |fault| recorder.count(fault))
+                    .boxed_unsync()
             }))
         })
     }
