@@ -42,6 +42,7 @@ pub enum Kind {
     Hang,
     InternalError,
     BadResult,
+    NotCallable,
     StackTrace,
     Password,
     Noise,
@@ -58,12 +59,13 @@ pub struct Symptom {
 }
 
 impl Kind {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Crash,
         Self::ConnectionClosed,
         Self::Hang,
         Self::InternalError,
         Self::BadResult,
+        Self::NotCallable,
         Self::StackTrace,
         Self::Password,
         Self::Noise,
@@ -80,6 +82,7 @@ impl Kind {
             Self::Hang => "hang",
             Self::InternalError => "internal-error",
             Self::BadResult => "bad-result",
+            Self::NotCallable => "not-callable",
             Self::StackTrace => "stack-trace",
             Self::Password => "password",
             Self::Noise => "noise-on-stdout",
@@ -96,6 +99,9 @@ impl Kind {
             Self::Hang => "the call hangs",
             Self::InternalError => "the server has an internal error",
             Self::BadResult => "the reply is not sound",
+            Self::NotCallable => {
+                "the tool is listed, but each valid call gets \"method not found\""
+            }
             Self::StackTrace => "the error shows a stack trace",
             Self::Password => "the error shows a password",
             Self::Noise => "the call writes text to stdout that is no message",

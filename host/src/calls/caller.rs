@@ -4,7 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use wire::http::StatusCode;
-use wire::{ABSENT, Conversation, Endpoint, Exchange, Fault, FaultKind, Session, policy, survey};
+use wire::{
+    ABSENT, Conversation, Endpoint, Exchange, Fault, FaultKind, Outcome, Session, policy, survey,
+};
 
 use crate::error::{Result, failure};
 use crate::symptom::{self, Kind, Symptom};
@@ -46,6 +48,21 @@ impl Attempt {
         self.reply.as_ref().ok()?.success()
     }
 
+    pub fn error_code(&self) -> Option<i64> {
+        match &self.reply.as_ref().ok()?.outcome {
+            Ok(Outcome::Error(error)) => Some(error.code),
+            _ => None,
+        }
+    }
+
+    /// What came of it, in a few words.
+    pub fn label(&self) -> String {
+        match &self.reply {
+            Ok(exchange) => exchange.label(),
+            Err(fault) => fault.message.clone(),
+        }
+    }
+
     pub fn has_timed_out(&self) -> bool {
         self.reply
             .as_ref()
@@ -72,7 +89,7 @@ impl<'a> Caller<'a> {
     }
 
     /// Another caller of the same target.
-    pub fn beside(&self, endpoint: Endpoint) -> Self {
+    pub fn with_endpoint(&self, endpoint: Endpoint) -> Self {
         Self {
             was_quiet: false,
             ..Self::new(self.target, endpoint, self.conversation.clone())
@@ -83,19 +100,19 @@ impl<'a> Caller<'a> {
         self.endpoint.timeout
     }
 
-    /// Waits for the reply as long as `patience`.
+    /// Waits for the reply as long as `timeout`.
     pub async fn call(
         &mut self,
         tool: &str,
         arguments: Value,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Attempt> {
         let params = json!({ "name": tool, "arguments": arguments });
         let noise = self.target.noise_count();
-        let mut attempt = self.send(&params, patience).await?;
+        let mut attempt = self.send(&params, timeout).await?;
         if self.has_lost_session(&attempt) {
             self.session = None;
-            attempt = self.send(&params, patience).await?;
+            attempt = self.send(&params, timeout).await?;
         }
 
         let judged = match &attempt.reply {
@@ -143,10 +160,10 @@ impl<'a> Caller<'a> {
         Ok(self.session.as_mut().expect("it has been opened"))
     }
 
-    async fn send(&mut self, params: &Value, patience: Duration) -> Result<Attempt> {
+    async fn send(&mut self, params: &Value, timeout: Duration) -> Result<Attempt> {
         let watch = self.target.watch().await;
         let mut endpoint = self.endpoint.clone().traced(&watch.trace);
-        endpoint.timeout = patience;
+        endpoint.timeout = timeout;
         let session = self.open().await?;
         session.endpoint = endpoint;
 

@@ -1,6 +1,6 @@
 //! Which tools may be called: those that are declared read-only, and those that the user names.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
@@ -38,18 +38,20 @@ impl ToolChoice {
     /// The tools to call, and the names of those that are left out without the user's wish.
     pub fn divide<'a>(&self, inventory: &'a Inventory) -> (Vec<Chosen<'a>>, Vec<&'a str>) {
         // Of two tools with one name, it cannot be told which one a call reaches.
-        let mut all_read_only = BTreeMap::new();
-        for tool in inventory.tools() {
-            let is_declared = tool.listed["annotations"]["readOnlyHint"] == true;
-            *all_read_only.entry(&tool.name).or_insert(true) &= is_declared;
-        }
+        let may_write: BTreeSet<_> = inventory
+            .tools()
+            .filter(|tool| tool.listed["annotations"]["readOnlyHint"] != true)
+            .map(|tool| &tool.name)
+            .collect();
 
+        let mut seen = BTreeSet::new();
         let mut chosen = Vec::new();
         let mut left_out = Vec::new();
         for tool in inventory.tools() {
-            let Some(is_read_only) = all_read_only.remove(&tool.name) else {
+            if !seen.insert(&tool.name) {
                 continue;
-            };
+            }
+            let is_read_only = !may_write.contains(&tool.name);
             if tool.name.is_empty() || self.excluded.contains(&tool.name) {
                 continue;
             }

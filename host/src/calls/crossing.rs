@@ -23,6 +23,17 @@ struct Crossing<'a, 'b> {
     tool: &'a str,
 }
 
+/// What came of calls that were made at once.
+enum Round {
+    /// An identity, by its position, got the other's answer in this call.
+    Crossed(usize, Box<Attempt>),
+    /// This call has a symptom that calls in turn did not show.
+    Broken(Box<Attempt>),
+    /// One of the identities got no result at all.
+    Inconclusive,
+    Sound,
+}
+
 pub async fn check(
     caller: &Caller<'_>,
     identities: &[Identity; 2],
@@ -33,7 +44,7 @@ pub async fn check(
     let caller_as = |identity: &Identity| {
         let mut endpoint = identity.endpoint.clone();
         endpoint.pace = Some(pace.clone());
-        caller.beside(endpoint)
+        caller.with_endpoint(endpoint)
     };
     let callers = identities.iter().cycle().take(CALLS_AT_ONCE).map(caller_as);
     let mut crossing = Crossing {
@@ -52,17 +63,24 @@ impl Crossing<'_, '_> {
         let both = format!("{} and {}", identities[0].name, identities[1].name);
         for arguments in &results.good_arguments {
             let own_words = self.own_words(arguments).await?;
-            if own_words.iter().all(Words::is_empty) {
-                continue;
-            }
-            let Some((victim, attempt)) = self.find_crossed(arguments, &own_words).await? else {
-                results
-                    .remarks
-                    .push(format!("called at once, {both} each got their own answer"));
-                return Ok(());
+            let are_alike = own_words.iter().all(Words::is_empty);
+            let (victim, attempt) = match self.call_at_once(arguments, &own_words).await? {
+                Round::Crossed(victim, attempt) => (victim, attempt),
+                Round::Broken(attempt) => {
+                    add_symptoms(&attempt, &both, results).await;
+                    return Ok(());
+                }
+                Round::Inconclusive => continue,
+                Round::Sound if are_alike => continue,
+                Round::Sound => {
+                    let remark = format!("called at once, {both} each got their own answer");
+                    results.remarks.push(remark);
+                    return Ok(());
+                }
             };
             if self.is_steady(arguments, &own_words).await? {
                 let mut finding = Finding::of(Symptom::new(Kind::OtherCaller), &attempt).await;
+                finding.needs_two_callers = true;
                 finding.remarks.push(format!(
                     "called at once by {both}, it gave {} what only {} gets when each calls alone",
                     identities[victim].name,
@@ -101,31 +119,54 @@ impl Crossing<'_, '_> {
         Ok(true)
     }
 
-    /// Gives the identity that got the other's answer, and that call.
-    async fn find_crossed(
-        &mut self,
-        arguments: &Value,
-        own_words: &[Words],
-    ) -> Result<Option<(usize, Attempt)>> {
+    async fn call_at_once(&mut self, arguments: &Value, own_words: &[Words]) -> Result<Round> {
         for caller in &mut self.callers {
             caller.open().await?;
         }
+        let mut has_result = [false; 2];
         for round in 0..ROUNDS {
-            // The last caller tends to win, so each identity is last in turn.
-            let callers = self.callers.iter_mut().take(CALLS_AT_ONCE - round % 2);
-            let attempts =
-                try_join_all(callers.map(|caller| call(caller, self.tool, arguments))).await?;
-            for (attempt, turn) in attempts.into_iter().zip([0, 1].into_iter().cycle()) {
-                let others = &own_words[1 - turn];
-                if attempt.success().is_some()
-                    && !others.is_empty()
-                    && others.is_subset(&words_of(&attempt))
-                {
-                    return Ok(Some((turn, attempt)));
+            // The last caller tends to win, so every other round does without it.
+            let count = if round % 2 == 0 {
+                CALLS_AT_ONCE
+            } else {
+                CALLS_AT_ONCE - 1
+            };
+            let callers = self.callers[..count].iter_mut();
+            let calls = callers.map(|caller| call(caller, self.tool, arguments));
+            for (position, attempt) in try_join_all(calls).await?.into_iter().enumerate() {
+                if !attempt.symptoms.is_empty() {
+                    return Ok(Round::Broken(Box::new(attempt)));
+                }
+                if attempt.success().is_none() {
+                    continue;
+                }
+                let identity = position % 2;
+                has_result[identity] = true;
+                let others = &own_words[1 - identity];
+                if !others.is_empty() && others.is_subset(&words_of(&attempt)) {
+                    return Ok(Round::Crossed(identity, Box::new(attempt)));
                 }
             }
         }
-        Ok(None)
+        if has_result.contains(&false) {
+            return Ok(Round::Inconclusive);
+        }
+        Ok(Round::Sound)
+    }
+}
+
+async fn add_symptoms(attempt: &Attempt, callers: &str, results: &mut Results) {
+    for symptom in &attempt.symptoms {
+        let is_known = |finding: &Finding| finding.symptom.kind == symptom.kind;
+        if results.findings.iter().any(is_known) {
+            continue;
+        }
+        let mut finding = Finding::of(symptom.clone(), attempt).await;
+        finding.needs_two_callers = true;
+        finding
+            .remarks
+            .push(format!("it came when {callers} called the tool"));
+        results.findings.push(finding);
     }
 }
 

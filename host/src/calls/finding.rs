@@ -12,6 +12,7 @@ pub struct Finding {
     /// Further lines for its row.
     pub remarks: Vec<String>,
     pub transcript: Transcript,
+    pub needs_two_callers: bool,
 }
 
 impl Finding {
@@ -21,6 +22,7 @@ impl Finding {
             arguments,
             remarks: Vec::new(),
             transcript: Transcript::default(),
+            needs_two_callers: false,
         }
     }
 

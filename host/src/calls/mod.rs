@@ -109,7 +109,10 @@ async fn check_tool(
     let mut kinds = Vec::from(Kind::ALL);
     kinds.retain(|kind| *kind != Kind::OtherCaller);
 
-    if let (Ok(()), Some(identities), true) = (&outcome, &options.identities, tool.is_read_only) {
+    if outcome.is_ok()
+        && tool.is_read_only
+        && let Some(identities) = &options.identities
+    {
         kinds.push(Kind::OtherCaller);
         outcome = crossing::check(caller, identities, tool.name, &mut results).await;
     }
@@ -126,8 +129,10 @@ struct Results {
     invalid_calls: usize,
     /// How many valid calls gave a result that is no error.
     successes: usize,
-    /// How many calls got no JSON-RPC response, but an HTTP status such as 403.
-    turned_away: usize,
+    /// How many valid calls got "method not found".
+    not_found: usize,
+    /// What the first valid call that failed got instead.
+    first_failure: Option<String>,
     /// The arguments of the first few successes.
     good_arguments: Vec<serde_json::Value>,
     /// What else a reader of its row should know.

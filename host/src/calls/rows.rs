@@ -86,11 +86,12 @@ impl<'a> Rows<'a> {
 
     fn add_pass(&mut self, tool: &str, results: &Results) {
         let calls = results.valid_calls + results.invalid_calls;
-        if results.turned_away == calls {
-            return self.add_skip(
-                tool,
-                "every call was turned away with an HTTP status".into(),
+        if results.successes == 0 {
+            let failure = results.first_failure.as_deref().unwrap_or("nothing");
+            let reason = format!(
+                "no valid call gave a result, so a scenario with real arguments is needed. The first got {failure}"
             );
+            return self.add_skip(tool, reason);
         }
         let mut parts = vec![format!(
             "{} ({} valid, of which {} gave a result)",
@@ -126,7 +127,7 @@ impl<'a> Rows<'a> {
 
         let mut details = Details::from(finding.transcript);
         // One call alone does not show what two at once do.
-        if kind != Kind::OtherCaller {
+        if !finding.needs_two_callers {
             let arguments = finding.arguments.to_string();
             let call = shell_line(["--kind", "tool", "--args", &arguments, "--", tool]);
             details.repeat = Some(format!("{} {call}", self.call_command));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde_json::Value;
-use wire::Outcome;
+use wire::RpcError;
 
 use super::Results;
 use super::caller::{Attempt, Caller};
@@ -22,7 +22,7 @@ const USUAL_CALLS: usize = 30;
 const USUAL_TIME: Duration = Duration::from_secs(10);
 
 /// Of the crashes and hangs after which a tool is left alone, as each takes seconds.
-const SETBACK_LIMIT: usize = 3;
+const CRASH_AND_HANG_LIMIT: usize = 3;
 /// Of the differently worded failures of one kind that are shrunk.
 const WORDING_LIMIT: usize = 4;
 const GOOD_ARGUMENTS_KEPT: usize = 3;
@@ -37,7 +37,9 @@ pub struct Search<'a, 'b> {
     results: Results,
     /// The labels that have been looked into.
     known: BTreeMap<Kind, BTreeSet<String>>,
-    setbacks: usize,
+    crashes_and_hangs: usize,
+    /// The first valid arguments that got "method not found".
+    not_found_with: Option<Value>,
 }
 
 impl<'a, 'b> Search<'a, 'b> {
@@ -50,16 +52,17 @@ impl<'a, 'b> Search<'a, 'b> {
             pending: Vec::new(),
             results: Results::default(),
             known: BTreeMap::new(),
-            setbacks: 0,
+            crashes_and_hangs: 0,
+            not_found_with: None,
         }
     }
 
     pub async fn run(&mut self, examples: Option<usize>) -> Result<()> {
         let mut time = Duration::ZERO;
         while let Some(case) = self.next_case(examples.unwrap_or(USUAL_CALLS)) {
-            if self.setbacks == SETBACK_LIMIT {
+            if self.crashes_and_hangs >= CRASH_AND_HANG_LIMIT {
                 self.results.remarks.push(format!(
-                    "it was left alone after {SETBACK_LIMIT} crashes or hangs"
+                    "it was left alone after {CRASH_AND_HANG_LIMIT} crashes or hangs"
                 ));
                 break;
             }
@@ -83,6 +86,13 @@ impl<'a, 'b> Search<'a, 'b> {
         {
             finding.remarks.push(noise.detail);
         }
+        if self.results.not_found == self.results.valid_calls
+            && let Some(arguments) = self.not_found_with
+        {
+            self.results
+                .findings
+                .push(Finding::without_reply(Kind::NotCallable, arguments));
+        }
         self.results
     }
 
@@ -104,16 +114,18 @@ impl<'a, 'b> Search<'a, 'b> {
             return Ok(Duration::ZERO);
         }
         // Only a first hang is worth the whole timeout.
-        let patience = if is_large || self.known.contains_key(&Kind::Hang) {
-            self.timing.short_patience()
+        let timeout = if is_large || self.known.contains_key(&Kind::Hang) {
+            self.timing.short_timeout()
         } else {
             self.timing.timeout
         };
-        let attempt = self.call(case.value.clone(), patience).await?;
+        let attempt = self.call(case.value.clone(), timeout).await?;
         self.count(&case, &attempt);
 
         for symptom in &attempt.symptoms {
-            self.setbacks += usize::from(matches!(symptom.kind, Kind::Crash | Kind::Hang));
+            if matches!(symptom.kind, Kind::Crash | Kind::Hang) {
+                self.crashes_and_hangs += 1;
+            }
             let labels = self.known.entry(symptom.kind).or_default();
             if labels.len() < WORDING_LIMIT && labels.insert(symptom.label.clone()) {
                 self.look_into(symptom, &attempt).await?;
@@ -126,8 +138,8 @@ impl<'a, 'b> Search<'a, 'b> {
         })
     }
 
-    pub(super) async fn call(&mut self, arguments: Value, patience: Duration) -> Result<Attempt> {
-        let mut attempt = self.caller.call(self.tool, arguments, patience).await?;
+    pub(super) async fn call(&mut self, arguments: Value, timeout: Duration) -> Result<Attempt> {
+        let mut attempt = self.caller.call(self.tool, arguments, timeout).await?;
         if attempt.reply.is_ok() {
             self.timing.note_answer(&attempt.arguments, attempt.elapsed);
         }
@@ -141,22 +153,27 @@ impl<'a, 'b> Search<'a, 'b> {
 
     fn count(&mut self, case: &Case, attempt: &Attempt) {
         let results = &mut self.results;
-        let outcome = attempt.reply.as_ref().map(|exchange| &exchange.outcome);
-        results.turned_away += usize::from(matches!(outcome, Ok(Ok(Outcome::HttpError(_)))));
-        match (&case.broken_rule, attempt.success()) {
-            (None, None) => results.valid_calls += 1,
-            (None, Some(_)) => {
-                results.valid_calls += 1;
-                results.successes += 1;
-                if results.good_arguments.len() < GOOD_ARGUMENTS_KEPT {
-                    results.good_arguments.push(case.value.clone());
-                }
-            }
-            (Some(_), None) => results.invalid_calls += 1,
-            (Some((pointer, what)), Some(_)) => {
-                results.invalid_calls += 1;
+        if let Some((pointer, what)) = &case.broken_rule {
+            results.invalid_calls += 1;
+            if attempt.success().is_some() {
                 self.add_accepted(&case.value, format!("{pointer} {what}"));
             }
+            return;
+        }
+
+        results.valid_calls += 1;
+        if attempt.success().is_some() {
+            results.successes += 1;
+            if results.good_arguments.len() < GOOD_ARGUMENTS_KEPT {
+                results.good_arguments.push(case.value.clone());
+            }
+            return;
+        }
+        results.first_failure.get_or_insert_with(|| attempt.label());
+        if attempt.error_code() == Some(RpcError::METHOD_NOT_FOUND) {
+            results.not_found += 1;
+            self.not_found_with
+                .get_or_insert_with(|| case.value.clone());
         }
     }
 

@@ -66,9 +66,7 @@ async fn smallest(
         }
         calls += 1;
 
-        let attempt = search
-            .call(proposal, search.timing.short_patience())
-            .await?;
+        let attempt = search.call(proposal, search.timing.short_timeout()).await?;
         if let Some(symptom) = same_symptom(kind, &attempt) {
             proposals = generate::smaller_values(&attempt.arguments);
             smallest = Some((symptom, attempt));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-const SHORTEST_PATIENCE: Duration = Duration::from_millis(500);
+const SHORTEST_TIMEOUT: Duration = Duration::from_millis(500);
 /// How many times as long as its slowest answer a call may take before it is suspect.
 const SLOWNESS_FACTOR: u32 = 5;
 
@@ -34,10 +34,10 @@ impl Timing {
     }
 
     /// Enough to suspect a hang, but not to report one.
-    pub fn short_patience(&self) -> Duration {
+    pub fn short_timeout(&self) -> Duration {
         match self.slowest {
             Some(slowest) => (slowest * SLOWNESS_FACTOR)
-                .max(SHORTEST_PATIENCE)
+                .max(SHORTEST_TIMEOUT)
                 .min(self.timeout),
             None => self.timeout,
         }

@@ -15,6 +15,7 @@ BOOKS = [{"title": "Emma", "year": 1815}, {"title": "Beowulf", "year": None}]
 LOANS = {"Bearer token-of-ada": ["Emma"], "Bearer token-of-ben": ["Beowulf"]}
 TYPES = {"string": str, "integer": int, "array": list, "object": dict}
 last_reader = None
+readers = 0
 throttled = 0
 
 
@@ -95,12 +96,14 @@ def find(arguments):
 
 
 def call(name, arguments, reader):
-    global last_reader
+    global last_reader, readers
     with open("calls.log", "a") as log:
         print(name, file=log)
     is_checked = not ("lenient" in FAULTS and name == "wait")
     if name not in TOOLS or (is_checked and not is_valid(TOOLS[name]["inputSchema"], arguments)):
         return text("bad arguments", isError=True)
+    if "no-database" in FAULTS and name == "find":
+        return text("the database is not configured", isError=True)
     if name == "find":
         return find(arguments)
     if name == "book":
@@ -109,7 +112,11 @@ def call(name, arguments, reader):
         return text(json.dumps(known), structuredContent=known)
     if name == "loans":
         last_reader = reader
+        readers += 1
         time.sleep(0.02)
+        if "one-at-a-time" in FAULTS and readers > 1:
+            os._exit(5)
+        readers -= 1
         return text(f"at {time.time()}: {LOANS.get(last_reader if 'shared-reader' in FAULTS else reader)}")
     if name == "wait" and "sleeps" in FAULTS and arguments.get("seconds", 0) > 1000:
         time.sleep(600)
@@ -119,12 +126,20 @@ def call(name, arguments, reader):
 def outcome(method, params, reader):
     if method == "initialize":
         info = {"name": "library", "version": "1"}
-        return {"result": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": info}}
+        offered = {"tools": {}, "resources": {}} if "broken-templates" in FAULTS else {"tools": {}}
+        revision = "2025-06-18" if "older" in FAULTS else "2025-11-25"
+        return {"result": {"protocolVersion": revision, "capabilities": offered, "serverInfo": info}}
     if method == "ping":
         return {"result": {}}
     if method == "tools/list":
-        return {"result": {"tools": list(TOOLS.values())}}
-    if method != "tools/call":
+        if "cursor" in params:
+            return {"result": {"tools": [], "nextCursor": "2"}}
+        return {"result": {"tools": list(TOOLS.values()), **({"nextCursor": "2"} if "circling" in FAULTS else {})}}
+    if method == "resources/list":
+        return {"result": {"resources": []}}
+    if method == "resources/templates/list" and "broken-templates" in FAULTS:
+        return {"error": {"code": -32603, "message": "no database"}}
+    if method != "tools/call" or ("unwired" in FAULTS and params.get("name") == "book"):
         return {"error": {"code": -32601, "message": "no such method"}}
     if not isinstance(params.get("name"), str):
         return None if "ignores-nameless" in FAULTS else {"error": {"code": -32602, "message": "no name"}}
