@@ -1,7 +1,7 @@
 //! What a target offers.
 
 use serde_json::Value;
-use wire::{Fault, List, Outcome, Session, survey};
+use wire::{Fault, List, Outcome, RpcError, Session, survey};
 
 use crate::error::{Error, Exit, Result, usage};
 
@@ -104,22 +104,22 @@ impl Catalog {
             return Ok(());
         }
         let listing = session.list(list).await?;
-        let is_optional = !is_declared || kind == Kind::Template;
-        let has_none = is_optional
-            && matches!(
-                listing.exchange.outcome,
-                Ok(Outcome::Error(_) | Outcome::HttpError(_))
-            );
+        let has_none = match &listing.exchange.outcome {
+            Ok(Outcome::Error(_) | Outcome::HttpError(_)) if !is_declared => true,
+            // Templates have no capability of their own.
+            Ok(Outcome::Error(error)) => {
+                kind == Kind::Template && error.code != RpcError::INTERNAL_ERROR
+            }
+            Ok(Outcome::HttpError(status)) => kind == Kind::Template && status.is_client_error(),
+            _ => false,
+        };
         if !listing.is_sound() && !has_none {
+            let page = listing.exchange.reply.result().unwrap_or_default();
             self.problems.push(Problem {
                 kind,
                 summary: listing.exchange.summary(),
                 label: listing.exchange.label(),
-                is_whole: listing
-                    .exchange
-                    .reply
-                    .result()
-                    .is_some_and(|page| page[list.key].is_array()),
+                is_whole: page[list.key].is_array() && !listing.has_loop,
             });
         }
         self.lists.push((kind, listing.items));

@@ -85,6 +85,12 @@ impl Inventory {
         broken.map(failure_of).collect()
     }
 
+    /// The same for the tools alone.
+    pub fn gap_in_tools(&self) -> Option<Check> {
+        let is_it = |problem: &&Problem| problem.kind == Kind::Tool && !problem.is_whole;
+        self.problems.iter().find(is_it).map(failure_of)
+    }
+
     pub async fn lint(&self, linter: &Arc<Plugin>) -> Result<Vec<Check>> {
         let gaps = self.gaps();
         if !gaps.is_empty() {

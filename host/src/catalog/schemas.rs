@@ -31,10 +31,12 @@ pub fn errors(items: &[Item], revision: &Revision) -> Vec<SchemaError> {
             };
             let own = meta_validator(dialect(schema, revision));
             let is_in_own_dialect = !own.is_valid(schema);
-            let validator = match key {
-                _ if is_in_own_dialect => own,
-                "inputSchema" => draft202012::meta::validator(),
-                _ => continue,
+            let validator = if is_in_own_dialect {
+                own
+            } else if key == "inputSchema" {
+                draft202012::meta::validator()
+            } else {
+                continue;
             };
             if validator.is_valid(schema) {
                 continue;

@@ -32,12 +32,13 @@ pub struct PrepareImage {
     /// The tag of the new image
     #[arg(long, value_name = "TAG")]
     image: String,
-    /// [setting: GITHUB_REPOSITORY]
+    /// The repository whose run has the artifact [setting: GITHUB_REPOSITORY]
     #[arg(long, value_name = "OWNER/NAME")]
     repository: Option<String>,
     /// The commit that the artifact was built from
     #[arg(long, value_name = "COMMIT", default_value = "HEAD")]
     revision: String,
+    /// The file that describes the image
     #[arg(long, value_name = "FILE", default_value = "docker/Dockerfile")]
     dockerfile: PathBuf,
     /// The stage to build. It gets the artifact as the build context `prebuilt`

@@ -19,6 +19,7 @@ pub enum Command {
     #[command(visible_alias = "t")]
     #[command(after_help = examples!["debug token --kind scoped --lane controlplane"])]
     Token {
+        /// What the token is for
         #[arg(long, short, value_enum, ignore_case = true)]
         kind: TokenKind,
         /// The virtual server that a scoped token is for [default: the lane's]

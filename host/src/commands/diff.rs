@@ -56,6 +56,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let reference = reference(args, spec.endpoint(), workspace)?;
     let gate = Gate::new(&args.gate, workspace)?;
     let known = spec.revision(chosen);
+    let is_negotiated = known.is_none();
     let mut subject = gate.prepare("diff", known.as_ref(), spec.name()).await?;
     events::tested([differ.fact()]);
     events::report_in(workspace.settings.reports_dir().join("diff"));
@@ -64,6 +65,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
         let target = &targets[0];
         let comparing = async |routed: Endpoint, revision: Revision| {
             subject = Subject::of_command("diff", &revision, target.name());
+            subject.is_revision_negotiated = is_negotiated;
             subject.command = Some(workspace.invocation.again("diff", &[]));
             subject.versions = target.versions();
             let options = diff::Options {

@@ -119,7 +119,10 @@ enum Command {
     Doctor(OutputArgs),
     /// Print the completion script for a shell
     #[command(after_help = examples!["completions bash"])]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that is to read the script
+        shell: clap_complete::Shell,
+    },
     /// Run a step of a gateway's own CI
     #[command(subcommand)]
     #[command(after_help = examples![

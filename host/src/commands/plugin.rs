@@ -23,6 +23,7 @@ pub enum Command {
     /// Show each plugin's name, version, kind, source, digest and grants
     #[command(after_help = examples!["plugin list --format json"])]
     List {
+        /// How the list is written to stdout
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: Format,
     },

@@ -115,6 +115,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let spec = args.target.one(workspace, args.era.traffic()).await?;
     let gate = Gate::new(&args.gate, workspace)?;
     let known = spec.revision(chosen);
+    let is_negotiated = known.is_none();
     let mut subject = gate.prepare("probe", known.as_ref(), spec.name()).await?;
     events::tested([probe.fact()]);
     events::report_in(workspace.settings.reports_dir().join("probe"));
@@ -123,6 +124,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
         let target = &targets[0];
         let probing = async |endpoint, revision: Revision| {
             subject = Subject::of_command("probe", &revision, target.name());
+            subject.is_revision_negotiated = is_negotiated;
             subject.command = Some(workspace.invocation.again("probe", &[]));
             args.era.apply(target).await?;
             subject.versions = target.versions();

@@ -14,7 +14,7 @@ use crate::invocation::Invocation;
 use crate::lane::Traffic;
 use crate::output::{OutputArgs, text};
 use crate::process;
-use crate::scenario::{self, GATEWAY_PACKS, Loaded, Options, PROTOCOL_PACKS};
+use crate::scenario::{self, GATEWAY_PACKS, Loaded, Options};
 use crate::target::{Target, TargetArgs, TargetSpec, with_targets};
 use crate::workspace::Workspace;
 use wire::{Endpoint, Revision, survey};
@@ -149,14 +149,13 @@ fn check(paths: &[PathBuf]) -> Result<()> {
 fn select(args: &RunArgs) -> Result<Vec<Loaded>> {
     let mut packs = BTreeSet::from_iter(args.pack.iter().map(String::as_str));
     if packs.remove("protocol") {
-        packs.extend(PROTOCOL_PACKS);
+        packs.extend(scenario::protocol_packs());
     }
     if packs.remove("gateway") {
         packs.extend(GATEWAY_PACKS);
     }
     if packs.is_empty() && args.paths.is_empty() {
-        packs.extend(scenario::pack_names());
-        packs.retain(|name| !GATEWAY_PACKS.contains(name));
+        packs.extend(scenario::usual_packs());
     }
     let mut scenarios = scenario::from_packs(&Vec::from_iter(packs))?;
     scenarios.extend(scenario::from_files(&scenario::scenario_files(
@@ -223,7 +222,7 @@ impl ScenarioRun {
             falls_back: revision.is_none(),
             revision,
             ..Self::new(
-                scenario::from_packs(&PROTOCOL_PACKS)?,
+                scenario::from_packs(&scenario::protocol_packs())?,
                 false,
                 BTreeMap::new(),
             )
@@ -238,6 +237,7 @@ impl ScenarioRun {
     ) -> Result<()> {
         let lane = spec.name().to_owned();
         let known = spec.revision(self.revision.clone());
+        let is_negotiated = known.is_none();
         let mut subject = gate.prepare("scenario", known.as_ref(), &lane).await?;
         let ran = with_targets(vec![spec], async |targets| {
             let target = &targets[0];
@@ -249,6 +249,7 @@ impl ScenarioRun {
                     revision
                 };
                 subject = Subject::of_command("scenario", &revision, &lane);
+                subject.is_revision_negotiated = is_negotiated;
                 subject.versions = target.versions();
                 let changes = [("protocol-version", Some(revision.as_str()))];
                 subject.command = Some(invocation.again("scenario run", &changes));

@@ -63,6 +63,7 @@ pub enum Command {
     Status {
         #[command(flatten)]
         topology: Topology,
+        /// How the list is written to stdout
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: Format,
     },
@@ -75,6 +76,7 @@ pub enum Command {
         /// Keep showing new lines
         #[arg(long, short)]
         follow: bool,
+        /// Only these services
         #[arg(value_name = "SERVICE")]
         services: Vec<String>,
     },

@@ -58,6 +58,7 @@ fn subject(saved: &Saved, finished: &Finished) -> Result<Subject> {
     selected.insert(REFUSAL.into());
     Ok(Subject {
         file: cell.baseline_file(),
+        is_revision_negotiated: false,
         file_is_optional: is_server(&cell.lane),
         section: format!("{}/conformance", cell.revision),
         suite: cell.position(),

@@ -155,12 +155,26 @@ impl<'a> Gate<'a> {
         if is_missing && (!subject.file_is_optional || self.baselines.named_by_flag) {
             let note = format!("the baseline {destination} is missing; --bless writes it");
             events::row(subject.row("baseline", Verdict::Fail, &note));
+        } else if is_missing && let Some(earlier) = self.earlier_revision(subject)? {
+            let note = format!(
+                "the target now speaks {}, and was blessed at {earlier}; --bless writes {destination}",
+                subject.suite
+            );
+            events::row(subject.row("baseline", Verdict::Fail, &note));
         } else if is_missing && has_failure && may_be_blessed {
             events::note(format!(
                 "to accept these findings, --bless writes them to {destination}"
             ));
         }
         Ok((judgement, expected))
+    }
+
+    /// A target that moves to another revision would otherwise leave its baseline behind unnoticed.
+    fn earlier_revision(&self, subject: &Subject) -> Result<Option<String>> {
+        if !subject.is_revision_negotiated {
+            return Ok(None);
+        }
+        self.baselines.revision_with_file(subject)
     }
 
     /// The part of the baseline that this run has a say on.

@@ -78,6 +78,19 @@ impl Baselines {
         self.folders[0].join(name)
     }
 
+    /// Any revision under which the subject's file lies.
+    pub fn revision_with_file(&self, subject: &Subject) -> Result<Option<String>> {
+        let within_revision: PathBuf = subject.file.components().skip(1).collect();
+        for folder in &self.folders {
+            for (revision, path) in files::entries(folder)? {
+                if path.join(&within_revision).is_file() {
+                    return Ok(Some(revision));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     pub async fn lock(&self, to_write: bool) -> Result<LockedBaselines<'_>> {
         if to_write {
             fs::create_dir_all(&self.folders[0]).at(&self.folders[0])?;

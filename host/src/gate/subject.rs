@@ -24,6 +24,8 @@ pub struct Subject {
     pub file: PathBuf,
     /// Without the file, no finding is expected. Otherwise its absence fails the run.
     pub file_is_optional: bool,
+    /// The target chose the revision, and may have chosen another when it was blessed.
+    pub is_revision_negotiated: bool,
     /// `<revision>/<command>`: its part of a file of expected failures.
     pub section: String,
     pub suite: String,
@@ -36,7 +38,7 @@ pub struct Subject {
     pub reference: Vec<Check>,
     /// The target refused the revision, and the one check says so.
     pub is_refused: bool,
-    /// Without this a bless records only findings, as a pass sums up whatever had none.
+    /// If it is false, a bless records findings but no passes.
     pub records_passes: bool,
     /// The scenarios that were selected, unless all were.
     pub selected: Option<BTreeSet<String>>,
@@ -55,6 +57,7 @@ impl Subject {
         Self {
             file: format!("{revision}/{command}/{lane}.yml").into(),
             file_is_optional: true,
+            is_revision_negotiated: false,
             section: format!("{revision}/{command}"),
             suite: revision.to_string(),
             lane: lane.into(),

@@ -11,9 +11,11 @@ use crate::statistics::Thresholds;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Thresholds")]
 pub struct ThresholdArgs {
-    /// Such as 250ms. A bare number is milliseconds
+    /// The most that the 95th percentile of latency may be, such as 250ms. A bare number is
+    /// milliseconds
     #[arg(long = "max-p95", value_name = "TIME", value_parser = milliseconds)]
     max_p95_ms: Option<f64>,
+    /// The same for the 99th percentile
     #[arg(long = "max-p99", value_name = "TIME", value_parser = milliseconds)]
     max_p99_ms: Option<f64>,
     /// Such as 0.5%, or the fraction 0.005 [default: 0]

@@ -16,15 +16,6 @@ use crate::yaml;
 
 static PACKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/host/packs");
 
-pub const PROTOCOL_PACKS: [&str; 6] = [
-    "auth",
-    "catalogs",
-    "http",
-    "lifecycle",
-    "requests",
-    "streams",
-];
-
 /// They need a lane, and disturb its backend.
 pub const GATEWAY_PACKS: [&str; 3] = ["routing", "isolation", "faults"];
 
@@ -41,6 +32,20 @@ pub fn pack_names() -> Vec<&'static str> {
         .files()
         .filter_map(|file| file.path().file_stem()?.to_str())
         .collect()
+}
+
+/// All that leave the backend undisturbed.
+pub fn usual_packs() -> Vec<&'static str> {
+    let mut names = pack_names();
+    names.retain(|name| !GATEWAY_PACKS.contains(name));
+    names
+}
+
+/// The group `protocol`. It leaves out the pack about a gateway's own kinds of token.
+pub fn protocol_packs() -> Vec<&'static str> {
+    let mut names = usual_packs();
+    names.retain(|name| *name != "access");
+    names
 }
 
 fn pack_text(name: &str) -> Result<&'static str> {
@@ -93,14 +98,21 @@ pub fn from_packs(names: &[&str]) -> Result<Vec<Loaded>> {
 pub fn scenario_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in paths {
-        found.extend(files_under(path)?);
+        let files = files_under(path)?;
+        if files.is_empty() {
+            return Err(usage!(
+                "there is no .yml or .yaml file in {}",
+                path.display()
+            ));
+        }
+        found.extend(files);
     }
     let mut seen = BTreeSet::new();
     found.retain(|path| seen.insert(path.canonicalize().unwrap_or(path.clone())));
     Ok(found)
 }
 
-fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
+pub fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
     let is_visible = |entry: &DirEntry| {
         entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
     };
@@ -115,12 +127,6 @@ fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
         if !entry.file_type().is_dir() && (entry.depth() == 0 || is_yaml(entry.path())) {
             found.push(entry.into_path());
         }
-    }
-    if found.is_empty() {
-        return Err(usage!(
-            "there is no .yml or .yaml file in {}",
-            path.display()
-        ));
     }
     Ok(found)
 }

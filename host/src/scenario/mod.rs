@@ -18,10 +18,10 @@ mod unmet;
 mod validation;
 mod variables;
 
-#[cfg(test)]
-pub use format::File;
 pub use library::{
-    GATEWAY_PACKS, Loaded, PROTOCOL_PACKS, bundled_text, from_files, from_packs, pack_names, parse,
-    scenario_files,
+    GATEWAY_PACKS, Loaded, bundled_text, files_under, from_files, from_packs, parse,
+    protocol_packs, scenario_files, usual_packs,
 };
 pub use runner::{Options, run};
+#[cfg(test)]
+pub use {format::File, library::pack_names};

@@ -20,7 +20,7 @@ use crate::events;
 use crate::gate::Subject;
 use crate::part::Part;
 use crate::plugin::{self, Kind, Plugin};
-use crate::scenario::{Loaded, PROTOCOL_PACKS};
+use crate::scenario::{self, Loaded};
 use crate::target::{TARGET_OPTIONS, Target};
 use crate::workspace::Workspace;
 
@@ -93,6 +93,10 @@ impl<'a> Checker<'a> {
         &self.targets[0]
     }
 
+    fn is_revision_negotiated(&self) -> bool {
+        !self.plan.has_named_revision && self.target().stack().is_none()
+    }
+
     pub async fn inventory(&self) -> Result<&Inventory> {
         let read = || Inventory::read(self.target(), &self.endpoint, &self.revision);
         self.inventory.get_or_try_init(read).await
@@ -112,6 +116,7 @@ impl<'a> Checker<'a> {
             row_prefix: format!("{name}::{target}::"),
             folds_skips: part == Part::Protocol && !self.plan.filter.is_set(),
             versions: self.target().versions(),
+            is_revision_negotiated: self.is_revision_negotiated(),
             command: Some(self.workspace.invocation.again("check", &changes)),
             ..Subject::of_command(folder, revision, target)
         }
@@ -123,7 +128,7 @@ impl<'a> Checker<'a> {
             Part::Probe => self.probe(&mut subject).await,
             Part::Protocol => {
                 self.scenarios(
-                    self.plan.pack_scenarios(&PROTOCOL_PACKS)?,
+                    self.plan.pack_scenarios(&scenario::usual_packs())?,
                     part,
                     &mut subject,
                 )
@@ -264,6 +269,11 @@ impl<'a> Checker<'a> {
 
     async fn calls(&self, subject: &mut Subject) -> Result<Outcome> {
         let inventory = self.inventory().await?;
+        if let Some(gap) = inventory.gap_in_tools() {
+            subject.checks.push(gap);
+            subject.select_observed();
+            return Ok(Outcome::Ran);
+        }
         if inventory.tools().next().is_none() {
             return Ok(Outcome::Skipped("the target lists no tool".into()));
         }

@@ -46,7 +46,7 @@ impl<'a> Plan<'a> {
 
         let mut scenario_files = Vec::new();
         if parts.contains(&Part::Scenarios) {
-            scenario_files = scenario::scenario_files(&scenario_paths(args, &entry, workspace))?;
+            scenario_files = scenario::scenario_files(&scenario_paths(args, &entry, workspace)?)?;
             scenario::from_files(&scenario_files)?;
         }
         let mut identities = Vec::from_iter(entry.identities);
@@ -106,19 +106,23 @@ fn entry_for(target: &str, workspace: &Workspace) -> CheckEntry {
     entry
 }
 
-fn scenario_paths(args: &Args, entry: &CheckEntry, workspace: &Workspace) -> Vec<PathBuf> {
+fn scenario_paths(args: &Args, entry: &CheckEntry, workspace: &Workspace) -> Result<Vec<PathBuf>> {
     if !args.scenarios.is_empty() {
-        return args.scenarios.clone();
+        return Ok(args.scenarios.clone());
     }
     let root = &workspace.settings.root;
     // Paths are in rows and messages, where the short form reads better.
     let is_here = std::env::current_dir().is_ok_and(|here| here == *root);
     let in_project = |path: PathBuf| if is_here { path } else { root.join(path) };
     if !entry.scenarios.is_empty() {
-        return entry.scenarios.iter().cloned().map(in_project).collect();
+        return Ok(entry.scenarios.iter().cloned().map(in_project).collect());
     }
-    let usual = USUAL_SCENARIO_FOLDERS.map(PathBuf::from).map(in_project);
-    let has_files =
-        |folder: &PathBuf| scenario::scenario_files(std::slice::from_ref(folder)).is_ok();
-    usual.into_iter().filter(has_files).collect()
+    let mut files = Vec::new();
+    for name in USUAL_SCENARIO_FOLDERS {
+        let folder = in_project(name.into());
+        if folder.is_dir() {
+            files.extend(scenario::files_under(&folder)?);
+        }
+    }
+    Ok(files)
 }

@@ -17,6 +17,8 @@ pub struct Listing {
     /// The first page that was no success, or else the last, whose outcome then has no items. It
     /// also has the flaws of the list as a whole.
     pub exchange: Exchange,
+    /// A cursor came twice, so the end of the list was not reached.
+    pub has_loop: bool,
 }
 
 impl Listing {
@@ -40,6 +42,7 @@ impl Session {
         let mut cursors = HashSet::new();
         let mut size = 0;
         let mut first_bad_page = None;
+        let mut has_loop = false;
         let last_page = loop {
             let mut exchange = self
                 .request_with(list.method, params.clone(), options)
@@ -58,6 +61,7 @@ impl Session {
             if !cursors.insert(cursor.clone()) {
                 let detail = format!("repeats the cursor `{}`", redact::excerpt(&cursor, 100));
                 exchange.add_flaw(Flaw::new(FlawKind::Repeated, detail).under("nextCursor"));
+                has_loop = true;
                 break exchange;
             }
             if cursors.len() == PAGE_LIMIT || size > BODY_LIMIT {
@@ -75,7 +79,11 @@ impl Session {
         {
             exchange.add_flaw(flaw);
         }
-        Ok(Listing { items, exchange })
+        Ok(Listing {
+            items,
+            exchange,
+            has_loop,
+        })
     }
 }
 

@@ -77,6 +77,7 @@ pub async fn list_tools(
         Ok(Some(exchange)) => Ok(Listing {
             items: Vec::new(),
             exchange,
+            has_loop: false,
         }),
         Err(fault) => Err(fault),
     };
