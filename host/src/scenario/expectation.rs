@@ -18,10 +18,12 @@ pub struct Expectation<'a> {
     step: &'a Step,
     /// Matched against the parts of an observation.
     parts: Value,
+    /// What is sent, with its variables filled in.
+    input: Value,
 }
 
 impl<'a> Expectation<'a> {
-    pub fn of(step: &'a Step, variables: &Variables) -> Result<Self> {
+    pub fn of(step: &'a Step, input: &Value, variables: &Variables) -> Result<Self> {
         let mut parts = match &step.expect {
             Some(expect) => variables.fill(&json!(expect))?,
             None => json!({}),
@@ -47,7 +49,11 @@ impl<'a> Expectation<'a> {
         {
             parts["events"] = variables.fill(&json!(stream.events))?;
         }
-        Ok(Self { step, parts })
+        Ok(Self {
+            step,
+            parts,
+            input: input.clone(),
+        })
     }
 
     /// The expected result, if the step names one.
@@ -129,7 +135,7 @@ impl<'a> Expectation<'a> {
         {
             return Err(Unmet::by_reply(EXPECTED, exchange));
         }
-        match symptom::in_reply(exchange, &json!(self.step.input)).first() {
+        match symptom::in_reply(exchange, &self.input).first() {
             Some(symptom) => Err(Unmet::new(EXPECTED, symptom.in_words(), symptom.in_words())),
             None => Ok(()),
         }

@@ -15,7 +15,7 @@ pub fn observe(ledger: &Ledger, credential: &Credential) -> Value {
         .filter_map(|value| value.rsplit(' ').next())
         .collect();
 
-    let mut result = json!(ledger);
+    let mut result = json!({ "requests": ledger.requests, "executions": ledger.executions });
     for request in result["requests"].as_array_mut().into_iter().flatten() {
         let text = request.to_string();
         request["has_credential"] = secrets.iter().any(|secret| text.contains(secret)).into();

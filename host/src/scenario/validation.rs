@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use wire::{List, http};
 
-use super::format::{CANCEL, LEDGER, NEW_SESSION, ORDER, RAW_MESSAGE, WAIT};
+use super::format::{CANCEL, LEDGER, NEW_SESSION, OAUTH_DISCOVERY, ORDER, RAW_MESSAGE, WAIT};
 use super::format::{Expect, RAW_HTTP, Scenario, Status, Step};
 use super::send;
 use super::variables::BUILT_IN;
@@ -123,10 +123,13 @@ fn check_own_operation(step: &Step) -> Result<()> {
                 .as_object()
                 .is_some_and(|parts| parts.keys().eq(["result"]))
     };
-    if step.op == LEDGER
+    if [LEDGER, OAUTH_DISCOVERY].contains(&step.op.as_str())
         && (step.stream_expect.is_some() || !step.expect.as_ref().is_none_or(names_only_result))
     {
-        return Err(usage!("`{LEDGER}` has only a `result` to expect"));
+        return Err(usage!("`{}` has only a `result` to expect", step.op));
+    }
+    if step.background && !step.headers.is_empty() {
+        return Err(usage!("a step in the background cannot have `headers`"));
     }
     Ok(())
 }
@@ -218,34 +221,19 @@ fn conflict(scenario: &Scenario, step: &Step) -> Option<&'static str> {
         || expect.is_about_messages()
         || wants_error
         || step.stream_expect.is_some();
-    let conflicts = [
-        (
-            expect.status == Some(Status::Error) && wants_result,
-            "`result` does not go with `status: error`",
-        ),
-        (
-            wants_success && wants_error,
-            "`error` does not go with a success",
-        ),
-        (
-            step.is_notification() && (wants_result || wants_error),
-            "a notification has no result and no error",
-        ),
-        (
-            step.expect_retry.is_some() && !scenario.is_cli(),
-            "`expect_retry` needs `client_mode: cli`",
-        ),
-        (
-            scenario.is_cli() && needs_session,
-            "with `client_mode: cli` only `status`, `result` and `expect_retry` can be checked",
-        ),
-        (
-            step.all_pages && List::of(step.method()).is_none(),
-            "`all_pages` is for list operations",
-        ),
-    ];
-    conflicts
-        .into_iter()
-        .find(|(applies, _)| *applies)
-        .map(|(_, conflict)| conflict)
+    if expect.status == Some(Status::Error) && wants_result {
+        Some("`result` does not go with `status: error`")
+    } else if wants_success && wants_error {
+        Some("`error` does not go with a success")
+    } else if step.is_notification() && (wants_result || wants_error) {
+        Some("a notification has no result and no error")
+    } else if step.expect_retry.is_some() && !scenario.is_cli() {
+        Some("`expect_retry` needs `client_mode: cli`")
+    } else if scenario.is_cli() && needs_session {
+        Some("with `client_mode: cli` only `status`, `result` and `expect_retry` can be checked")
+    } else if step.all_pages && List::of(step.method()).is_none() {
+        Some("`all_pages` is for list operations")
+    } else {
+        None
+    }
 }

@@ -1,6 +1,6 @@
 //! `${name}` in a step's text.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use wire::{Endpoint, Revision};
 
 use super::unmet::Unmet;
@@ -32,19 +32,17 @@ pub struct Variables {
 impl Variables {
     pub fn new(own: &Map<String, Value>, endpoint: &Endpoint, revision: &Revision) -> Self {
         let unique = files::random_hex(8);
-        let mut values = own.clone();
-        values.insert("revision".into(), revision.as_str().into());
-        values.insert("url".into(), endpoint.label().into());
-        values.insert(
-            "origin".into(),
-            endpoint.url.origin().ascii_serialization().into(),
-        );
-        values.insert("path".into(), endpoint.url.path().into());
-        values.insert("unique".into(), unique.as_str().into());
-        // A scenario's own variable of this name comes first.
-        values
-            .entry("has_authorization")
-            .or_insert(endpoint.credential().has_authorization().into());
+        let built_in = json!({
+            "revision": revision.as_str(),
+            "url": endpoint.label(),
+            "origin": endpoint.url.origin().ascii_serialization(),
+            "path": endpoint.url.path(),
+            "unique": unique,
+            "has_authorization": endpoint.credential().has_authorization(),
+        });
+        let mut values = built_in.as_object().cloned().unwrap_or_default();
+        // A scenario's own variable of the same name comes first.
+        values.extend(own.clone());
         Self { values, unique }
     }
 

@@ -43,7 +43,7 @@ impl Player<'_> {
         let input = self
             .variables
             .fill(&json!(step.input.clone().unwrap_or_default()))?;
-        let expectation = Expectation::of(step, &self.variables)?;
+        let expectation = Expectation::of(step, &input, &self.variables)?;
         let endpoint = match step.other_identity() {
             Some(name) => &self.server.identities[name],
             None => self.usual,
