@@ -41,6 +41,7 @@ impl<'a> Alternative<'a> {
         let mut values: Vec<_> = sets.next()?.iter().collect();
         values.retain(|value| self.kind.includes(Type::of(value)));
         for set in sets {
+            let set = HashSet::<&Value>::from_iter(set);
             values.retain(|value| set.contains(value));
         }
         Some(values)

@@ -6,11 +6,13 @@
 mod alternative;
 mod expansion;
 mod reference;
+mod size;
 mod types;
 mod walk;
 
 pub use alternative::{Alternative, Bound};
 pub use expansion::{Schema, TooComplex};
 pub use reference::resolve;
+pub use size::{TooLarge, check_size};
 pub use types::Type;
 pub use walk::{pointer_step, subschemas};

@@ -14,6 +14,8 @@ const DEPTH_LIMIT: usize = 16;
 const RANDOM_DEPTH: usize = 4;
 /// Of the parts that are tried for one value.
 const SIZE_LIMIT: usize = 2_000;
+/// A long text counts as several parts.
+const BYTES_PER_PART: usize = 1_000;
 const TRIES_FOR_UNIQUE: usize = 20;
 
 /// How much of what is optional a value gets.
@@ -169,7 +171,9 @@ impl Maker {
                 place.name
             ));
         }
-        made.map(Value::from)
+        let made = made?;
+        self.size += made.len() / BYTES_PER_PART;
+        Some(made.into())
     }
 
     /// An empty array would try nothing of its items, so it has one where it can.

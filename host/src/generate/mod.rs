@@ -69,7 +69,7 @@ impl<'a> Generator<'a> {
     /// Fails with the reason why no valid arguments can be made.
     pub fn new(root: &'a Value, options: Options) -> Result<Self, String> {
         let validator = wire::json::validator(root)
-            .map_err(|why| format!("its inputSchema is unusable: {why}"))?;
+            .map_err(|why| format!("its inputSchema is unusable: {}", why.reason))?;
         let schema = Schema::new(root);
         let mut maker = Maker::new(options);
         let proposals = maker.boundaries(&schema);

@@ -208,6 +208,14 @@ fn a_schema_without_cases_says_why() {
         (json!({ "$ref": "#" }), "levels"),
         (json!({ "type": "array", "minItems": 1_000_000 }), "values"),
         (
+            json!({ "type": "array", "minItems": 1_000, "items": { "type": "string", "minLength": 100_000 } }),
+            "values",
+        ),
+        (
+            json!({ "type": "string", "pattern": format!("^{}x{}$", "(".repeat(20), ")+".repeat(20)), "minLength": 1 }),
+            "pattern",
+        ),
+        (
             json!({ "allOf": vec![json!({ "anyOf": [{}, {}] }); 40] }),
             "branches",
         ),

@@ -59,29 +59,32 @@ impl Patterns {
             Rc::new(Pattern {
                 matcher: regex::Regex::new(pattern).ok(),
                 source: parsed
-                    .filter(|hir| hir.properties().minimum_len() <= Some(LONGEST))
-                    .and_then(|hir| {
-                        rand_regex::Regex::with_hir(without_anchors(hir), PATTERN_REPEATS).ok()
-                    }),
+                    .map(bounded)
+                    .filter(is_short_enough)
+                    .and_then(|hir| rand_regex::Regex::with_hir(hir, PATTERN_REPEATS).ok()),
             })
         };
         self.0.entry(pattern.into()).or_insert_with(compile).clone()
     }
 }
 
-/// The generator refuses them, and what it makes is a whole text anyway.
-fn without_anchors(hir: Hir) -> Hir {
-    let each = |parts: Vec<Hir>| parts.into_iter().map(without_anchors).collect();
+fn is_short_enough(hir: &Hir) -> bool {
+    let longest = hir.properties().maximum_len();
+    longest.is_some_and(|bytes| bytes <= LONGEST * char::MAX_LEN_UTF8)
+}
+
+/// With few repeats, and without anchors. The generator refuses those, and makes a whole text anyway.
+fn bounded(hir: Hir) -> Hir {
+    let each = |parts: Vec<Hir>| parts.into_iter().map(bounded).collect();
     match hir.kind().clone() {
         HirKind::Look(_) => Hir::empty(),
         HirKind::Concat(parts) => Hir::concat(each(parts)),
         HirKind::Alternation(parts) => Hir::alternation(each(parts)),
-        HirKind::Capture(group) => without_anchors(*group.sub),
+        HirKind::Capture(group) => bounded(*group.sub),
         HirKind::Repetition(mut repetition) => {
-            repetition.max = repetition
-                .max
-                .map(|max| max.min(repetition.min.saturating_add(PATTERN_REPEATS)));
-            *repetition.sub = without_anchors(*repetition.sub.clone());
+            let most = repetition.min.saturating_add(PATTERN_REPEATS);
+            repetition.max = Some(repetition.max.map_or(most, |max| max.min(most)));
+            *repetition.sub = bounded(*repetition.sub.clone());
             Hir::repetition(repetition)
         }
         _ => hir,

@@ -1,6 +1,8 @@
 //! Comparing and validating JSON. A number keeps its digits, however many there are.
 
 use bigdecimal::BigDecimal;
+use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind;
 use serde_json::{Number, Value};
 
 /// 1, 1.0 and 1e0 are one number. No number is its neighbour.
@@ -17,13 +19,49 @@ pub fn same_number(left: &Number, right: &Number) -> bool {
     }
 }
 
-/// Fails with the reason why the schema cannot be used.
-pub fn validator(schema: &Value) -> Result<jsonschema::Validator, String> {
+/// Why a schema has no validator.
+#[derive(Clone, Debug)]
+pub struct Unusable {
+    pub reason: String,
+    /// It may be a sound schema, and only too much for us.
+    pub is_over_limit: bool,
+}
+
+pub fn validator(schema: &Value) -> Result<jsonschema::Validator, Unusable> {
+    schema::check_size(schema).map_err(|too_large| Unusable {
+        reason: too_large.to_string(),
+        is_over_limit: true,
+    })?;
     // `format` is an annotation, and validators disagree on what each one allows.
     let options = jsonschema::options()
         .offline()
         .should_validate_formats(false);
-    options.build(schema).map_err(|error| error.to_string())
+    options.build(schema).map_err(|error| {
+        if is_about_a_sound_pattern(&error) {
+            return Unusable {
+                reason: "a pattern is past the size limit of our regex engine".into(),
+                is_over_limit: true,
+            };
+        }
+        Unusable {
+            reason: error.to_string(),
+            is_over_limit: false,
+        }
+    })
+}
+
+fn is_about_a_sound_pattern(error: &ValidationError) -> bool {
+    let pattern = error.instance().as_str().unwrap_or_default();
+    matches!(error.kind(), ValidationErrorKind::Format { format } if format == "regex")
+        && regex_syntax::parse(pattern).is_ok()
+}
+
+/// Whether the regex engine gave up, so that nothing is known of the value.
+pub fn is_undecided(error: &ValidationError) -> bool {
+    matches!(
+        error.kind(),
+        ValidationErrorKind::BacktrackLimitExceeded { .. }
+    )
 }
 
 /// Equality in which neither the order of keys nor the spelling of numbers counts.
@@ -68,4 +106,14 @@ mod tests {
         assert!(!compare("0.1000000000000000000001", "0.1"));
         assert!(!compare("1e999999999", "1"));
     }
+}
+
+#[test]
+fn a_schema_that_is_too_much_for_us_is_told_from_a_broken_one() {
+    let is_over_limit = |pattern: &str| {
+        let schema = serde_json::json!({ "pattern": pattern });
+        validator(&schema).unwrap_err().is_over_limit
+    };
+    assert!(is_over_limit("^(.{1,1000}){1,1000}$"));
+    assert!(!is_over_limit("("));
 }

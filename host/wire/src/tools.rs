@@ -7,7 +7,7 @@ use jsonschema::Validator;
 use serde_json::Value;
 
 use crate::http::HeaderName;
-use crate::json;
+use crate::json::{self, Unusable};
 use schema::pointer_step;
 
 /// By name. Copies share what they have not changed.
@@ -19,7 +19,7 @@ pub struct Tool {
     pub mirrors: Vec<(HeaderName, String)>,
     output_schema: Option<Value>,
     /// Compiled at the first call, since most tools of a long list are never called.
-    validator: OnceLock<Result<Validator, String>>,
+    validator: OnceLock<Result<Validator, Unusable>>,
 }
 
 /// A property of an input schema that has `x-mcp-header`.
@@ -69,7 +69,7 @@ impl Tool {
     }
 
     /// The validator of its `outputSchema`, or why there can be none.
-    pub fn output_validator(&self) -> Option<&Result<Validator, String>> {
+    pub fn output_validator(&self) -> Option<&Result<Validator, Unusable>> {
         let schema = self.output_schema.as_ref()?;
         Some(self.validator.get_or_init(|| json::validator(schema)))
     }

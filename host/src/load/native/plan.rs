@@ -175,6 +175,10 @@ impl Plan {
             .judge(method, params)
             .reply(reply)
             .map_err(|flaw| {
+                if let Some(fault) = flaw.as_fault() {
+                    self.own_fault.get_or_init(|| fault);
+                    self.abandon.cancel();
+                }
                 self.keep_failed_reply(|| format!("{flaw}, in {}", reply.summary()));
                 flaw.kind.label().into()
             })

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::http::{StatusCode, header, media_type};
 use crate::reply::Breach;
 use crate::tools::Tool;
-use crate::{Answer, List, Reply, Revision, redact};
+use crate::{Answer, Fault, FaultKind, List, Reply, Revision, redact};
 
 /// What a sound reply says.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,9 +57,11 @@ pub enum FlawKind {
     Repeated,
     /// A tool's result is not what its `outputSchema` promises.
     OutputSchema,
+    /// A limit of ours keeps it from being judged. Callers make a fault of this.
+    OverLimit,
 }
 
-/// Why a reply is not sound. It is always the target's fault.
+/// Why a reply is not sound. But for `OverLimit`, it is the target's fault.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Flaw {
     pub kind: FlawKind,
@@ -135,6 +137,7 @@ impl FlawKind {
             Self::Malformed => "a malformed result",
             Self::Repeated => "a repeat in a list",
             Self::OutputSchema => "a result against its outputSchema",
+            Self::OverLimit => "a result that is past our limits",
         }
     }
 }
@@ -146,6 +149,14 @@ impl Flaw {
             pointer: String::new(),
             detail: detail.into(),
         }
+    }
+
+    /// The fault that it stands for, if it is ours.
+    pub fn as_fault(&self) -> Option<Fault> {
+        if self.kind != FlawKind::OverLimit {
+            return None;
+        }
+        Some(Fault::new(FaultKind::OverLimit, self.to_string()))
     }
 
     pub(crate) fn under(self, step: impl fmt::Display) -> Self {
@@ -281,12 +292,21 @@ impl<'a> Judge<'a> {
             pointer: format!("/structuredContent{pointer}"),
             detail: redact::excerpt(detail, 300),
         };
-        let validator = validator.as_ref().map_err(|why| {
-            broken_promise(
-                "",
-                format!("cannot be checked, as the tool's outputSchema is unusable: {why}"),
-            )
-        })?;
+        let over_limit = |why: &str| {
+            let detail = format!("cannot be held to the tool's outputSchema: {why}");
+            Flaw::new(FlawKind::OverLimit, detail)
+        };
+        let validator = match validator {
+            Ok(validator) => validator,
+            Err(why) if why.is_over_limit => return Err(over_limit(&why.reason)),
+            Err(why) => {
+                let detail = format!(
+                    "cannot be checked, as the tool's outputSchema is unusable: {}",
+                    why.reason
+                );
+                return Err(broken_promise("", detail));
+            }
+        };
         let Some(output) = result.get("structuredContent") else {
             return Err(broken_promise(
                 "",
@@ -294,6 +314,9 @@ impl<'a> Judge<'a> {
             ));
         };
         if let Err(error) = validator.validate(output) {
+            if crate::json::is_undecided(&error) {
+                return Err(over_limit("a text is past the limit of our regex engine"));
+            }
             let detail = format!("breaks the tool's outputSchema: {error}");
             return Err(broken_promise(error.instance_path().as_str(), detail));
         }

@@ -70,6 +70,7 @@ fn each_reply_gets_its_verdict_for_its_own_reason() {
                 Err(FlawKind::Malformed) => "malformed",
                 Err(FlawKind::Repeated) => "repeated",
                 Err(FlawKind::OutputSchema) => "output-schema",
+                Err(FlawKind::OverLimit) => "over-limit",
             };
             assert_eq!(verdict, vector.verdict, "{}: {outcome:?}", vector.name);
             if let Some(words) = &vector.says {
