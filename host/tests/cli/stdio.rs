@@ -251,3 +251,57 @@ fn a_slow_start_does_not_leave_a_server_bound_to_the_older_era() {
         if cfg!(target_os = "linux") { 1 } else { 2 }
     );
 }
+
+#[test]
+fn what_a_scenario_sends_is_answered_by_the_server_and_not_by_us() {
+    let workspace = Workspace::new();
+    let greeting = json!({ "protocolVersion": "${revision}", "capabilities": {}, "clientInfo": { "name": "a", "version": "1" } });
+    let steps = json!([
+        { "op": "RawMessage", "input": { "body": "no JSON" }, "expect": { "error": { "code": -32700 } } },
+        { "op": "Initialize", "input": greeting, "expect": { "error": { "message": "once is enough" } } },
+        { "op": "ToolsCall", "input": { "name": "echo", "arguments": { "message": "${path}" } },
+          "expect": { "result": { "content": [{ "text": "my own" }] } } },
+    ]);
+    let scenario = json!({ "name": "a", "vars": { "path": "my own" }, "steps": steps });
+    workspace.write("own.yml", json!({ "scenarios": [scenario] }).to_string());
+    workspace
+        .run(&format!("scenario run own.yml {}", faulty("")))
+        .exits(0);
+}
+
+#[test]
+fn json_that_is_no_message_is_noise_too() {
+    let mut workspace = Workspace::new();
+    for line in [
+        r#"{"jsonrpc":"2.0","level":"info"}"#,
+        r#"{"jsonrpc":"2.0","id":"unasked","result":{}}"#,
+        r#"{"jsonrpc":"1.0","method":"notifications/message"}"#,
+        r#"{"jsonrpc":"2.0","method":"notifications/message","params":7}"#,
+    ] {
+        workspace
+            .set("FAREWELL", line)
+            .run(&format!("probe {}", faulty("farewell")))
+            .exits(1)
+            .says(&format!("| {line}"));
+    }
+}
+
+#[test]
+fn no_line_of_a_secret_of_several_lines_is_shown() {
+    let mut workspace = Workspace::new();
+    let key = "first-line-of-the-key\nsecond-line-of-the-key";
+    workspace
+        .set("PRIVATE_KEY", key)
+        .set("FAREWELL", key)
+        .run(&format!("probe {}", faulty("farewell")))
+        .exits(1)
+        .never_says("line-of-the-key");
+}
+
+#[test]
+fn a_server_that_asks_without_end_and_reads_nothing_meets_a_limit() {
+    Workspace::new()
+        .run(&format!("probe -p legacy {}", faulty("asks-without-end")))
+        .exits(3)
+        .says("the limit of 32 MiB");
+}

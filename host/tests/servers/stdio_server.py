@@ -37,6 +37,8 @@ def outcome(method, params):
     if "slow-dual" in FAULTS and not is_initialized and method in ("server/discover", "tools/list"):
         offer = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "tools": []}
         return {"result": {"resultType": "complete", "ttlMs": 0, "cacheScope": "public", **offer}}
+    if method == "initialize" and is_initialized:
+        return {"error": {"code": -32600, "message": "once is enough"}}
     if method == "initialize":
         is_initialized = True
         info = {"name": "faulty", "version": "1"}
@@ -60,7 +62,12 @@ if "detaching" in FAULTS:
     subprocess.Popen(["sleep", "600"], start_new_session=True, stdout=subprocess.DEVNULL)
 
 for line in sys.stdin:
+    if not line.startswith("{"):
+        print('{"jsonrpc": "2.0", "id": null, "error": {"code": -32700, "message": "no JSON"}}', flush=True)
+        continue
     message = json.loads(line)
+    while "asks-without-end" in FAULTS:
+        print(json.dumps({"jsonrpc": "2.0", "id": "a" * 100_000, "method": "ping"}))
     if message.get("method") == "server/discover":
         if "fragile" in FAULTS:
             sys.exit("the first message must be initialize")
@@ -79,6 +86,6 @@ for line in sys.stdin:
 with open("starts.log", "a") as log:
     print("end of input", file=log)
 if "farewell" in FAULTS:
-    print("shutting down")
+    print(os.environ.get("FAREWELL", "shutting down"))
 if "stubborn" in FAULTS:
     time.sleep(600)

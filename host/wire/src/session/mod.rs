@@ -15,11 +15,12 @@ use serde_json::{Value, json};
 
 use self::side_stream::SideStream;
 use self::stream::{Answers, Listener, Stream};
+use crate::Flaw;
 use crate::http::StatusCode;
 use crate::http::{self, Body, Method, Request};
 use crate::judge::Question;
 use crate::layer::ExactHeaders;
-use crate::stdio::Verbatim;
+use crate::stdio::{HandWritten, Verbatim};
 use crate::{
     Conversation, Endpoint, Event, Fault, FaultKind, Outcome, Reply, RequestId, Revision, survey,
 };
@@ -194,8 +195,10 @@ impl Session {
         };
         let message: Value = serde_json::from_slice(&raw.body).unwrap_or_default();
         let method = message["method"].as_str();
+        let mut request = http::request(raw.method, url, headers, raw.body);
+        request.extensions_mut().insert(HandWritten);
         let outgoing = Outgoing {
-            request: http::request(raw.method, url, headers, raw.body),
+            request,
             id: method.and(message.get("id")).cloned().map(RequestId::Other),
             question: Question::new(method.unwrap_or_default(), &message["params"]),
         };
@@ -308,6 +311,9 @@ impl Session {
             }
         }
         let outcome = self.conversation.judge(question).reply(&reply);
+        if let Some(fault) = outcome.as_ref().err().and_then(Flaw::as_fault) {
+            return Err(fault);
+        }
         self.conversation.learn(question.method, &reply, &outcome);
         Ok(Exchange {
             reply,

@@ -35,17 +35,42 @@ impl<'a> Head<'a> {
         self.method.as_deref() == Some(method)
     }
 
+    /// Whether it is a request, a notification or a response at all.
+    pub fn is_message(&self) -> bool {
+        self.method.is_some() || self.result.is_some() || self.error.is_some()
+    }
+
+    /// For a request or notification: whether its envelope is one that clients take.
+    pub fn is_well_formed(&self) -> bool {
+        let has_version = self
+            .jsonrpc
+            .is_some_and(|version| version.get() == r#""2.0""#);
+        has_version
+            && self
+                .params
+                .is_none_or(|params| params.get().starts_with('{'))
+    }
+
+    /// Its params, if this text is in them. Large ones are not taken apart for nothing.
+    pub fn params_with(&self, text: &str) -> Value {
+        if self
+            .params
+            .is_some_and(|params| params.get().contains(text))
+        {
+            return self.params();
+        }
+        Value::Null
+    }
+
     pub fn params(&self) -> Value {
         self.params
             .and_then(|params| params.get().parse().ok())
             .unwrap_or_default()
     }
 
-    /// Most requests have none, which is seen without taking them apart.
     pub fn progress_token(&self) -> Option<Value> {
-        self.params
-            .filter(|params| params.get().contains("progressToken"))?;
-        self.params()["_meta"].get("progressToken").cloned()
+        let params = self.params_with("progressToken");
+        params["_meta"].get("progressToken").cloned()
     }
 }
 

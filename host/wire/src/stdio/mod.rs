@@ -4,6 +4,8 @@
 //! share it, and get the answer that it gave to the first. Any other handshake gets a new
 //! process, and so does a session whose process is gone.
 
+#[doc(hidden)]
+pub mod fuzz;
 mod message;
 mod observed;
 mod pipe;
@@ -46,6 +48,10 @@ pub type Launcher = Box<dyn Fn(usize) -> Result<Launched, Fault> + Send + Sync>;
 /// Marks a request whose body goes to the server as it is. Any response to it is dropped.
 #[derive(Clone)]
 pub(crate) struct Verbatim;
+
+/// Marks a request whose body need not be a sound message, and whose answer is waited for.
+#[derive(Clone)]
+pub(crate) struct HandWritten;
 
 pub struct Launched {
     pub stdin: Box<dyn Input>,
@@ -237,7 +243,16 @@ impl Bridge {
             state.running().pipe.write_verbatim(message);
             return Ok(empty(StatusCode::ACCEPTED));
         }
-        let Some(head) = Head::of(message) else {
+        let head = Head::of(message);
+        let is_hand_written = request.extensions().get::<HandWritten>().is_some();
+        if is_hand_written && !head.as_ref().is_some_and(Head::is_message) {
+            let mut state = self.state.lock().await;
+            self.enter(&mut state, session, false).await?;
+            let call = state.running().pipe.call_verbatim(message)?;
+            drop(state);
+            return reply_to(call).await;
+        }
+        let Some(head) = head else {
             return Ok(empty(StatusCode::BAD_REQUEST));
         };
         let mut state = self.state.lock().await;
@@ -245,7 +260,8 @@ impl Bridge {
             self.tell(&mut state, message, &head, session).await?;
             return Ok(empty(StatusCode::ACCEPTED));
         };
-        if method == "initialize" {
+        // One within a session is for the server to refuse.
+        if method == "initialize" && session.is_none() {
             return self.initialize(&mut state, request.body(), &head, id).await;
         }
         let is_discovery = session.is_none() && head.is("server/discover");

@@ -1,6 +1,6 @@
 //! The two pipes of one process: a task that writes lines, and one that reads and routes them.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
@@ -47,6 +47,8 @@ struct State {
     has_served: bool,
     /// A request was given up without being cancelled, so the process may be stuck.
     has_abandoned: bool,
+    /// The size of our answers to requests that no client took, which the server need not read.
+    unasked_bytes: usize,
 }
 
 /// A request that is under way. Dropping it gives the request up.
@@ -114,18 +116,32 @@ impl Pipe {
             progress_token: head.progress_token(),
             kind,
         };
-        let mut state = self.shared.state.lock().unwrap();
-        if let Some(end) = &state.end {
-            return Err(end.clone());
-        }
-        let (own_id, request) = state.router.add(request, id, pending);
-        drop(state);
+        let (own_id, request) = self.shared.open_state()?.router.add(request, id, pending);
         self.shared.write(request);
         Ok(Call {
             deliveries,
             own_id,
             shared: self.shared.clone(),
             cancels_on_drop: is_stateless && kind != Kind::Handshake,
+        })
+    }
+
+    /// Sends text as it is. The next response is taken for the answer to it.
+    pub fn call_verbatim(&self, text: &[u8]) -> Result<Call, Fault> {
+        let (sender, deliveries) = mpsc::channel(BACKLOG);
+        let pending = Pending {
+            sender,
+            id: "null".into(),
+            progress_token: None,
+            kind: Kind::Verbatim,
+        };
+        let own_id = self.shared.open_state()?.router.add_pending(pending);
+        self.shared.write(text.into());
+        Ok(Call {
+            deliveries,
+            own_id,
+            shared: self.shared.clone(),
+            cancels_on_drop: false,
         })
     }
 
@@ -230,6 +246,15 @@ async fn write_lines(
 }
 
 impl Shared {
+    /// Fails if it takes no more requests.
+    fn open_state(&self) -> Result<MutexGuard<'_, State>, Fault> {
+        let state = self.state.lock().unwrap();
+        match &state.end {
+            Some(end) => Err(end.clone()),
+            None => Ok(state),
+        }
+    }
+
     fn write(&self, message: Vec<u8>) {
         let mut line = on_one_line(message);
         line.push(b'\n');
@@ -243,8 +268,20 @@ impl Shared {
     }
 
     fn answer_for_nobody(&self, message: &[u8]) {
-        if let Some((id, method)) = crate::server_request(message) {
-            self.write(response_to(id, &method, None).into());
+        let Some((id, method)) = crate::server_request(message) else {
+            return;
+        };
+        let response = response_to(id, &method, None);
+        let mut state = self.state.lock().unwrap();
+        state.unasked_bytes += response.len();
+        let is_too_much = state.unasked_bytes > BODY_LIMIT;
+        drop(state);
+        if is_too_much {
+            self.end(too_large(
+                "total of our answers to the server's own requests",
+            ));
+        } else {
+            self.write(response.into());
         }
     }
 

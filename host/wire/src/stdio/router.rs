@@ -35,6 +35,8 @@ pub enum Kind {
     Handshake,
     /// It has no response while all is well.
     Subscription,
+    /// Text that is no request, so that its response has no id of ours.
+    Verbatim,
     Other,
 }
 
@@ -74,12 +76,15 @@ fn own_id(id: &str) -> Option<u64> {
 impl Router {
     /// Gives our id, and the request with it.
     pub fn add(&mut self, request: &[u8], id: &RawValue, pending: Pending) -> (u64, Vec<u8>) {
+        let own = self.add_pending(pending);
+        (own, with_id(request, id, &spelt_like(own, id.get())))
+    }
+
+    /// Gives our id.
+    pub fn add_pending(&mut self, pending: Pending) -> u64 {
         self.last_id += 1;
         self.pending.insert(self.last_id, pending);
-        (
-            self.last_id,
-            with_id(request, id, &spelt_like(self.last_id, id.get())),
-        )
+        self.last_id
     }
 
     /// Gives it with the id that the server knows it by.
@@ -117,10 +122,10 @@ impl Router {
         if head.method.is_none() {
             return self.route_response(line, head);
         }
-        if head.jsonrpc.is_none() {
+        if !head.is_well_formed() {
             return Destination::Noise;
         }
-        let params = head.params();
+        let params = head.params_with("subscriptionId");
         let subscription = own_id(&params["_meta"][SUBSCRIPTION_ID].to_string());
         if let Some(pending) = subscription.and_then(|own| self.pending.get(&own)) {
             let mut message: Value = serde_json::from_slice(line).unwrap_or_default();
@@ -133,6 +138,7 @@ impl Router {
 
         // Nothing else says which request it is about, but only one is under way unless under load.
         let requests = || self.pending.values().rev();
+        let params = head.params_with("progressToken");
         let by_token = params.get("progressToken").and_then(|token| {
             requests().find(|pending| pending.progress_token.as_ref() == Some(token))
         });
@@ -150,6 +156,10 @@ impl Router {
         // A line of a JSON log may have an `id` too.
         if head.jsonrpc.is_none() && head.result.is_none() && head.error.is_none() {
             return Destination::Noise;
+        }
+        let is_verbatim = |_: &u64, pending: &mut Pending| pending.kind == Kind::Verbatim;
+        if let Some((_, verbatim)) = self.pending.extract_if(.., is_verbatim).next() {
+            return Destination::Request(verbatim.sender, Delivery::Response(line.into()));
         }
         let own = head
             .id
@@ -171,7 +181,7 @@ impl Router {
             };
             return Destination::Request(pending.sender, Delivery::Response(response));
         }
-        if head.jsonrpc.is_none() {
+        if head.jsonrpc.is_none() || (head.id.is_none() && !head.is_message()) {
             return Destination::Noise;
         }
         if self.strays > 0 {
@@ -180,7 +190,12 @@ impl Router {
         }
         // With no id of ours it can only be about the one request that is under way.
         if self.pending.len() != 1 {
-            return Destination::Nobody;
+            // An error may be about a notification of ours. A result is about nothing.
+            return if head.error.is_some() {
+                Destination::Nobody
+            } else {
+                Destination::Noise
+            };
         }
         let (own, only) = self.pending.pop_first().expect("there is one");
         self.given_up.insert(own);
