@@ -48,6 +48,13 @@ pub fn register_value_of(name: &str, value: &str) {
 }
 
 fn add(text: &str, is_wordlike: bool) {
+    // Logs are shown line by line, so the whole of a key of several lines would not be found.
+    if text.contains('\n') {
+        let lines = text.lines().map(str::trim);
+        for line in lines.filter(|line| line.len() >= SHORTEST_UNMISTAKABLE) {
+            add(line, true);
+        }
+    }
     let secret = Secret {
         text: text.into(),
         is_wordlike,
