@@ -3,7 +3,8 @@
 # metadata that clients cannot use.
 definitions:
   rule: &rule https://modelcontextprotocol.io/specification/${revision}/basic/authorization
-  not-served: &not-served { status: any, body: { $not: { result: {} } } }
+  # HTTP 500 is a crash in the check of the token, and no refusal.
+  not-served: &not-served { status: any, http_status: { $not: 500 }, body: { $not: { result: {} } } }
 
 scenarios:
   - name: challenges-a-request-without-a-token
@@ -90,12 +91,13 @@ scenarios:
         expect: { http_status: 401, headers: &points-to-it { www-authenticate: { $pattern: resource_metadata= } } }
       - op: ToolsList
         identity: none
-        when: { headers: *points-to-it }
+        # One on another origin is followed by the scenario above.
+        when: &points-here { headers: { www-authenticate: { $contains: 'resource_metadata="${origin}/' } } }
         capture: { metadata: { from: /headers/www-authenticate, pattern: 'resource_metadata="https?://[^/]+([^"]+)"' } }
         expect: { http_status: 401 }
       - op: Http
         identity: none
-        when: { headers: *points-to-it }
+        when: *points-here
         input: { url: "${metadata}" }
         expect: { body: &metadata { resource: { $type: string }, authorization_servers: { $min_length: 1 } } }
       - op: Http

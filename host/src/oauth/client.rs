@@ -77,6 +77,11 @@ impl Client {
 
     pub async fn send(&self, request: Request<Vec<u8>>) -> Result<Response<Vec<u8>>> {
         let request = reqwest::Request::try_from(request).context("OAuth")?;
+        // A provider may repeat it in an error, and the client's secret is encoded in it.
+        if let Some(login) = request.headers().get(http::header::AUTHORIZATION) {
+            let login = login.to_str().unwrap_or_default();
+            wire::redact::register(login.trim_start_matches("Basic "));
+        }
         let url = request.url().clone();
         let label = http::label(&url);
         let method = request.method().clone();

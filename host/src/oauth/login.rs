@@ -120,6 +120,12 @@ async fn by_code(
     callback: Callback,
     scopes: Vec<String>,
 ) -> Result<Record> {
+    let methods = provider.metadata.code_challenge_methods_supported.as_ref();
+    if provider.is_published && methods.is_none() {
+        return Err(failure!(
+            "the provider's metadata has no `code_challenge_methods_supported`, and MCP forbids a login without PKCE"
+        ));
+    }
     // Registered here, since a refresh needs the secret that may come of it.
     let client = match given {
         Some(client) => client,
@@ -155,6 +161,13 @@ async fn by_code(
     ));
     let returned = callback.visit(&page).await?;
     if let Some(error) = parameter(&returned, "error") {
+        // RFC 9207: the words of another issuer are not to be shown.
+        if parameter(&returned, "iss").is_some_and(|named| Some(named) != provider.metadata.issuer)
+        {
+            return Err(failure!(
+                "the browser came back from another provider than the server names"
+            ));
+        }
         let description = parameter(&returned, "error_description").unwrap_or_default();
         return Err(failure!(
             "the provider refused the login: {error} {description}"

@@ -27,10 +27,16 @@ impl Provider {
         let mut manager = client.manager().await?;
         let store = InMemoryCredentialStore::new();
         manager.set_credential_store(store.clone());
-        let found = manager
+        // RFC 9207 demands `iss` only of a provider that says that it sends it.
+        manager.set_allow_missing_response_issuer(true);
+        let mut found = manager
             .resolve_metadata_from_challenge(challenge)
             .await
             .context("cannot find the OAuth provider")?;
+        // The default of RFC 8414.
+        let fields = &mut found.metadata.additional_fields;
+        let methods = fields.entry("token_endpoint_auth_methods_supported".into());
+        methods.or_insert(serde_json::json!(["client_secret_basic"]));
         manager.set_metadata(found.metadata.clone());
         Ok(Self {
             manager,

@@ -9,7 +9,7 @@ use serde_json::Value;
 use url::Url;
 use wire::{http, redact};
 
-use crate::error::{Context, Result, usage};
+use crate::error::{Context, Result, failure, usage};
 use crate::files::{self, MIB};
 use crate::lock::Lock;
 
@@ -98,9 +98,22 @@ pub fn load(resource: &Url) -> Result<Option<Record>> {
 
 pub fn save(resource: &Url, record: &Record) -> Result<()> {
     record.register_secrets();
+    let kind = record.token_field("token_type");
+    if !kind
+        .as_str()
+        .is_some_and(|kind| kind.eq_ignore_ascii_case("bearer"))
+    {
+        return Err(failure!(
+            "the provider gave a token of the type {kind}, and only bearer tokens can be sent"
+        ));
+    }
+    let text = files::json(record);
+    if text.len() > MIB {
+        return Err(failure!("the login is larger than the limit of 1 MiB"));
+    }
     let path = path(resource)?;
     files::make_private_dir(path.parent().expect("it is in a folder"))?;
-    files::write_private(&path, files::json(record))
+    files::write_private(&path, text)
 }
 
 /// Says whether there was a login.

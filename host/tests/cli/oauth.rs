@@ -8,8 +8,10 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use serde_json::json;
 
-use crate::support::mock::{Act, Mock};
-use crate::support::{BINARY, Fixture, Helper, REPOSITORY, Workspace, installed, node};
+use crate::support::mock::{Act, Mock, Request};
+use crate::support::{
+    BINARY, Fixture, Helper, REPOSITORY, Workspace, install_runner, installed, node,
+};
 
 /// The folder with the server and its packages.
 static PROVIDER: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -30,12 +32,6 @@ static PROVIDER: LazyLock<PathBuf> = LazyLock::new(|| {
     assert!(output.status.success(), "{output:?}");
     folder
 });
-
-fn install_runner() {
-    Workspace::new()
-        .run("conformance run --lane fixture-direct --server-era dual --scenario tools-list")
-        .exits(0);
-}
 
 fn protected(fixture: &Fixture, token_seconds: u32) -> Helper {
     let script = PROVIDER.join("server.mjs");
@@ -272,10 +268,22 @@ fn each_check_of_the_auth_pack_fails_for_its_own_reason() {
             "/resource/is_its_own",
         ),
         (
-            ("/authorization_servers/0", "http://127.0.0.1:1"),
+            ("/authorization_servers/0", "ftp://127.0.0.1"),
             TOKEN,
             Some(METADATA),
             "/provider/problem",
+        ),
+        (
+            ("/authorization_servers/0", "http://127.0.0.1:1"),
+            TOKEN,
+            None,
+            "error: ",
+        ),
+        (
+            ("/token_endpoint", "nowhere"),
+            TOKEN,
+            Some(METADATA),
+            "`token_endpoint` is no URL",
         ),
         (
             ("/issuer", "http://127.0.0.1:1"),
@@ -322,4 +330,77 @@ fn each_check_of_the_auth_pack_fails_for_its_own_reason() {
     ));
     run.exits(1)
         .says("FAIL 2026-07-28 scenario::url::auth/refuses-an-unsigned-token");
+}
+
+#[test]
+fn a_crash_on_a_tampered_token_is_no_refusal() {
+    let fixture = Fixture::start("dual");
+    let fragile = Mock::start(&fixture.url, |request| {
+        match request.header("authorization") {
+            Some("Bearer head.claims.signature") => Act::Pass,
+            _ => Act::Json(500, "{}".into()),
+        }
+    });
+    Workspace::new()
+        .set("TOKEN", "head.claims.signature")
+        .run(&format!(
+            "scenario run --filter tampered --url {} --bearer-env TOKEN",
+            fragile.url
+        ))
+        .exits(1)
+        .says("FAIL 2026-07-28 scenario::url::auth/refuses-a-tampered-token");
+}
+
+/// A provider that lists neither PKCE nor a way for clients to log in, and answers with `token`.
+fn bare_provider(token: fn(&Request) -> Act) -> Mock {
+    Mock::start("http://127.0.0.1:1/mcp", move |request| {
+        let origin = format!("http://{}", request.header("host").unwrap());
+        let document = match request.head.split(' ').nth(1).unwrap() {
+            "/token" => return token(request),
+            "/.well-known/oauth-protected-resource/mcp" => {
+                json!({ "resource": format!("{origin}/mcp"), "authorization_servers": [origin] })
+            }
+            "/.well-known/oauth-authorization-server" => json!({
+                "issuer": origin,
+                "authorization_endpoint": format!("{origin}/authorize"),
+                "token_endpoint": format!("{origin}/token"),
+            }),
+            _ => return Act::Json(401, "{}".into()),
+        };
+        Act::Json(200, document.to_string())
+    })
+}
+
+#[test]
+fn a_login_that_would_be_unsafe_or_useless_is_refused_and_shows_no_secret() {
+    const AS_MACHINE: &str = "--client-credentials --client-secret-env SECRET";
+    let mut workspace = workspace();
+    workspace.set("SECRET", "made-up-client-secret");
+    let log_in = |provider: Mock, options: &str| {
+        workspace
+            .run(&format!(
+                "login --url {} --client-id id {options}",
+                provider.url
+            ))
+            .exits(3)
+    };
+
+    let quoting = |request: &Request| {
+        let header = request.header("authorization");
+        Act::Json(
+            400,
+            json!({ "error": "invalid_client", "error_description": header }).to_string(),
+        )
+    };
+    log_in(bare_provider(quoting), "").says("without PKCE");
+    log_in(bare_provider(quoting), AS_MACHINE).says("Basic ********");
+
+    let bound = |_: &Request| {
+        Act::Json(
+            200,
+            json!({ "access_token": "a-token", "token_type": "DPoP" }).to_string(),
+        )
+    };
+    log_in(bare_provider(bound), AS_MACHINE).says("only bearer tokens");
+    assert!(workspace.files("logins").is_empty());
 }
