@@ -27,6 +27,7 @@ const SETTINGS_FOLDERS: [&str; 2] = [".vscode", ".cursor"];
 
 pub struct ClientFile {
     path: PathBuf,
+    text: String,
     /// Only the chosen one is looked at, so that a fault in another does no harm.
     servers: Vec<Listed>,
     inputs: BTreeMap<String, Input>,
@@ -34,7 +35,8 @@ pub struct ClientFile {
 
 struct Listed {
     name: String,
-    line: usize,
+    /// Its position in the text.
+    start: usize,
     entry: Value,
 }
 
@@ -74,6 +76,10 @@ impl TryFrom<Value> for Scalar {
 impl ClientFile {
     pub fn read(path: &Path) -> Result<Self> {
         let text = files::read_text(path, 16 * MIB).map_err(|error| error.into_usage())?;
+        Self::parse(text, path)
+    }
+
+    pub fn parse(text: String, path: &Path) -> Result<Self> {
         let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
         let parsed = parsed.map_err(|error| {
             usage!(
@@ -93,7 +99,7 @@ impl ClientFile {
         for property in tables.flat_map(|table| &table.properties) {
             servers.push(Listed {
                 name: property.name.as_str().into(),
-                line: text[..property.start()].matches('\n').count() + 1,
+                start: property.start(),
                 entry: property.value.clone().into(),
             });
         }
@@ -103,11 +109,12 @@ impl ClientFile {
                 path.display()
             ));
         }
-        let whole = parsed.value.map(Value::from).unwrap_or_default();
+        let inputs = root.map(inputs_of).unwrap_or_default();
         Ok(Self {
             path: path.into(),
             servers,
-            inputs: inputs_of(&whole),
+            inputs,
+            text,
         })
     }
 
@@ -138,14 +145,22 @@ impl ClientFile {
             ([_, twin, ..], Some(name)) => {
                 return Err(usage!(
                     "{file}:{}: a second server is called `{name}`",
-                    twin.line
+                    self.line_of(twin)
                 ));
             }
         };
         let transport = self.transport(&listed.entry, settings);
-        let place = format!("{file}:{}: the server `{}`", listed.line, listed.name);
+        let place = format!(
+            "{file}:{}: the server `{}`",
+            self.line_of(listed),
+            listed.name
+        );
         let transport = transport.map_err(|error| error.within(place).into_usage())?;
         Ok(Server::new(&marked_name(&listed.name), transport))
+    }
+
+    fn line_of(&self, listed: &Listed) -> usize {
+        self.text[..listed.start].matches('\n').count() + 1
     }
 
     fn workspace(&self) -> Result<PathBuf> {
@@ -238,10 +253,14 @@ fn texts(values: Option<BTreeMap<String, Option<Scalar>>>) -> BTreeMap<String, S
         .collect()
 }
 
-fn inputs_of(file: &Value) -> BTreeMap<String, Input> {
-    let lists = [&file["inputs"], &file["mcp"]["inputs"]];
-    let entries = lists.into_iter().filter_map(Value::as_array).flatten();
-    let read = |entry: &Value| {
+fn inputs_of(file: &ast::Object) -> BTreeMap<String, Input> {
+    let holders = [Some(file), file.get_object("mcp")].into_iter().flatten();
+    let lists = holders.filter_map(|holder| holder.get_array("inputs"));
+    let entries = lists
+        .flat_map(|list| &list.elements)
+        .cloned()
+        .map(Value::from);
+    let read = |entry: Value| {
         let input = Input {
             default: entry["default"].as_str().map(String::from),
             is_password: entry["password"] == true,

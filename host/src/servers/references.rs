@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::error::{Result, usage};
+use crate::files::MIB;
 use crate::process::register_given_variable;
 use crate::settings::Settings;
 
@@ -42,6 +43,11 @@ impl<'a> References<'a> {
             filled += before;
             filled += &self.value_of(reference)?;
             rest = after;
+            if filled.len() > MIB {
+                return Err(usage!(
+                    "a value grows past the limit of 1 MiB when its references are filled in"
+                ));
+            }
         }
         Ok(filled + rest)
     }

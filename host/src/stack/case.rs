@@ -7,6 +7,7 @@ use super::control::Control;
 use super::fixture::FixtureSource;
 use super::{Stack, StackSpec};
 use crate::error::{Context, Result, failure};
+use crate::files::MIB;
 use crate::fixture::orders::{CASES_PATH, Ledger, Order};
 
 pub struct Case(Control);
@@ -43,7 +44,14 @@ impl Case {
 
     pub async fn ledger(&self) -> Result<Ledger> {
         let body = self.ask(Method::POST, Bytes::new()).await?;
-        serde_json::from_slice(&body).context("the fixture's ledger")
+        let ledger: Ledger = serde_json::from_slice(&body).context("the fixture's ledger")?;
+        if !ledger.is_whole() {
+            return Err(failure!(
+                "the ledger is larger than the limit of {} MiB",
+                Ledger::LIMIT / MIB
+            ));
+        }
+        Ok(ledger)
     }
 
     pub async fn close(self) -> Result<()> {

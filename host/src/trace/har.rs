@@ -88,7 +88,7 @@ struct Request {
     http_version: String,
     cookies: [Empty; 0],
     headers: Vec<Header>,
-    query_string: [Empty; 0],
+    query_string: Vec<Header>,
     #[serde(skip_serializing_if = "Option::is_none")]
     post_data: Option<Content>,
     headers_size: i32,
@@ -227,6 +227,23 @@ impl From<Archive> for Transcript {
     }
 }
 
+fn query_of(url: &str) -> Vec<Header> {
+    let (_, query) = url.split_once('?').unwrap_or_default();
+    url::form_urlencoded::parse(query.as_bytes())
+        .map(|(name, value)| Header {
+            name: name.into(),
+            value: value.into(),
+        })
+        .collect()
+}
+
+fn location_of(headers: &[Header]) -> String {
+    let location = headers.iter().find(|header| header.name == "location");
+    location
+        .map(|header| header.value.clone())
+        .unwrap_or_default()
+}
+
 fn date(time: SystemTime) -> String {
     humantime::format_rfc3339_micros(time).to_string()
 }
@@ -242,7 +259,7 @@ impl Entry {
             http_version: HTTP_VERSION.into(),
             cookies: [],
             headers: entry.request.headers.clone(),
-            query_string: [],
+            query_string: query_of(&entry.url),
             post_data: (entry.request.body.size > 0).then(|| Content::of(&entry.request)),
             headers_size: UNKNOWN,
             body_size: entry.request.body.size,
@@ -257,7 +274,7 @@ impl Entry {
                 size: Some(entry.reply.body.size),
                 ..Content::of(&entry.reply)
             },
-            redirect_url: String::new(),
+            redirect_url: location_of(&entry.reply.headers),
             headers_size: UNKNOWN,
             body_size: entry.reply.body.size,
             error: entry.fault.clone(),

@@ -191,8 +191,10 @@ fn is_quoted_in(finding: &str, entry: &Entry) -> bool {
 }
 
 fn stored_size(entry: &Entry) -> usize {
-    const HEADERS_AND_FIELDS: usize = 1500;
-    entry.request.body.text.len() + entry.reply.body.text.len() + HEADERS_AND_FIELDS
+    const FIELDS: usize = 1000;
+    let headers = entry.request.headers.iter().chain(&entry.reply.headers);
+    let headers: usize = headers.map(wire::trace::Header::size).sum();
+    entry.request.body.text.len() + entry.reply.body.text.len() + headers + FIELDS
 }
 
 fn shorten(entry: &mut Entry) {

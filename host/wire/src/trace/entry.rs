@@ -112,3 +112,9 @@ impl std::fmt::Display for Message {
         Ok(())
     }
 }
+
+impl Header {
+    pub fn size(&self) -> usize {
+        self.name.len() + self.value.len()
+    }
+}

@@ -94,7 +94,7 @@ impl Recording {
     }
 
     pub(super) fn memory(&self) -> usize {
-        self.request.body.kept() + self.reply.body.kept() + OVERHEAD
+        self.request.memory() + self.reply.memory() + OVERHEAD
     }
 
     /// As it is now, without secrets.
@@ -114,6 +114,10 @@ impl Recording {
 }
 
 impl Part {
+    fn memory(&self) -> usize {
+        self.headers.iter().map(Header::size).sum::<usize>() + self.body.kept()
+    }
+
     fn masked(&self) -> Message {
         let masked = |header: &Header| Header {
             name: redact::traffic(&header.name),
