@@ -21,13 +21,23 @@ const LOCUST: &str = "Type,Name,Request Count,Failure Count,Requests/s,50%,95%,9
     Timestamp,Type,Name,Total Request Count,Total Failure Count,50%,95%,99%\n\
     1,,Aggregated,0,0,1,1,1\n3,,Aggregated,2,1,1,1,1\n\x0cName,Error,Occurrences\na,\"b,c\",1\n\x0cMessage,Traceback\n";
 
+const CLIENT_FILE: &str = r#"{"inputs": [{"id": "a", "default": "b"}], // c
+"servers": {"d": {"command": "${userHome}/e", "args": ["${input:a}", 1], "env": {"F": "${G:-h}"}}}}"#;
+const TOOL_SCHEMA: &str = r##"{"type": "object", "required": ["a"], "properties": {
+"a": {"type": "string", "pattern": "^[a-c]{2,}-[0-9]+$", "maxLength": 9},
+"b": {"type": "array", "minItems": 1, "uniqueItems": true, "items": {"$ref": "#"}},
+"c": {"anyOf": [{"type": "number", "exclusiveMinimum": 1.5, "multipleOf": 3}, {"enum": [null, "d"]}]}}}"##;
+const SERVER_OUTPUT: &str = r#"{"jsonrpc":"2.0","method":"a","params":{"progressToken":1,"_meta":{"io.modelcontextprotocol/subscriptionId":"1"}}}
+{"jsonrpc":"2.0","id":"1","result":{}}
+{"jsonrpc":"2.0","id":null,"error":{}}"#;
+
 enum Parser {
     Text(fn(&str)),
     Bytes(fn(&[u8])),
 }
 
 /// Each with a sound input to start from.
-const PARSERS: [(Parser, &str); 9] = [
+const PARSERS: [(Parser, &str); 14] = [
     (
         Parser::Text(host::env_file),
         "# c\nexport A = 'b # c' # d\r\nB=\"e\"\n",
@@ -56,6 +66,11 @@ const PARSERS: [(Parser, &str); 9] = [
     ),
     (Parser::Text(host::short_text), "1m30s\n ::a ##[b]"),
     (Parser::Text(locust_files), LOCUST),
+    (Parser::Text(host::client_file), CLIENT_FILE),
+    (Parser::Text(host::csv_data), "Id; Title\n1; a,b\n\n2; c\n"),
+    (Parser::Text(host::tool_schema), TOOL_SCHEMA),
+    (Parser::Text(host::variables), "a ${b} $${c} $d ${"),
+    (Parser::Bytes(host::server_output), SERVER_OUTPUT),
 ];
 
 pub fn seeds() -> Vec<Vec<u8>> {

@@ -1,13 +1,18 @@
 //! What must hold of our own parsers for any input. The `fuzz` crate calls these.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use wire::http::{HeaderMap, HeaderValue, StatusCode, header};
+pub use wire::stdio::fuzz::server_output;
 use wire::{Reply, RequestId};
 
 use crate::gate::BaselineFile;
+use crate::generate::{self, Generator};
+use crate::load::Data;
 use crate::output::text::printable;
 use crate::plugin::Manifest;
+use crate::servers::ClientFile;
+use crate::settings::Settings;
 use crate::{dotenv, scenario, settings, yaml};
 
 pub fn env_file(text: &str) {
@@ -49,10 +54,7 @@ pub fn matcher(text: &str) {
         return;
     };
     let matches = |expected: &Value| crate::matcher::check(expected, Some(&actual)).is_ok();
-    assert_ne!(
-        matches(&expected),
-        matches(&serde_json::json!({ "$not": expected }))
-    );
+    assert_ne!(matches(&expected), matches(&json!({ "$not": expected })));
 }
 
 /// Where a stream is cut into chunks makes no difference.
@@ -91,5 +93,51 @@ pub fn short_text(text: &str) {
     assert!(
         shown.lines().all(is_harmless) && !shown.contains(['\r', '\x1b']),
         "{shown:?}"
+    );
+}
+
+pub fn client_file(text: &str) {
+    if let Ok(file) = ClientFile::parse(text.into(), "mcp.json".as_ref()) {
+        let _ = file.server(None, &Settings::load().unwrap());
+    }
+}
+
+/// Line ends make no difference, unless a quoted cell can hold one.
+pub fn csv_data(text: &str) {
+    let read = |text: &str| Data::parse(text, &[]).ok().map(|data| json!(data));
+    let data = read(text);
+    if !text.contains(['"', '\r']) {
+        assert_eq!(data, read(&text.replace('\n', "\r\n")));
+    }
+}
+
+/// Each generated call is as valid as it claims to be.
+pub fn tool_schema(text: &str) {
+    let Ok(schema) = serde_json::from_str::<Value>(text) else {
+        return;
+    };
+    let options = generate::Options {
+        seed: 0,
+        boundary_limit: 50,
+        is_gentle: true,
+    };
+    let Ok(mut generator) = Generator::new(&schema, options) else {
+        return;
+    };
+    while let Some(case) = generator.next_boundary() {
+        let is_valid = generator.broken_keywords(&case.value).is_empty();
+        assert_eq!(is_valid, case.broken_rule.is_none(), "{}", case.value);
+    }
+    generator.next_random();
+}
+
+/// Text comes through whole once each `${` in it is escaped.
+pub fn variables(text: &str) {
+    let look_up = |_: &str| Ok(Value::Null);
+    let _ = crate::variables::fill_text(text, &look_up);
+    let escaped = text.replace("${", "$${");
+    assert_eq!(
+        crate::variables::fill_text(&escaped, &look_up).unwrap(),
+        text
     );
 }

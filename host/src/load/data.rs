@@ -27,7 +27,7 @@ impl Data {
         Self::parse(&text, numbers).map_err(|error| error.within(path.display()))
     }
 
-    fn parse(text: &str, numbers: &[String]) -> Result<Self> {
+    pub fn parse(text: &str, numbers: &[String]) -> Result<Self> {
         let mut records = records(text)?.into_iter();
         let headings = records.next().unwrap_or_default();
         let mut data = Self::default();

@@ -37,6 +37,7 @@ use std::time::Duration;
 
 pub use audited::Audited;
 pub use comparison::{costs, table};
+pub use data::Data;
 pub use folder::{OutputFolder, RunFolder};
 use observer::Observer;
 pub use page::write_page;
