@@ -28,7 +28,7 @@ inputs:
   expected-failures:
     description: For conformance, a file of expected failures in the official runner's format.
   suite:
-    description: For conformance, all, active, draft or pending. The default is active with expected-failures, and otherwise all.
+    description: For conformance, all, required, active, draft or pending. The default is required with expected-failures, and otherwise all.
   declared-only:
     description: For conformance. If true, scenarios for capabilities that the server does not declare are skipped.
     default: "false"

@@ -14,7 +14,7 @@ const OPENING: &str = "\
 Look up the name of a row here. To read a scenario's steps, print it:
 
 ```sh
-cf-integration scenario show ping
+cf-integration scenario show lists-its-versions
 ```
 ";
 
@@ -88,10 +88,10 @@ fn official_suite() -> String {
 
 #[test]
 fn the_page_is_current() {
-    let ping = scenario::bundled_text("ping").unwrap();
+    let example = scenario::bundled_text("lists-its-versions").unwrap();
     let mut page = format!(
         "{NOTICE}\n\n{OPENING}\n```text\n{}\n```\n\n{ELSEWHERE}",
-        ping.trim()
+        example.trim()
     );
     page += &generated_calls();
     for name in scenario::pack_names() {

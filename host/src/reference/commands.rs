@@ -1,6 +1,10 @@
 //! The page of commands and options, from the definitions that `--help` prints.
 
+use std::path::Path;
+
+use clap::error::ErrorKind;
 use clap::{Arg, Command, CommandFactory};
+use walkdir::WalkDir;
 
 use super::{NOTICE, assert_is_current, table_head, table_row};
 use crate::commands::Cli;
@@ -151,4 +155,41 @@ fn each_command_has_an_example_that_parses_and_each_option_is_explained() {
             .collect();
         assert!(unexplained.is_empty(), "{words}: {unexplained:?}");
     }
+}
+
+#[test]
+fn even_a_command_of_the_manual_that_is_not_run_has_options_that_exist() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut pages = vec![root.join("README.md")];
+    for entry in WalkDir::new(root.join("docs")) {
+        pages.push(entry.unwrap().into_path());
+    }
+    pages.retain(|path| path.extension().is_some_and(|ending| ending == "md"));
+
+    let mut commands = 0;
+    for page in pages {
+        let text = std::fs::read_to_string(page).unwrap().replace("\\\n", " ");
+        for line in text.lines() {
+            if !line.starts_with("cf-integration ") || line.contains(" is a ") {
+                continue;
+            }
+            let Some(mut words) = shlex::split(line) else {
+                continue;
+            };
+            let is_for_the_shell = |word: &String| word.starts_with(['>', '|', '&', '<']);
+            let end = words.iter().position(is_for_the_shell);
+            words.truncate(end.unwrap_or(words.len()));
+            if let Err(error) = Cli::command().try_get_matches_from(words) {
+                let is_unknown = matches!(
+                    error.kind(),
+                    ErrorKind::UnknownArgument
+                        | ErrorKind::InvalidSubcommand
+                        | ErrorKind::InvalidValue
+                );
+                assert!(!is_unknown, "{line}: {error}");
+            }
+            commands += 1;
+        }
+    }
+    assert!(commands > 30, "only {commands} were found");
 }

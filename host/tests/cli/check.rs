@@ -144,6 +144,7 @@ fn each_fault_of_a_tool_has_its_row_and_its_smallest_call() {
             r#"{"text":"","limit":50}"#,
         ),
         ("chatty", "FAIL", "find/noise-on-stdout", "nothing to find"),
+        ("unwired", "FAIL", "book/not-callable", "method not found"),
         ("null-year", "FAIL", "book/bad-result", r#"{"number":1}"#),
         (
             "lenient",
@@ -175,6 +176,7 @@ fn each_fault_of_a_tool_has_its_row_and_its_smallest_call() {
 fn each_fault_over_http_has_its_row() {
     let faults = [
         ("dies-on-accents", "find/crash", "died"),
+        ("one-at-a-time", "loans/crash", "`ada` and `ben`"),
         ("ascii-log", "find/internal-error", "HTTP 500"),
         (
             "shared-reader",
@@ -346,4 +348,59 @@ fn a_gateway_is_held_to_the_embedded_baselines() {
         .exits(0)
         .says("gateway::built-in-data-plane::tools/list")
         .says("server::built-in-data-plane::tools-call-image");
+}
+
+#[test]
+fn a_tool_that_never_gives_a_result_does_not_pass() {
+    let workspace = workspace();
+    let calls = |options: &str| workspace.run(&format!("check --only calls {options}"));
+    calls(&over_stdio("no-database"))
+        .exits(0)
+        .says("SKIP 2025-11-25 calls::stdio::find")
+        .says("the database is not configured");
+    calls(&format!("--bless {}", over_stdio(""))).exits(0);
+    calls(&over_stdio("no-database"))
+        .exits(1)
+        .says("FAIL 2025-11-25 calls::stdio::find");
+}
+
+#[test]
+fn a_list_that_cannot_be_read_to_its_end_fails_and_is_not_blessed() {
+    for (fault, part, method) in [
+        ("broken-templates", "catalog", "resources/templates/list"),
+        ("circling", "calls", "tools/list"),
+        ("circling", "contract --bless", "tools/list"),
+    ] {
+        let workspace = workspace();
+        workspace
+            .run(&format!("check --only {part} {}", over_stdio(fault)))
+            .exits(1)
+            .says(&format!("::stdio::{method}"));
+        assert!(workspace.files("tests").is_empty());
+    }
+}
+
+#[test]
+fn a_server_that_moves_to_another_revision_does_not_leave_its_baselines_behind() {
+    let workspace = workspace();
+    for command in ["check --only calls", "probe"] {
+        let run = |options: &str, fault| {
+            workspace.run(&format!("{command} {options} {}", over_stdio(fault)))
+        };
+        run("--bless", "older").exits(0);
+        run("", "").exits(1).says("was blessed at 2025-06-18");
+        run("-p legacy", "").exits(0);
+        run("--bless", "").exits(0);
+        run("", "").exits(0);
+    }
+}
+
+#[test]
+fn a_folder_of_scenarios_that_cannot_be_read_is_not_taken_for_an_empty_one() {
+    let workspace = workspace();
+    workspace.shell("mkdir scenarios && ln -s absent scenarios/gone.yml");
+    workspace
+        .run(&format!("check --only probe,scenarios {}", over_stdio("")))
+        .exits(2)
+        .says("gone.yml");
 }

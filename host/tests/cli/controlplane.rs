@@ -86,7 +86,8 @@ fn the_main_job_passes_and_leaves_no_process_and_no_secret() {
 
 #[test]
 fn the_default_matrix_runs_whole_against_both_eras() {
-    let run = Workspace::new()
+    let workspace = Workspace::new();
+    let run = workspace
         .run("conformance run --lane controlplane --format json")
         .exits(0)
         .says("conformance@0.2.0-alpha.12")
@@ -105,6 +106,7 @@ fn the_default_matrix_runs_whole_against_both_eras() {
         let row = format!("{verdict} 2026-07-28/{era} server::built-in-data-plane::{scenario}");
         assert!(rows.contains(&row), "{row}");
     }
+    crate::traces::assert_known_faults_show_on_both_sides(&workspace);
 }
 
 #[test]
@@ -376,12 +378,10 @@ fn in_its_checkout_the_release_is_not_tested_unasked_and_edits_are_not_missed() 
         .says("CF_CONTROLPLANE_PACKAGE=. to test the checkout");
 
     // This checkout stands for the real one, by starting the installed release.
-    Workspace::new().run(PROBE).exits(0);
-    let release = crate::support::installed("mcp-contextforge-gateway", "bin/mcpgateway").unwrap();
+    let release = crate::support::control_plane_file("bin/mcpgateway");
     let start = format!("import os, sys\ndef main(): os.execv({release:?}, sys.argv)\n");
     // In the shared cache, other tests would take its environment for the release's.
-    let own_cache = workspace.path(".cache");
-    workspace.set("CF_CACHE_DIR", own_cache.display());
+    workspace.use_empty_cache();
     workspace
         .set("CF_CONTROLPLANE_PACKAGE", ".")
         .write("mine.py", &start);

@@ -44,13 +44,11 @@ fn a_kill_at_any_point_leaves_the_baselines_whole_and_nothing_running() {
 
 #[test]
 fn a_service_or_runner_killed_at_any_point_is_named_and_never_a_finding() {
-    let line = "conformance run --lane controlplane --client-version 2025-06-18 --server-era dual";
-    kill_at_many_points(
-        &Workspace::new(),
-        line,
-        "controlplane",
-        &["gateway", "fixture", RUNNER],
-    );
+    // It boots in a moment. The real gateway is killed in a test of its own.
+    let workspace = Workspace::new();
+    workspace.write_proxy_lane("", "");
+    let line = "conformance run --lane proxy --client-version 2025-06-18 --server-era dual --scenario ping";
+    kill_at_many_points(&workspace, line, "proxy", &["proxy", "fixture", RUNNER]);
 }
 
 #[test]

@@ -1,29 +1,10 @@
-//! The manual against the program.
+//! The links of the manual.
 
 use std::fs;
 
-use crate::support::{Workspace, pages};
+use std::path::Path;
 
-#[test]
-fn even_a_command_that_is_not_run_has_options_that_exist() {
-    let workspace = Workspace::new();
-    let mut commands = 0;
-    for (_, text) in pages() {
-        for line in text.replace("\\\n", " ").lines() {
-            let Some(command) = line
-                .strip_prefix("cf-integration ")
-                .filter(|_| !line.contains(" is a "))
-            else {
-                continue;
-            };
-            let command = command.split(['#', '>', '|']).next().unwrap();
-            // Options are read from the left, so an unknown one is refused before help is given.
-            workspace.run(&format!("{command} --help")).exits(0);
-            commands += 1;
-        }
-    }
-    assert!(commands > 30, "only {commands} were found");
-}
+use crate::support::{REPOSITORY, pages};
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
@@ -38,7 +19,14 @@ fn every_link_leads_to_a_file_and_a_heading() {
             .filter(|letter| letter.is_alphanumeric() || *letter == '-')
             .collect()
     };
-    for (page, text) in pages() {
+    let contributing = Path::new(REPOSITORY).join("CONTRIBUTING.md");
+    let changelog = Path::new(REPOSITORY).join("CHANGELOG.md");
+    let mut pages = pages();
+    for path in [contributing, changelog] {
+        let text = fs::read_to_string(&path).unwrap();
+        pages.push((path, text));
+    }
+    for (page, text) in pages {
         let links = text
             .split("](")
             .skip(1)

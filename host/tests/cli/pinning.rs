@@ -82,9 +82,8 @@ fn a_bundled_plugin_is_pinned_too_and_versions_are_required() {
 fn a_download_is_cached_and_then_needs_no_network() {
     let mut workspace = Workspace::new();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let cache = workspace.path("cache");
     let url = format!("http://{}/probe.wasm", listener.local_addr().unwrap());
-    workspace.set("CF_CACHE_DIR", cache.display());
+    workspace.use_empty_cache();
     let server = std::thread::spawn(move || {
         let component = bytes("plugins/dist/mcp-probe.wasm");
         let file = [

@@ -1,6 +1,6 @@
 //! The recipe for server authors, on servers written with the official SDKs.
 
-use crate::support::{REPOSITORY, Workspace, installed};
+use crate::support::{REPOSITORY, Workspace, control_plane_file};
 
 const ECHO: &str = "scenarios:\n- name: echoes\n  steps:\n  - op: ToolsCall\n    input: {name: \
     echo, arguments: {message: hi}}\n    expect: {result: {content: [{text: hi}]}}\n";
@@ -55,10 +55,7 @@ fn follow_the_recipe(workspace: &Workspace, server: &str) {
 #[test]
 fn a_server_on_the_python_sdk() {
     let workspace = Workspace::new();
-    workspace
-        .run("probe --lane controlplane --protocol-version legacy")
-        .exits(0);
-    let python = installed("mcp-contextforge-gateway", "bin/python").unwrap();
+    let python = control_plane_file("bin/python");
     follow_the_recipe(
         &workspace,
         &format!(

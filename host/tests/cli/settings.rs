@@ -56,9 +56,7 @@ fn colour_follows_the_variables() {
 fn without_tools_or_conda_one_error_gives_the_install_command() {
     let mut workspace = Workspace::new();
     let nothing = workspace.path("nothing");
-    workspace
-        .set("PATH", nothing.display())
-        .set("CF_CACHE_DIR", nothing.display());
+    workspace.set("PATH", nothing.display()).use_empty_cache();
     workspace
         .run("doctor")
         .exits(1)

@@ -150,9 +150,9 @@ fn a_report_replaces_only_a_report_and_never_changes_the_verdict() {
 }
 
 #[cfg(unix)]
-#[test]
-fn the_control_planes_known_faults_show_on_both_sides() {
-    let workspace = Workspace::new();
+/// For a workspace in which the official suite has run through the control plane.
+#[cfg(unix)]
+pub fn assert_known_faults_show_on_both_sides(workspace: &Workspace) {
     let known = [
         (
             "resources-read-binary",
@@ -167,18 +167,12 @@ fn the_control_planes_known_faults_show_on_both_sides() {
             "clientCapabilities in the request, from {",
         ),
     ];
-    let scenarios = known.map(|(name, _)| name).join(",");
-    workspace
-        .run(&format!(
-            "conformance run --lane controlplane -e modern --scenario {scenarios}"
-        ))
-        .exits(0);
     let page = workspace.read("reports/conformance/index.html");
     for (scenario, expected) in known {
         let file = format!(
             ".integration/conformance/2026-07-28/modern/built-in-data-plane/traces/{scenario}.har"
         );
-        let recorded = entries(&workspace, &file);
+        let recorded = entries(workspace, &file);
         let backend = &recorded
             .iter()
             .rfind(|entry| entry["_side"] == "client")

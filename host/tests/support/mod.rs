@@ -9,6 +9,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::{LazyLock, Once};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -49,6 +50,16 @@ impl Workspace {
     pub fn set(&mut self, name: &str, value: impl ToString) -> &mut Self {
         self.variables.insert(name.into(), value.to_string());
         self
+    }
+
+    /// Gives later commands a cache without tools. It shares the compiled plugins, since a debug
+    /// build takes seconds for each.
+    pub fn use_empty_cache(&mut self) -> &mut Self {
+        let cache = self.path(".cache");
+        fs::create_dir(&cache).unwrap();
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(CACHE.join("plugins"), cache.join("plugins")).unwrap();
+        self.set("CF_CACHE_DIR", cache.display())
     }
 
     /// Starts later commands through these words, which get the binary and its arguments.
@@ -442,12 +453,36 @@ pub fn component(name: &str) -> String {
     format!("'{REPOSITORY}/host/tests/components/{name}.wasm'")
 }
 
+/// The user's cache, with the tools and the compiled plugins.
+static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let doctor = Workspace::new().run("doctor --format json").json();
+    doctor["rows"][0]["notes"][0].as_str().unwrap().into()
+});
+
+/// Sees to it that the official runner and its Node are there.
+pub fn install_runner() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        Workspace::new()
+            .run("conformance run --lane fixture-direct --server-era dual --scenario tools-list")
+            .exits(0);
+    });
+}
+
+/// A file of the control plane's environment, which is installed if need be.
+pub fn control_plane_file(file: &str) -> PathBuf {
+    const TOOL: &str = "mcp-contextforge-gateway";
+    if installed(TOOL, file).is_none() {
+        Workspace::new().run("probe --lane controlplane").exits(0);
+    }
+    installed(TOOL, file).unwrap()
+}
+
 /// A file of a tool that an earlier command has installed.
 pub fn installed(tool: &str, file: &str) -> Option<PathBuf> {
-    let doctor = Workspace::new().run("doctor --format json").json();
-    let tools = Path::new(doctor["rows"][0]["notes"][0].as_str().unwrap()).join("tools");
+    let tools = CACHE.join("tools");
     let folders = fs::read_dir(tools)
-        .unwrap()
+        .ok()?
         .flatten()
         .filter(|entry| entry.file_name().to_string_lossy().starts_with(tool));
     folders
@@ -480,9 +515,7 @@ impl Workspace {
     /// packages include that, pinned.
     #[cfg(unix)]
     pub fn write_typescript_server(&self) {
-        Self::new()
-            .run("conformance run --lane fixture-direct --server-era dual --scenario tools-list")
-            .exits(0);
+        install_runner();
         std::os::unix::fs::symlink(
             installed("conformance", "node_modules").unwrap(),
             self.path("node_modules"),
