@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import dataclass
 from typing import Any
 
-from timing import CF, ROOT
+from programs import CF, RELEASE, ROOT
 
 EXAMPLES = ROOT / "examples/gateways/cf-integration.yml"
 LANES = {
@@ -82,7 +82,7 @@ def print_head(first: str, columns: list[Column]) -> None:
 
 
 def main() -> None:
-    binary = sys.argv[1] if len(sys.argv) > 1 else CF
+    binary = sys.argv[1] if len(sys.argv) > 1 else str(RELEASE / CF)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(EXAMPLES, folder)
         with open(f"{folder}/none.yml", "w") as expected_failures:

@@ -1,107 +1,112 @@
-"""Times this build and an earlier one in turns, and prints a Markdown table.
+"""This build beside an earlier one."""
 
-    python3 host/bench/regressions.py EARLIER_BINARY [WORDS]
-
-WORDS picks the rows that hold it. The rows of lanes need CF_DATAPLANE_BIN.
-"""
-
-import json
-import os
-import statistics
-import sys
-import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack, chdir
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sizes import inputs
-from timing import CF, ECHO_TARGET, build, row, run, serving
+from browse import probe
+from conformance import MATRIX, ON_SAVED_RESULTS
+from counts import rows_passed
+from inputs import INPUTS, Setting
+from load import ECHO, timed_load
+from programs import CF, ECHO_TARGET
+from results import Results, duration, print_head
+from servers import FIXTURE, Transport, serving
+from small import PLAIN
+from stacks import CLEAN_UP, require_data_plane, stack_up
+from targets import Target
+from timing import Command, Run, in_turns, run
 
-MATRIX = "conformance run --lane fixture-direct --client-era dual --server-era legacy,modern,dual"
+# The oldest build that we compare with lacks these.
+NEWER_COMMANDS = ("check", "list", "call", "scenario show")
 
 
 class Builds:
     """Each has a folder of its own, since one may not read what the other writes."""
 
-    def __init__(self, earlier: str, folder: Path, wanted: str) -> None:
-        self.folders = {CF: folder / "now", earlier: folder / "earlier"}
-        self.wanted = wanted
-        for own in self.folders.values():
-            own.mkdir()
+    def __init__(self, results: Results, earlier: Path) -> None:
+        self.results = results
+        self.folders = {CF: Path("now"), str(earlier): Path("earlier")}
+        for folder in self.folders.values():
+            folder.mkdir()
 
-    def each(self, measure: Callable[[str], float]) -> list[float]:
-        figures = []
+    def both(self, make: Callable[[], Command]) -> list[Command]:
+        commands = []
         for binary, folder in self.folders.items():
-            os.chdir(folder)
-            figures.append(measure(binary))
-        return figures
+            with chdir(folder):
+                command = make()
+            commands.append(replace(command, line=binary + command.line.removeprefix(CF), folder=folder))
+        return commands
 
-    def compare(self, what: str, measure: Callable[[str], float], rounds: int) -> None:
-        if self.wanted not in what:
-            return
-        if rounds > 3:
-            self.each(measure)
-        columns = zip(*(self.each(measure) for _ in range(rounds)), strict=True)
-        now, earlier = map(statistics.median, columns)
-        row(what, f"{now * 1000:.4g} ms", f"{earlier * 1000:.4g} ms", f"{now / earlier:.2f}")
+    def compare(self, what: str, make: Callable[[], Command], cost: Callable[[Run], float], rounds: int = 3) -> None:
+        with self.results.row(what, Target.REGRESSION) as row:
+            now, earlier = map(cost, in_turns(*self.both(make), rounds=rounds))
+            row.value = now / earlier
+            row.cells = [duration(now), duration(earlier), f"{row.value:.2f}×"]
 
-    def time(self, arguments: str, rounds: int, what: str = "") -> None:
-        self.compare(what or f"`{arguments}`", partial(seconds, arguments), rounds)
+    def time(self, what: str, command: Command, rounds: int = 3) -> None:
+        self.compare(what, lambda: command, seconds, rounds)
 
 
-def seconds(arguments: str, binary: str) -> float:
-    return run(f"{binary} {arguments}").seconds
+def seconds(done: Run) -> float:
+    return done.seconds
 
 
-def cpu_for_1000_requests(options: str, binary: str) -> float:
-    done = run(f"{binary} load --tool echo --workers 1 -r 100000 -t 2s --format json {options}")
-    return float(1000 * done.cpu / json.loads(done.output)["load"]["url"]["requests"])
+def cpu_for_1000_requests(done: Run) -> float:
+    return 1000 * done.own_cpu / done.count
 
 
 def commands(builds: Builds) -> None:
-    with serving(f"{CF} fixture serve") as url:
-        builds.time(f"probe --url {url} --protocol-version legacy", 200, "`probe --url`, sessions")
-        builds.time(f"probe --url {url}", 200, "`probe --url`, stateless")
-        builds.time(f"scenario run --pack protocol --url {url}", 20, "The protocol pack")
-        for revision in ["legacy", "modern"]:
-            sides = f"--url {url} --reference-url {url.replace('/mcp', '/dual/mcp')}"
-            builds.time(f"diff {sides} --protocol-version {revision}", 5, f"`diff --url`, {revision}")
-    for arguments in ["probe --lane fixture-direct", "live --lane fixture-direct", "doctor", "plugin list"]:
-        builds.time(arguments, 20)
-    builds.time(MATRIX, 3, "`conformance run`, the direct matrix")
-    builds.time("conformance gate", 20)
-    builds.time("conformance gate --bless --baseline-dir blessed", 20)
-    builds.time("conformance report", 20)
-    builds.time("conformance run --client-era dual --server-era dual", 1)
-    if builds.wanted in "`probe`, stack up":
-        builds.each(partial(seconds, "stack up"))
-        builds.time("probe --protocol-version legacy", 20, "`probe`, stack up")
-        builds.each(partial(seconds, "stack down"))
+    with serving(FIXTURE) as server, serving(FIXTURE) as reference:
+        for era in ["legacy", "modern"]:
+            options = f"{server.options} --protocol-version {era}"
+            builds.time(f"`probe`, `{era}`", probe(options))
+            diff = Command(f"{CF} diff {options} --reference-url {reference.address}", rows_passed)
+            builds.time(f"`diff`, `{era}`", diff)
+        pack = Command(f"{CF} scenario run --pack protocol {server.options}", rows_passed, 15)
+        builds.time("The protocol pack", pack)
+    for name, command in PLAIN.items():
+        if not name.startswith(NEWER_COMMANDS):
+            builds.time(f"`{name}`", command)
+    builds.time("The direct matrix", MATRIX, rounds=1)
+    for name, command in ON_SAVED_RESULTS.items():
+        builds.time(f"`conformance {name}`", command)
 
 
 def large_inputs(builds: Builds) -> None:
-    with serving(ECHO_TARGET) as base:
-        for case in inputs(base):
-            if builds.wanted not in case.what:
-                continue
-            for folder in builds.folders.values():
-                os.chdir(folder)
-                arguments = case.arguments(case.size * 10)
-            builds.time(arguments, 4, f"{case.what}: {case.size * 10:,}")
-        for path in ["json -u 32", "sse -u 32", "large -u 32", "json -u 1", "json -u 32 --protocol-version legacy"]:
-            measure = partial(cpu_for_1000_requests, f"--url {base}/{path}")
-            builds.compare(f"`load`, CPU for 1,000 requests: {path}", measure, 3)
+    for case in INPUTS:
+        if case.command.startswith(NEWER_COMMANDS):
+            continue
+        with ExitStack() as running:
+            setting = Setting(case.size * 10, Transport.HTTP, running)
+            builds.compare(f"`{case.command}`: {setting.size:,} {case.unit}", partial(case.make, setting), seconds)
 
 
-def main() -> None:
-    earlier = str(Path(sys.argv[1]).resolve())
-    build()
-    with tempfile.TemporaryDirectory() as folder:
-        builds = Builds(earlier, Path(folder), " ".join(sys.argv[2:]))
-        print("| What | Now | Earlier | Ratio |\n|---|---|---|---|")
-        commands(builds)
-        large_inputs(builds)
+def loads(builds: Builds) -> None:
+    with serving(ECHO_TARGET) as server:
+        for path in ["json", "sse", "large", "json --protocol-version legacy"]:
+            make = partial(timed_load, f"{ECHO} --url {server.address}/{path}")
+            builds.compare(f"`load`, CPU time for 1,000 requests: `{path}`", make, cpu_for_1000_requests, rounds=1)
 
 
-if __name__ == "__main__":
-    main()
+def lanes(builds: Builds) -> None:
+    require_data_plane()
+    three_lanes = Command(f"{CF} conformance run --client-era dual --server-era dual", rows_passed, 50)
+    builds.time("`conformance run`, three lanes", three_lanes, rounds=1)
+    try:
+        builds.time("`stack up`", stack_up("dataplane"), rounds=1)
+        builds.time("`probe`, stack up", probe("--lane dataplane --protocol-version legacy"))
+    finally:
+        for command in builds.both(lambda: CLEAN_UP):
+            run(command)
+
+
+def section(results: Results, earlier: Path) -> None:
+    print_head("Beside an earlier build", "What", "Now", "Earlier", "Ratio")
+    builds = Builds(results, earlier)
+    commands(builds)
+    large_inputs(builds)
+    loads(builds)
+    lanes(builds)
