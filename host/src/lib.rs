@@ -34,6 +34,7 @@ mod oauth;
 mod output;
 mod part;
 mod plugin;
+mod probe;
 mod process;
 mod project_lane;
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use wire::{Session, survey};
 
-use super::probe::{EraArg, RevisionArg, json_object};
+use super::options::{EraArg, RevisionArg, json_object};
 use crate::browse::{self, Call, Catalog, Kind};
 use crate::error::Result;
 use crate::events;

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::help::examples;
-use super::probe::{EraArg, RevisionArg};
+use super::options::{EraArg, RevisionArg};
 use super::stack::Topology;
 use crate::error::{Context, Error, Exit, Result, failure, usage};
 use crate::output::text;

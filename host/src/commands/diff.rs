@@ -3,12 +3,12 @@ use std::sync::Arc;
 use wire::layer::Cookies;
 use wire::{Credential, Endpoint, Revision, http};
 
-use super::probe::{RevisionArg, ToolArgs};
+use super::options::{RevisionArg, ToolArgs};
 use crate::diff::{self, Renaming};
 use crate::error::{Result, usage};
 use crate::events;
 use crate::filter::Filter;
-use crate::gate::{Gate, GateOptions, Subject};
+use crate::gate::{Gate, GateOptions};
 use crate::lane::Traffic;
 use crate::output::OutputArgs;
 use crate::plugin::Kind;
@@ -33,7 +33,7 @@ pub struct Args {
     )]
     prefix: String,
     /// One tool or prompt that the gateway renames (can be repeated)
-    #[arg(long, value_name = "OLD=NEW", value_parser = super::pair)]
+    #[arg(long, value_name = "OLD=NEW", value_parser = super::options::pair)]
     rename: Vec<(String, String)>,
     #[command(flatten)]
     tool: ToolArgs,
@@ -56,7 +56,6 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let reference = reference(args, spec.endpoint(), workspace)?;
     let gate = Gate::new(&args.gate, workspace)?;
     let known = spec.revision(chosen);
-    let is_negotiated = known.is_none();
     let mut subject = gate.prepare("diff", known.as_ref(), spec.name()).await?;
     events::tested([differ.fact()]);
     events::report_in(workspace.settings.reports_dir().join("diff"));
@@ -64,10 +63,8 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let ran = with_targets(vec![spec], async |targets| {
         let target = &targets[0];
         let comparing = async |routed: Endpoint, revision: Revision| {
-            subject = Subject::of_command("diff", &revision, target.name());
-            subject.is_revision_negotiated = is_negotiated;
+            subject = target.subject("diff", &revision);
             subject.command = Some(workspace.invocation.again("diff", &[]));
-            subject.versions = target.versions();
             let options = diff::Options {
                 revision: &revision,
                 named_call: args.tool.call(),

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::probe::RevisionArg;
+use super::options::RevisionArg;
 use super::scenario::ScenarioRun;
 use crate::checkout;
 use crate::error::{Result, usage};

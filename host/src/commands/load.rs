@@ -6,8 +6,7 @@ use std::time::Duration;
 use wire::Revision;
 
 use super::help::examples;
-use super::probe::{RevisionArg, ToolArgs};
-use super::scenario::{IdentityArgs, read_tokens};
+use super::options::{IdentityArgs, RevisionArg, ToolArgs, read_tokens};
 use crate::error::{Result, usage};
 use crate::events::{self, Event, Figures};
 use crate::interrupt::{self, WindDown};

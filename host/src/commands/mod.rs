@@ -12,6 +12,7 @@ mod help;
 mod live;
 mod load;
 mod login;
+mod options;
 mod plugin;
 mod probe;
 mod scenario;
@@ -263,14 +264,6 @@ impl Command {
             Self::Driver { url } => crate::conformance::drive_from_runner(url),
         }
     }
-}
-
-/// For flags that take `LEFT=RIGHT`.
-fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (left, right) = text
-        .split_once('=')
-        .ok_or("expected two parts with = between them")?;
-    Ok((left.into(), right.into()))
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::help::examples;
-use super::probe::{EraArg, RevisionArg};
+use super::options::{EraArg, IdentityArgs, RevisionArg, read_tokens};
 use crate::error::Result;
 use crate::events;
 use crate::events::{Row, Verdict};
@@ -79,27 +79,6 @@ pub struct RunArgs {
     gate: GateOptions,
     #[command(flatten)]
     output: OutputArgs,
-}
-
-#[derive(clap::Args)]
-pub struct IdentityArgs {
-    /// The variable that holds the token of a further identity (can be repeated)
-    #[arg(long, value_name = "NAME=VAR", value_parser = super::pair)]
-    pub identity: Vec<(String, String)>,
-}
-
-/// Each identity's token, given the variable that holds it.
-pub fn read_tokens(
-    identities: &[(String, String)],
-    workspace: &Workspace,
-) -> Result<BTreeMap<String, String>> {
-    let mut tokens = BTreeMap::new();
-    for (name, variable) in identities {
-        let token = workspace.secret_variable(variable, &format!("--identity {name}"))?;
-        wire::redact::register(token);
-        tokens.insert(name.clone(), token.into());
-    }
-    Ok(tokens)
 }
 
 impl Command {
@@ -237,7 +216,6 @@ impl ScenarioRun {
     ) -> Result<()> {
         let lane = spec.name().to_owned();
         let known = spec.revision(self.revision.clone());
-        let is_negotiated = known.is_none();
         let mut subject = gate.prepare("scenario", known.as_ref(), &lane).await?;
         let ran = with_targets(vec![spec], async |targets| {
             let target = &targets[0];
@@ -248,9 +226,7 @@ impl ScenarioRun {
                 } else {
                     revision
                 };
-                subject = Subject::of_command("scenario", &revision, &lane);
-                subject.is_revision_negotiated = is_negotiated;
-                subject.versions = target.versions();
+                subject = target.subject("scenario", &revision);
                 let changes = [("protocol-version", Some(revision.as_str()))];
                 subject.command = Some(invocation.again("scenario run", &changes));
                 self.play(target, endpoint, revision, &mut subject).await?;

@@ -1,5 +1,7 @@
 //! `check`: all that applies to a target, with one start, one report and one exit code.
 
+mod calls;
+mod contract;
 mod gateway;
 mod official;
 mod parts;
@@ -15,8 +17,7 @@ use self::parts::Checker;
 use self::plan::Plan;
 use self::verdicts::Verdicts;
 pub use self::watch::watch;
-use super::probe::RevisionArg;
-use super::scenario::IdentityArgs;
+use super::options::{IdentityArgs, RevisionArg};
 use crate::error::{Result, usage};
 use crate::events;
 use crate::filter::Filter;
@@ -109,7 +110,7 @@ pub async fn run(args: &Args, workspace: &Arc<Workspace>) -> Result<()> {
     let ran = with_targets(specs, async |targets| {
         let checking = async |endpoint, revision| {
             let checker = Checker::new(workspace, &plan, targets, endpoint, revision);
-            // Otherwise each future around it would have its size.
+            // Boxed, as this future is large.
             Box::pin(checker.run(contract, &mut verdicts)).await
         };
         targets[0].visit_at(known, checking).await

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use super::Args;
 use crate::calls::ToolChoice;
-use crate::commands::scenario::read_tokens;
+use crate::commands::options::read_tokens;
 use crate::error::{Result, usage};
 use crate::filter::Filter;
 use crate::lane;
