@@ -294,3 +294,6 @@ pub struct SetupReply {
     pub status: u16,
     pub body: String,
 }
+
+/// The reason for a skip.
+pub const NEEDS_GATEWAY: &str = "it is for a lane with a gateway";

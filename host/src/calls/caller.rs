@@ -208,7 +208,9 @@ impl<'a> Caller<'a> {
         }
         self.session = None;
         match fault.kind {
-            FaultKind::TimedOut if self.target.is_supervised() => self.target.restart().await?,
+            FaultKind::TimedOut if self.target.is_supervised() => {
+                self.target.stop_stuck_server().await?
+            }
             // A reply too large for us to read is no fault of the server's.
             FaultKind::OverLimit => return Ok(Vec::new()),
             _ => {}

@@ -182,7 +182,7 @@ impl<'a> Server<'a> {
     fn what_is_lacking(&self, scenario: &Scenario, endpoint: &Endpoint) -> Option<String> {
         let requires = &scenario.requires;
         if requires.gateway && !self.is_gateway {
-            return Some("it is for a gateway, which --lane names".into());
+            return Some(crate::lane::NEEDS_GATEWAY.into());
         }
         if (requires.gateway || scenario.uses_fixture()) && self.stack.is_none() {
             return Some("it needs a lane, with the built-in fixture behind it".into());

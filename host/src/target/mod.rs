@@ -1,6 +1,7 @@
 //! What traffic is sent to: a lane, or any server.
 
 mod args;
+mod health;
 mod server;
 mod stdio;
 mod supervisor;
@@ -17,11 +18,10 @@ pub use server::StoredLogin;
 use server::{ServerProcess, ServerTarget};
 use stdio::StdioServer;
 use tokio::sync::OnceCell;
-use wire::{Death, Endpoint, HarmlessCall, Revision, survey};
+use wire::{Endpoint, HarmlessCall, Revision, survey};
 
-use crate::check::{Check, STDOUT_ROW};
-use crate::error::{Error, Exit, Result};
-use crate::events::{self, Row, Verdict};
+use crate::error::{Error, Result};
+use crate::events;
 use crate::gate::Subject;
 use crate::interrupt::{CleanUp, interruptible};
 use crate::lane::Runtime;
@@ -31,8 +31,6 @@ use crate::stack::{Stack, StackSpec, Tap};
 use crate::trace::Watch;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
-/// A dying service closes its connections a moment before it is seen to be gone.
-const DYING_TIME: Duration = Duration::from_millis(100);
 
 /// A target whose arguments are known to be good. Nothing has been written or started for it.
 pub enum TargetSpec {
@@ -45,6 +43,8 @@ pub struct Target {
     kind: TargetKind,
     /// How many of the server's deaths a failed check has shown.
     reported_deaths: Cell<usize>,
+    /// The revision is the newest that it was found to speak.
+    has_negotiated: Cell<bool>,
     started: OnceCell<()>,
     tap: OnceCell<Option<Tap>>,
 }
@@ -149,6 +149,7 @@ async fn claim(specs: Vec<TargetSpec>) -> Result<Vec<Target>> {
             Target {
                 kind,
                 reported_deaths: Cell::new(0),
+                has_negotiated: Cell::new(false),
                 started: OnceCell::new(),
                 tap: OnceCell::new(),
             },
@@ -204,35 +205,12 @@ impl Target {
         }
     }
 
-    /// What a stdio server has written that is no message.
-    pub fn take_noise(&self) -> Option<Check> {
-        self.stdio()?.take_noise()
-    }
-
-    /// How many lines of it there are.
-    pub fn noise_count(&self) -> usize {
-        self.stdio().map_or(0, |stdio| stdio.bridge.noise_count())
-    }
-
     /// Stops a server that we started and that is stuck. The next request starts it again.
-    pub async fn restart(&self) -> Result<()> {
+    pub async fn stop_stuck_server(&self) -> Result<()> {
         match self.server() {
             Some(server) => server.stop().await,
             None => Ok(()),
         }
-    }
-
-    /// Has a baseline decide on noise. The server is stopped first, as it may write at its end.
-    pub async fn add_noise_to(&self, subject: &mut Subject) -> Result<()> {
-        if self.stdio().is_none() {
-            return Ok(());
-        }
-        self.end_shared_state().await?;
-        subject.checks.extend(self.take_noise());
-        if let Some(selected) = &mut subject.selected {
-            selected.insert(STDOUT_ROW.into());
-        }
-        Ok(())
     }
 
     pub async fn endpoint(&self, seat: u32) -> Result<Endpoint> {
@@ -316,6 +294,7 @@ impl Target {
             Some(revision) => work(endpoint, revision).await,
             None => {
                 let (revision, endpoint) = survey::newest_revision(endpoint).await?;
+                self.has_negotiated.set(true);
                 // A server that has fallen over a request of another era has only refused it.
                 self.reported_deaths.set(self.deaths(false).await.len());
                 events::tested([(
@@ -326,6 +305,16 @@ impl Target {
             }
         })
         .await
+    }
+
+    /// Where a command's checks of this target are gathered for the gate.
+    pub fn subject(&self, command: &str, revision: &Revision) -> Subject {
+        Subject {
+            versions: self.versions(),
+            // One run on a lane may use several revisions, so a file at another proves nothing.
+            is_revision_negotiated: self.has_negotiated.get() && self.stack().is_none(),
+            ..Subject::of_command(command, revision, self.name())
+        }
     }
 
     /// The versions of the parts under test.
@@ -363,74 +352,6 @@ impl Target {
                 server.usage().map(|usage| ("server".into(), usage)),
             )),
             TargetKind::Lane(stack) => stack.inspect().usage().await,
-        }
-    }
-
-    /// Fails if a service of the lane has ended.
-    pub async fn check_services(&self) -> Result<()> {
-        match self.stack() {
-            Some(stack) => stack.check_services().await,
-            None => Ok(()),
-        }
-    }
-
-    /// Names the service that is down, where that is what lies behind an error.
-    pub async fn explained<T>(&self, outcome: Result<T>) -> Result<T> {
-        let Err(error) = outcome else { return outcome };
-        if error.log.is_some() {
-            return Err(error);
-        }
-        if let Some(server) = self.server() {
-            let log = if error.exit == Exit::CouldNotRun {
-                server.last_output()
-            } else {
-                None
-            };
-            return Err(Error { log, ..error });
-        }
-        tokio::time::sleep(DYING_TIME).await;
-        match self.check_services().await {
-            Err(down) => Err(down.within(&error)),
-            Ok(()) => Err(error),
-        }
-    }
-
-    /// The deaths of a server that we started. `after_trouble` allows for one that is under way.
-    pub async fn deaths(&self, after_trouble: bool) -> Vec<Death> {
-        match self.server() {
-            Some(server) => server.deaths(after_trouble).await,
-            None => Vec::new(),
-        }
-    }
-
-    /// Says that failed checks show this many more of the deaths.
-    pub fn mark_deaths_reported(&self, count: usize) {
-        self.reported_deaths.update(|earlier| earlier + count);
-    }
-
-    /// For deaths that we have caused on purpose and report. They do not count towards the limit.
-    pub fn forget_deaths_after(&self, count: usize) {
-        if let Some(server) = self.server() {
-            server.truncate_deaths(count);
-        }
-    }
-
-    /// A restart must not hide a death that no check saw.
-    async fn report_other_deaths(&self) {
-        let deaths = self.deaths(false).await;
-        if deaths.len() > self.reported_deaths.get() {
-            let notes = deaths.iter().map(|death| death.fault.to_string()).collect();
-            let row = Row::new("server", "stays-up", Verdict::Fail, "").on_lane(self.name());
-            events::row(Row { notes, ..row });
-        }
-    }
-
-    /// For the commands in which no baseline decides on it.
-    fn report_noise(&self) {
-        if let Some(check) = self.take_noise() {
-            events::row(
-                Row::new("server", STDOUT_ROW, Verdict::Fail, check.detail).on_lane(self.name()),
-            );
         }
     }
 

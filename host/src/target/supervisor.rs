@@ -14,14 +14,13 @@ use url::Url;
 use wire::http::{self, Body, Request, Response};
 use wire::{Death, Fault, FaultKind, Features, Transport};
 
+use super::health::DYING_TIME;
 use crate::error::{Context, Result, failure};
 use crate::process::{Process, ServerCommand};
 use crate::trace::LogFile;
 
 const LOG: &str = "server.log";
 pub const DEATH_LIMIT: usize = 20;
-/// A dying process closes its connections a moment before it stops listening.
-const DYING_TIME: Duration = Duration::from_millis(100);
 /// For a server that has stopped listening, and is still writing its last words.
 pub const EXIT_TIME: Duration = Duration::from_secs(2);
 

@@ -16,10 +16,9 @@ use crate::scenario::{GATEWAY_PACKS, Loaded};
 
 pub async fn run(checker: &Checker<'_>, verdicts: &mut Verdicts<'_>) -> Result<Outcome> {
     let target = checker.target();
-    let (Some(stack), true) = (target.stack(), lane::is_gateway(target.name())) else {
-        return Ok(Outcome::Skipped(
-            "it is for a gateway, which --lane names".into(),
-        ));
+    let stack = match target.stack() {
+        Some(stack) if lane::is_gateway(target.name()) => stack,
+        _ => return Ok(Outcome::Skipped(lane::NEEDS_GATEWAY.into())),
     };
     // The official suite has left it in another era.
     stack.set_era(Era::Dual).await?;
@@ -61,7 +60,7 @@ async fn compare(checker: &Checker<'_>, verdicts: &mut Verdicts<'_>) -> Result<(
     (subject.checks, subject.details) =
         diff::run(checker.target(), None, checker.endpoint.clone(), &options).await?;
     checker
-        .hand_in(subject, Ok(Outcome::Ran), verdicts)
+        .submit(subject, Ok(Outcome::Ran), verdicts)
         .await
         .map(drop)
 }
@@ -88,7 +87,7 @@ async fn play(
         )
         .await;
     checker
-        .hand_in(subject, played.map(|()| Outcome::Ran), verdicts)
+        .submit(subject, played.map(|()| Outcome::Ran), verdicts)
         .await
         .map(drop)
 }

@@ -9,24 +9,23 @@ use wire::{Endpoint, Pace, Revision, http};
 
 use super::plan::Plan;
 use super::verdicts::Verdicts;
-use super::{gateway, official};
-use crate::calls::{self, Identity};
+use super::{calls, contract, gateway, official};
 use crate::catalog::{Contract, Inventory};
 use crate::check::{Check, CheckId, STDOUT_ROW, Status};
-use crate::commands::probe;
 use crate::commands::scenario::ScenarioRun;
 use crate::error::Result;
 use crate::events;
 use crate::gate::Subject;
 use crate::part::Part;
-use crate::plugin::{self, Kind, Plugin};
+use crate::plugin::{Kind, Plugin};
+use crate::probe;
 use crate::scenario::{self, Loaded};
-use crate::target::{TARGET_OPTIONS, Target};
+use crate::target::Target;
 use crate::workspace::Workspace;
 
 /// Between two requests to a server on another machine.
 const REMOTE_GAP: Duration = Duration::from_millis(50);
-const NO_ITEMS: &str = "the target lists no tool, prompt or resource";
+pub const NO_ITEMS: &str = "the target lists no tool, prompt or resource";
 
 pub struct Checker<'a> {
     pub workspace: &'a Workspace,
@@ -76,12 +75,7 @@ impl<'a> Checker<'a> {
         }
         for &part in &self.plan.parts {
             tracing::info!("running the part {}", part.name());
-            let outcome = match (part, &contract) {
-                (Part::Contract, Some(contract)) => self.contract(contract, verdicts).await?,
-                (Part::Conformance, _) => Box::pin(official::run(self, verdicts)).await?,
-                (Part::Gateway, _) => Box::pin(gateway::run(self, verdicts)).await?,
-                _ => Box::pin(self.with_baseline(part, verdicts)).await?,
-            };
+            let outcome = Box::pin(self.run_part(part, contract.as_ref(), verdicts)).await?;
             if let Outcome::Skipped(reason) = outcome {
                 verdicts.skip(part, &self.revision, &reason);
             }
@@ -91,10 +85,6 @@ impl<'a> Checker<'a> {
 
     pub fn target(&self) -> &Target {
         &self.targets[0]
-    }
-
-    fn is_revision_negotiated(&self) -> bool {
-        !self.plan.has_named_revision && self.target().stack().is_none()
     }
 
     pub async fn inventory(&self) -> Result<&Inventory> {
@@ -115,43 +105,46 @@ impl<'a> Checker<'a> {
         Subject {
             row_prefix: format!("{name}::{target}::"),
             folds_skips: part == Part::Protocol && !self.plan.filter.is_set(),
-            versions: self.target().versions(),
-            is_revision_negotiated: self.is_revision_negotiated(),
             command: Some(self.workspace.invocation.again("check", &changes)),
-            ..Subject::of_command(folder, revision, target)
+            ..self.target().subject(folder, revision)
         }
     }
 
-    async fn with_baseline(&self, part: Part, verdicts: &mut Verdicts<'_>) -> Result<Outcome> {
+    async fn run_part(
+        &self,
+        part: Part,
+        contract: Option<&Contract>,
+        verdicts: &mut Verdicts<'_>,
+    ) -> Result<Outcome> {
         let mut subject = self.subject(part, &part.baseline_folder(), &self.revision);
         let outcome = match part {
             Part::Probe => self.probe(&mut subject).await,
             Part::Protocol => {
-                self.scenarios(
-                    self.plan.pack_scenarios(&scenario::usual_packs())?,
-                    part,
-                    &mut subject,
-                )
-                .await
+                let packs = self.plan.pack_scenarios(&scenario::usual_packs())?;
+                self.scenarios(packs, part, &mut subject).await
             }
             Part::Scenarios => {
-                self.scenarios(self.plan.own_scenarios()?, part, &mut subject)
-                    .await
+                let own = self.plan.own_scenarios()?;
+                self.scenarios(own, part, &mut subject).await
             }
             Part::Catalog => self.catalog(&mut subject).await,
-            Part::Calls => self.calls(&mut subject).await,
-            Part::Contract | Part::Conformance | Part::Gateway => {
-                unreachable!("they keep their own files")
+            Part::Calls => calls::run(self, &mut subject).await,
+            // These submit subjects of their own.
+            Part::Contract => {
+                let contract = contract.expect("it is read for this part");
+                return contract::run(self, contract, verdicts).await;
             }
+            Part::Conformance => return official::run(self, verdicts).await,
+            Part::Gateway => return gateway::run(self, verdicts).await,
         };
         if part == Part::Probe && !probe::has_pass(&subject) {
             verdicts.forbid_bless();
         }
 
-        self.hand_in(subject, outcome, verdicts).await
+        self.submit(subject, outcome, verdicts).await
     }
 
-    pub async fn hand_in(
+    pub async fn submit(
         &self,
         subject: Subject,
         outcome: Result<Outcome>,
@@ -172,7 +165,7 @@ impl<'a> Checker<'a> {
             excluded: self.plan.choice.excluded.clone(),
         };
         let endpoint = self.endpoint.clone();
-        probe::probe_target(
+        probe::run(
             &plugin,
             self.target(),
             endpoint,
@@ -230,98 +223,6 @@ impl<'a> Checker<'a> {
         Ok(Outcome::Ran)
     }
 
-    async fn contract(&self, contract: &Contract, verdicts: &mut Verdicts<'_>) -> Result<Outcome> {
-        let inventory = self.inventory().await?;
-        let gate = verdicts.gate;
-        let destination = gate.destination(&contract.file).display().to_string();
-        let blessed = contract.blessed.as_deref().unwrap_or_default();
-        let own_check =
-            |status, detail: String| Check::new(CheckId::new("blessed", "blessed"), status, detail);
-
-        let mut subject = self.subject(Part::Contract, "contract", &self.revision);
-        subject.checks = inventory.gaps();
-        if !subject.checks.is_empty() {
-            verdicts.forbid_bless();
-        } else if inventory.items.is_empty() && blessed.is_empty() {
-            return Ok(Outcome::Skipped(NO_ITEMS.into()));
-        } else if gate.is_blessing() && !self.plan.filter.is_set() {
-            verdicts.bless_file(contract.file.clone(), Contract::render(&inventory.items)?);
-            let detail = format!("the catalog has {} items to record", inventory.items.len());
-            subject.checks.push(own_check(Status::Success, detail));
-        } else if contract.blessed.is_some() {
-            let plugin = self.plugin(Kind::Contract, "mcp-contract")?;
-            subject.checks = plugin::compare_catalogs(&plugin, blessed, &inventory.items).await?;
-            if subject.checks.iter().any(|check| check.status.is_finding()) {
-                events::note(format!(
-                    "if these changes are meant, --bless writes them to {destination}"
-                ));
-            }
-        } else {
-            let reason = format!("no catalog is blessed; --bless writes it to {destination}");
-            if !gate.demands_files() {
-                return Ok(Outcome::Skipped(reason));
-            }
-            subject.checks.push(own_check(Status::Failure, reason));
-        }
-        verdicts.add_without_baseline(subject).await?;
-        Ok(Outcome::Ran)
-    }
-
-    async fn calls(&self, subject: &mut Subject) -> Result<Outcome> {
-        let inventory = self.inventory().await?;
-        if let Some(gap) = inventory.gap_in_tools() {
-            subject.checks.push(gap);
-            subject.select_observed();
-            return Ok(Outcome::Ran);
-        }
-        if inventory.tools().next().is_none() {
-            return Ok(Outcome::Skipped("the target lists no tool".into()));
-        }
-        let revision = [("protocol-version", Some(self.revision.as_str()))];
-        let options = calls::Options {
-            choice: &self.plan.choice,
-            filter: self.plan.filter,
-            examples: self.plan.examples,
-            seed: self.plan.seed,
-            is_gentle: is_remote(&self.endpoint),
-            identities: self.identities().await?,
-            call_command: self
-                .workspace
-                .invocation
-                .keeping(&TARGET_OPTIONS)
-                .again("call", &revision),
-        };
-        events::tested([("seed".into(), options.seed.to_string())]);
-        calls::run(self.target(), &self.endpoint, inventory, &options, subject).await?;
-        if subject.checks.is_empty() {
-            return Ok(Outcome::Skipped("every tool is excluded".into()));
-        }
-        Ok(Outcome::Ran)
-    }
-
-    /// The first two that the user gives. With one, the target's own credential is the other.
-    async fn identities(&self) -> Result<Option<[Identity; 2]>> {
-        if !self.endpoint.features().http {
-            if !self.plan.tokens.is_empty() {
-                events::note("stdio has no identities, so no calls are made as two of them");
-            }
-            return Ok(None);
-        }
-        let mut identities = Vec::new();
-        for (name, token) in &self.plan.tokens {
-            identities.push(Identity {
-                name: format!("`{name}`"),
-                endpoint: self.endpoint.with_bearer(token)?,
-            });
-        }
-        identities.push(Identity {
-            name: "the usual caller".into(),
-            endpoint: self.endpoint.clone(),
-        });
-        identities.truncate(2);
-        Ok(identities.try_into().ok())
-    }
-
     /// One row for all that a stdio server has written besides messages, and that no call is blamed for.
     async fn noise(&self, verdicts: &mut Verdicts<'_>) -> Result<()> {
         if self.endpoint.features().http {
@@ -348,6 +249,6 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn is_remote(endpoint: &Endpoint) -> bool {
+pub fn is_remote(endpoint: &Endpoint) -> bool {
     endpoint.features().http && !http::is_loopback(&endpoint.url)
 }

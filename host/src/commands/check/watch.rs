@@ -69,9 +69,12 @@ impl Changes {
     /// To be called when a run has ended. Gives a file that has changed.
     async fn next(&mut self) -> Result<PathBuf> {
         let mut stamps = self.stamps()?;
-        let mut during_run = differences(&self.before_run, &stamps);
-        during_run.retain(|path| self.written_in_runs.insert(path.clone()));
-        let mut changed = during_run.pop();
+        let mut changed = None;
+        for path in differences(&self.before_run, &stamps) {
+            if self.written_in_runs.insert(path.clone()) {
+                changed = Some(path);
+            }
+        }
 
         // An editor or a checkout writes in several steps, so the files must then come to rest.
         loop {
@@ -79,12 +82,11 @@ impl Changes {
             let earlier = std::mem::replace(&mut stamps, self.stamps()?);
             let mut latest = differences(&earlier, &stamps);
             self.written_in_runs.retain(|path| !latest.contains(path));
-            match (latest.pop(), changed) {
-                (None, Some(path)) => {
-                    self.before_run = stamps;
-                    return Ok(path.strip_prefix(&self.root).unwrap_or(&path).into());
-                }
-                (latest, _) => changed = latest,
+            if let Some(path) = latest.pop() {
+                changed = Some(path);
+            } else if let Some(path) = changed {
+                self.before_run = stamps;
+                return Ok(path.strip_prefix(&self.root).unwrap_or(&path).into());
             }
         }
     }
