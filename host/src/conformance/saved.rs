@@ -92,6 +92,23 @@ pub struct Saved {
     pub evidence: Option<Evidence>,
 }
 
+impl Evidence {
+    /// For a scenario that does not apply to the target, whatever the runner would make of it.
+    pub fn skip_of(&self, scenario: &str) -> Option<Check> {
+        if let Some(reason) = self.undeclared.get(scenario) {
+            let id = CheckId::new(scenario, "capability-declared");
+            return Some(Check::new(id, Status::Skipped, reason));
+        }
+        if self.is_stdio && catalog::is_about_http(scenario) {
+            return Some(Check::deselected(
+                CheckId::new(scenario, "http"),
+                ABOUT_HTTP,
+            ));
+        }
+        None
+    }
+}
+
 impl Saved {
     pub fn is_refused(&self) -> bool {
         self.evidence
@@ -227,11 +244,15 @@ impl Reader<'_> {
             }
             self.read_scenario(scenario, &path.join(CHECKS))?;
         }
-        if !awaited.is_empty() {
-            return Err(self.error(
-                "incomplete",
-                &format!("they lack {}", Vec::from_iter(awaited).join(", ")),
-            ));
+        let mut missing = Vec::new();
+        for scenario in awaited {
+            match self.evidence.skip_of(&scenario) {
+                Some(skip) => self.saved.checks.push(skip),
+                None => missing.push(scenario),
+            }
+        }
+        if !missing.is_empty() {
+            return Err(self.error("incomplete", &format!("they lack {}", missing.join(", "))));
         }
         if !self
             .saved
@@ -255,19 +276,8 @@ impl Reader<'_> {
                 .checks
                 .push(check.with_fault(FaultKind::Died.label()));
         }
-        if let Some(reason) = self.evidence.undeclared.get(scenario) {
-            self.saved.checks.push(Check::new(
-                CheckId::new(scenario, "capability-declared"),
-                Status::Skipped,
-                reason,
-            ));
-            return Ok(());
-        }
-        if self.evidence.is_stdio && catalog::is_about_http(scenario) {
-            self.saved.checks.push(Check::deselected(
-                CheckId::new(scenario, "http"),
-                ABOUT_HTTP,
-            ));
+        if let Some(skip) = self.evidence.skip_of(scenario) {
+            self.saved.checks.push(skip);
             return Ok(());
         }
         let mut raw_checks: Vec<RawCheck> = Vec::new();

@@ -46,16 +46,25 @@ pub async fn run(
         }
     };
     let scenarios = run.selection.scenarios_of(cell);
-    let absent_tools = absent_tools(endpoint, cell, &scenarios).await;
+    let mut evidence = Evidence {
+        absent_tools: absent_tools(endpoint, cell, &scenarios).await,
+        is_stdio: !endpoint.features().http,
+        ..Evidence::default()
+    };
+    // A server whose handshake is broken has not said what it lacks.
+    if run.selection.declared_only && greeting.is_object() {
+        evidence.undeclared = undeclared(&scenarios, &greeting);
+    }
 
     run.runner.installed().await?;
     let turn = run.runner.turn().await;
     let earlier_deaths = target.deaths(false).await.len();
-    // The runner takes one scenario or one group.
+    // The runner takes one scenario or one group, and each start costs most of a second.
     let starts = match run.selection.suite {
         Some(suite) => vec![["--suite", run.runner.group(suite, &cell.revision)]],
         None => scenarios
             .iter()
+            .filter(|scenario| evidence.skip_of(scenario).is_none())
             .map(|scenario| ["--scenario", scenario])
             .collect(),
     };
@@ -86,12 +95,7 @@ pub async fn run(
             files::remove(&path)?;
         }
     }
-    let mut evidence = Evidence {
-        traffic,
-        absent_tools,
-        is_stdio: !endpoint.features().http,
-        ..Evidence::default()
-    };
+    evidence.traffic = traffic;
     for death in &deaths {
         if let Some(scenario) =
             running_at(death, &started).filter(|scenario| scenarios.contains(scenario))
@@ -101,10 +105,6 @@ pub async fn run(
                 .insert(scenario.into(), death.fault.to_string());
             target.mark_deaths_reported(1);
         }
-    }
-    // A server whose handshake is broken has not said what it lacks.
-    if run.selection.declared_only && greeting.is_object() {
-        evidence.undeclared = undeclared(&scenarios, &greeting);
     }
     Ok(evidence)
 }
@@ -167,12 +167,10 @@ fn is_finding(check: &Value) -> bool {
 /// that did come has that message in its details.
 fn may_be_late(check: &Value) -> bool {
     let id = check["id"].as_str().unwrap_or_default();
-    if !is_finding(check) || !catalog::HURRIED_CHECKS.contains(&id) {
-        return false;
-    }
-    let waits_for_a_second_message = id.contains("list-changed");
-    let details = &check["details"];
-    details.is_null() || (waits_for_a_second_message && details["untestable"] != true)
+    let has_details = check["details"]
+        .as_object()
+        .is_some_and(|details| !details.is_empty());
+    is_finding(check) && catalog::HURRIED_CHECKS.contains(&id) && !has_details
 }
 
 /// A finding that no deadline can have caused stands, even if the second try does not meet it.
@@ -315,7 +313,7 @@ fn a_second_try_excuses_only_a_check_with_a_deadline() {
 
 #[test]
 fn a_finding_about_a_message_that_came_is_not_late() {
-    let mut check = json!({ "id": catalog::HURRIED_CHECKS[1], "status": "FAILURE" });
+    let mut check = json!({ "id": catalog::HURRIED_CHECKS[1], "status": "FAILURE", "details": {} });
     assert!(may_be_late(&check));
     check["details"] = json!({ "frame": { "method": "notifications/message" } });
     assert!(!may_be_late(&check));
