@@ -64,8 +64,6 @@ def diffs(results: Results) -> None:
         for transport in Transport:
             with serving(FIXTURE, transport) as server:
                 line = f"{CF} diff {server.options} --reference-url {reference.address}"
-                # Over stdio the fixture leaves out a few fields, which the baseline then excuses.
-                run(Command(f"{line} --bless", rows_passed, 10))
                 alone(results, f"`diff`, {transport}, the fixture", Command(line, rows_passed, 10))
 
 

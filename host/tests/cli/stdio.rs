@@ -256,9 +256,10 @@ fn a_slow_start_does_not_leave_a_server_bound_to_the_older_era() {
 fn what_a_scenario_sends_is_answered_by_the_server_and_not_by_us() {
     let workspace = Workspace::new();
     let greeting = json!({ "protocolVersion": "${revision}", "capabilities": {}, "clientInfo": { "name": "a", "version": "1" } });
+    let again = json!({ "jsonrpc": "2.0", "id": 9, "method": "initialize", "params": greeting });
     let steps = json!([
         { "op": "RawMessage", "input": { "body": "no JSON" }, "expect": { "error": { "code": -32700 } } },
-        { "op": "Initialize", "input": greeting, "expect": { "error": { "message": "once is enough" } } },
+        { "op": "RawMessage", "input": { "body": again }, "expect": { "error": { "message": "once is enough" } } },
         { "op": "ToolsCall", "input": { "name": "echo", "arguments": { "message": "${path}" } },
           "expect": { "result": { "content": [{ "text": "my own" }] } } },
     ]);
@@ -304,4 +305,15 @@ fn a_server_that_asks_without_end_and_reads_nothing_meets_a_limit() {
         .run(&format!("probe -p legacy {}", faulty("asks-without-end")))
         .exits(3)
         .says("the limit of 32 MiB");
+}
+
+#[test]
+fn the_fixture_is_the_same_over_both_transports() {
+    let fixture = crate::support::Fixture::start("dual");
+    Workspace::new()
+        .run(&format!(
+            "diff --stdio '{BINARY} fixture serve --stdio' --reference-url {}",
+            fixture.url
+        ))
+        .exits(0);
 }

@@ -250,7 +250,7 @@ impl Bridge {
             self.enter(&mut state, session, false).await?;
             let call = state.running().pipe.call_verbatim(message)?;
             drop(state);
-            return reply_to(call).await;
+            return Ok(reply_to_nonsense(call.response().await?));
         }
         let Some(head) = head else {
             return Ok(empty(StatusCode::BAD_REQUEST));
@@ -415,6 +415,17 @@ impl Bridge {
         *self.observed.listener.lock().unwrap() = Some(sender);
         event_stream(stream::poll_fn(move |context| receiver.poll_recv(context)))
     }
+}
+
+/// Over HTTP, the error for what is no request comes with this status.
+fn reply_to_nonsense(response: Vec<u8>) -> Response<Body> {
+    let is_error = Head::of(&response).is_some_and(|head| head.error.is_some());
+    let status = if is_error {
+        StatusCode::BAD_REQUEST
+    } else {
+        StatusCode::OK
+    };
+    http::reply(status, "application/json", response)
 }
 
 /// A response that comes alone is a JSON body, and anything more an event stream.
