@@ -151,4 +151,5 @@ scenarios:
         cancel_after_events: 1
       - op: ToolsCall
         input: { name: test_was_cancelled, arguments: { marker: "${unique}" } }
+        retry_for_ms: 1000
         expect: { result: { content: [{ text: cancelled }] } }

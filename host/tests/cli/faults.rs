@@ -48,7 +48,7 @@ fn a_service_or_runner_killed_at_any_point_is_named_and_never_a_finding() {
     let workspace = Workspace::new();
     workspace.write_proxy_lane("", "");
     let line = "conformance run --lane proxy --client-version 2025-06-18 --server-era dual --scenario ping";
-    kill_at_many_points(&workspace, line, "proxy", &["proxy", "fixture", RUNNER]);
+    kill_at_many_points(&workspace, line, "proxy", &["gateway", "fixture", RUNNER]);
 }
 
 #[test]
