@@ -202,7 +202,13 @@ impl Maker {
         let mut items = Vec::new();
         for index in 0..length {
             let schema = array.item(index);
+            let size_before = self.size;
             let mut item = self.value(&schema, place.item(), style)?;
+            // If the rest are as large, the limit is met at once, which spares making them.
+            let expected = (self.size - size_before).saturating_mul(length - index);
+            if index >= array.tuple_length() && expected > 2 * SIZE_LIMIT {
+                self.size = SIZE_LIMIT;
+            }
             for _ in 0..TRIES_FOR_UNIQUE {
                 if !is_set || !items.contains(&item) {
                     break;

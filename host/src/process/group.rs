@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 use tokio::process::Command;
 
+use super::usage::all_processes;
 use crate::error::{Result, failure};
 
 const GRACE: Duration = Duration::from_secs(5);
@@ -89,7 +90,7 @@ impl Group {
         if !self.is_running() {
             return Vec::new();
         }
-        let Some(system) = all_processes() else {
+        let Some(system) = all_processes(ProcessRefreshKind::nothing()) else {
             return Vec::new();
         };
         let is_descendant = |pid: &Pid| {
@@ -139,7 +140,7 @@ impl Group {
         if is_empty || matches!(self.leader(), Leader::Replaced) {
             return false;
         }
-        let Some(system) = all_processes() else {
+        let Some(system) = all_processes(ProcessRefreshKind::nothing()) else {
             return false;
         };
         system.processes().values().any(|process| {
@@ -203,13 +204,6 @@ async fn wait_until(is_done: impl Fn() -> bool) -> bool {
 }
 
 #[cfg(unix)]
-fn all_processes() -> Option<System> {
-    let mut system = System::new().ok()?;
-    let wanted = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
-    Some(system)
-}
-
 #[cfg(unix)]
 fn group_id(pid: Pid) -> Option<u32> {
     let pid = nix::unistd::Pid::from_raw(pid.as_u32() as i32);

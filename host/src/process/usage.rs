@@ -14,14 +14,10 @@ pub struct Usage {
 
 /// One for each of `leaders`, unless it has ended.
 pub fn usage_of(leaders: &[u32]) -> Vec<Option<Usage>> {
-    let Ok(mut system) = System::new() else {
+    let wanted = ProcessRefreshKind::nothing().with_memory().with_cpu();
+    let Some(system) = all_processes(wanted) else {
         return vec![None; leaders.len()];
     };
-    let wanted = ProcessRefreshKind::nothing()
-        .without_tasks()
-        .with_memory()
-        .with_cpu();
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
 
     let usage = |leader: &u32| {
         let is_member = |process: &&Process| descends_from(&system, process.pid(), *leader);
@@ -42,6 +38,12 @@ pub fn usage_of(leaders: &[u32]) -> Vec<Option<Usage>> {
         })
     };
     leaders.iter().map(usage).collect()
+}
+
+pub(super) fn all_processes(wanted: ProcessRefreshKind) -> Option<System> {
+    let mut system = System::new().ok()?;
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted.without_tasks());
+    Some(system)
 }
 
 /// A process descends from itself too.

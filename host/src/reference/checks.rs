@@ -20,7 +20,7 @@ cf-integration scenario show lists-its-versions
 
 const ELSEWHERE: &str = "\
 The rows of the probe, the catalog and the contract come from plugins, and are explained under
-[`check`](check.md). A `WARN` fails a run only under `--strict`.
+[`probe`](probe.md) and [`check`](check.md). A `WARN` fails a run only under `--strict`.
 ";
 
 fn verdict(is_advice: bool) -> &'static str {

@@ -28,7 +28,8 @@ impl Background {
             .push(AbortOnDropHandle::new(tokio::spawn(sending)));
     }
 
-    /// A stateless request is cancelled by hanging up. In a session that must not be what does it.
+    /// A stateless request is cancelled by hanging up. In a session a notification does it, and the
+    /// connection stays open.
     pub async fn cancel(&mut self, session: &mut Session) -> Result<(), Fault> {
         while let Some(request) = self.requests.get(self.cancelled) {
             if session.conversation.revision.is_stateless() {

@@ -1,6 +1,6 @@
 //! Reading scenarios, from files or from the bundled packs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -63,7 +63,13 @@ pub fn bundled_text(name: &str) -> Result<String> {
     if let Ok(text) = pack_text(name) {
         return Ok(text.into());
     }
-    let all = from_packs(&pack_names())?;
+    let mut packs = pack_names();
+    if let Some((pack, _)) = name.split_once('/')
+        && packs.contains(&pack)
+    {
+        packs.retain(|other| *other == pack);
+    }
+    let all = from_packs(&packs)?;
     let is_named = |loaded: &&Loaded| loaded.name == name || loaded.scenario.name == name;
     let Some(wanted) = all.iter().find(is_named) else {
         let scenarios = all
@@ -137,17 +143,15 @@ fn is_yaml(path: &Path) -> bool {
 }
 
 pub fn from_files(paths: &[PathBuf]) -> Result<Vec<Loaded>> {
-    let mut stems = BTreeSet::new();
-    let shared_stems: BTreeSet<_> = paths
-        .iter()
-        .map(|path| path.file_stem())
-        .filter(|stem| !stems.insert(*stem))
-        .collect();
+    let mut stem_counts = BTreeMap::<_, usize>::new();
+    for path in paths {
+        *stem_counts.entry(path.file_stem()).or_default() += 1;
+    }
     let mut loaded = Vec::new();
     for path in paths {
         let text = files::read_text(path, 16 * MIB).map_err(|error| error.into_usage())?;
         // Two files of one name are told apart by their folders.
-        let stem = if shared_stems.contains(&path.file_stem()) {
+        let stem = if stem_counts[&path.file_stem()] > 1 {
             path.with_extension("").display().to_string()
         } else {
             path.file_stem().unwrap_or_default().display().to_string()

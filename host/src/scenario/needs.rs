@@ -53,17 +53,13 @@ impl Step {
     /// The operation that was probably meant, if `op` is a slip. As a method it would only be
     /// unknown to the server, which may well be what the step expects.
     pub fn misspelt_operation(&self) -> Option<&'static str> {
-        let names = operation_names().into_iter();
+        if !self.op.starts_with(char::is_uppercase) {
+            return None;
+        }
         let distance =
             |name: &&str| strsim::osa_distance(&name.to_lowercase(), &self.op.to_lowercase());
-        let closest = names
-            .min_by_key(distance)
-            .filter(|name| *name != self.op && distance(name) <= 1);
-        if self.op.starts_with(char::is_uppercase) {
-            closest
-        } else {
-            None
-        }
+        let closest = operation_names().into_iter().min_by_key(distance);
+        closest.filter(|name| *name != self.op && distance(name) <= 1)
     }
 
     pub fn title(&self) -> &str {

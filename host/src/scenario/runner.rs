@@ -150,7 +150,8 @@ impl Runner<'_> {
                 usual.clone()
             };
             let mut suspects = Vec::new();
-            while let Some(position) = { queue.borrow_mut().next() } {
+            let next_position = || queue.borrow_mut().next();
+            while let Some(position) = next_position() {
                 let (played, deaths) = self.run_one(position, &endpoint).await?;
                 if deaths.is_empty() {
                     self.done.borrow_mut().insert(position, played);
@@ -191,9 +192,16 @@ impl Runner<'_> {
         let deaths_before = self.target.deaths(false).await.len();
         let playing = async || -> Result<_> {
             let watch = self.target.watch().await;
-            let mut scenes = Vec::new();
-            let checks = play(loaded, &self.server, endpoint, &watch.trace, &mut scenes).await?;
-            Ok((checks, scenes, watch))
+            let mut failure_spans = Vec::new();
+            let checks = play(
+                loaded,
+                &self.server,
+                endpoint,
+                &watch.trace,
+                &mut failure_spans,
+            )
+            .await?;
+            Ok((checks, failure_spans, watch))
         };
         let count = loaded.scenario.copies.map_or(1, u8::from);
         let copies = join_all((0..count).map(|_| Box::pin(playing()))).await;
@@ -204,8 +212,8 @@ impl Runner<'_> {
         // The copy that has fared worst stands for all.
         let worst = copies
             .into_iter()
-            .max_by_key(|(checks, ..)| gravity(checks));
-        let (checks, scenes, watch) = worst.expect("there is one at least");
+            .max_by_key(|(checks, ..)| severity(checks));
+        let (checks, failure_spans, watch) = worst.expect("there is one at least");
         let has_failed = checks.iter().any(|check| check.status == Status::Failure);
         let deaths = self
             .target
@@ -213,9 +221,12 @@ impl Runner<'_> {
             .await
             .split_off(deaths_before);
 
-        let spans: Vec<_> = scenes.iter().map(|scene| scene.during.clone()).collect();
+        let spans: Vec<_> = failure_spans
+            .iter()
+            .map(|scene| scene.during.clone())
+            .collect();
         let details = Details {
-            sources: scenes
+            sources: failure_spans
                 .into_iter()
                 .filter_map(|scene| scene.source)
                 .collect(),
@@ -225,9 +236,15 @@ impl Runner<'_> {
     }
 }
 
-fn gravity(checks: &[Check]) -> [bool; 3] {
-    [Status::Failure, Status::Warning, Status::Success]
-        .map(|status| checks.iter().any(|check| check.status == status))
+/// Higher for a worse outcome.
+fn severity(checks: &[Check]) -> u8 {
+    let rank = |check: &Check| match check.status {
+        Status::Failure => 3,
+        Status::Warning => 2,
+        Status::Success => 1,
+        _ => 0,
+    };
+    checks.iter().map(rank).max().unwrap_or(0)
 }
 
 /// For a death that no request has seen as one, such as one just after a reply.

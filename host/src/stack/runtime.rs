@@ -161,7 +161,8 @@ pub fn refuse_unstartable_default(specs: &[Arc<StackSpec>]) -> Result<()> {
     );
     let command = workspace.invocation.with(&["--lane", SELF_SUFFICIENT_LANE]);
     Err(error.hint(format!(
-        "the {SELF_SUFFICIENT_LANE} lane needs neither:\n    {command}"
+        "the {SELF_SUFFICIENT_LANE} lane needs neither:\n    {command}\n\
+         for a server of your own, give --stdio CMD or --url URL"
     )))
 }
 
@@ -209,8 +210,10 @@ fn assign_overlays_and_ports(workspace: &Workspace, specs: &mut [StackSpec]) -> 
     }
     let mut entry_port = base_url
         .and_then(|url| url.port_or_known_default())
-        .or(port("NGINX_PORT")?)
-        .filter(|_| !attached);
+        .or(port("NGINX_PORT")?);
+    if attached {
+        entry_port = None;
+    }
     let mut fixture_port = port("CF_CONFORMANCE_PORT")?;
     for spec in specs
         .iter_mut()

@@ -25,7 +25,7 @@ use crate::stack::Case;
 pub const WHOLE_SCENARIO: &str = "steps";
 
 /// Where and when a step had a finding.
-pub struct Scene {
+pub struct FailureSpan {
     pub during: Range<SystemTime>,
     /// The lines of the step. The handshake has none.
     pub source: Option<String>,
@@ -61,7 +61,7 @@ struct Player<'a> {
     session: Session,
     case: Option<Case>,
     background: Background,
-    scenes: Vec<Scene>,
+    failure_spans: Vec<FailureSpan>,
     variables: Variables,
     has_ended_session: bool,
     /// Whether any step has looked at something that the target said.
@@ -71,13 +71,13 @@ struct Player<'a> {
     left_out_step: Option<&'a str>,
 }
 
-/// Gives one success or skip, or else the findings, whose scenes it adds to `scenes`.
+/// Gives one success or skip, or else the findings, whose failure_spans it adds to `failure_spans`.
 pub async fn play(
     loaded: &Loaded,
     server: &Server<'_>,
     endpoint: &Endpoint,
     trace: &Trace,
-    scenes: &mut Vec<Scene>,
+    failure_spans: &mut Vec<FailureSpan>,
 ) -> Result<Vec<Check>> {
     tracing::info!("running {}", loaded.name);
     let scenario = &loaded.scenario;
@@ -124,7 +124,7 @@ pub async fn play(
     }
     player.session.endpoint = player.with_timeout(player.usual.clone());
     player.session.close().await;
-    *scenes = player.scenes;
+    *failure_spans = player.failure_spans;
     checks
 }
 
@@ -159,7 +159,7 @@ impl<'a> Player<'a> {
             session: Session::continuing(usual.clone().traced(trace), conversation),
             case: None,
             background: Background::default(),
-            scenes: Vec::new(),
+            failure_spans: Vec::new(),
             has_ended_session: false,
             has_evidence: false,
             has_captured: false,
@@ -181,7 +181,7 @@ impl<'a> Player<'a> {
             Ok(()) | Err(Stop::NotApplicable(_)) => {}
             Err(Stop::Error(error)) => return Err(error),
             Err(Stop::Unmet(unmet)) => {
-                self.scenes.push(Scene {
+                self.failure_spans.push(FailureSpan {
                     during: SystemTime::UNIX_EPOCH..SystemTime::now(),
                     source: None,
                 });
@@ -262,7 +262,7 @@ impl<'a> Player<'a> {
                 Err(Stop::Error(error)) => return Err(error.within(self.place_of(spanned))),
             };
             let line = spanned.referenced.line() as usize;
-            self.scenes.push(Scene {
+            self.failure_spans.push(FailureSpan {
                 during: started..SystemTime::now(),
                 source: Some(loaded.source.snippet(line, &unmet.pointer, "not met")),
             });

@@ -331,7 +331,7 @@ impl Session {
         override_headers(&mut request, options);
         // A request to another path may rightly be answered by another backend.
         let stays_on_route = request.uri().path() == self.endpoint.url.path();
-        let Stream { reply, body, .. } = self.read_in_turn(request, id, options).await?;
+        let Stream { reply, body, .. } = self.send_paced(request, id, options).await?;
 
         let quoting = |fault: Fault| fault.quoting(reply.summary());
         if stays_on_route {
@@ -352,24 +352,25 @@ impl Session {
             self.cancelled_streams.push(body);
             let params = json!({ "requestId": id.to_value() });
             let notice = self.outgoing("notifications/cancelled", &params, None);
-            self.read(notice.request, None, &Options::default()).await?;
+            self.send_once(notice.request, None, &Options::default())
+                .await?;
         }
         Ok(reply)
     }
 
-    async fn read_in_turn(
+    async fn send_paced(
         &mut self,
         request: Request<Bytes>,
         id: Option<RequestId>,
         options: &Options,
     ) -> Result<Stream, Fault> {
         let Some(pace) = self.endpoint.pace.clone() else {
-            return self.read(request, id, options).await;
+            return self.send_once(request, id, options).await;
         };
         let mut retries = 0;
         loop {
             pace.wait_for_turn().await;
-            let stream = self.read(request.clone(), id.clone(), options).await?;
+            let stream = self.send_once(request.clone(), id.clone(), options).await?;
             let reply = &stream.reply;
             if reply.status != StatusCode::TOO_MANY_REQUESTS
                 || !pace.back_off(&reply.headers, retries)
@@ -380,7 +381,7 @@ impl Session {
         }
     }
 
-    async fn read(
+    async fn send_once(
         &mut self,
         request: Request<Bytes>,
         id: Option<RequestId>,
