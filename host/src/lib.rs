@@ -36,6 +36,7 @@ mod part;
 mod plugin;
 mod probe;
 mod process;
+mod project_files;
 mod project_lane;
 #[cfg(test)]
 mod reference;

@@ -1,7 +1,7 @@
 //! A lane's plan under the current settings. Making one writes nothing and starts nothing.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,13 +15,13 @@ use super::vault::Vault;
 use super::{plan, processes};
 use crate::error::{Result, usage};
 use crate::lane::DIRECT_LANE;
-use crate::lane::{Address, Plan, Program, PythonPackage, Service};
+use crate::lane::{Address, Piece, Plan, Program, PythonPackage, Service};
 use crate::lane::{Runtime, Traffic};
 use crate::plugin::{Lane, Plugin};
 use crate::settings::Settings;
 use crate::tools::python_project::{self, Project};
 use crate::workspace::Workspace;
-use crate::{files, tools};
+use crate::{files, project_files, tools};
 use wire::http;
 
 #[derive(Clone)]
@@ -309,6 +309,12 @@ impl StackSpec {
         for package in self.python_packages() {
             parts.push(python_project::edits_digest(&root.join(&package.source)));
         }
+        for service in self.local_services() {
+            if service.starts_in_project {
+                parts.push(project_files::source_digest(root));
+                parts.extend(named_scripts(service, root));
+            }
+        }
         files::sha256(parts.join("\0"))
     }
 
@@ -324,6 +330,19 @@ impl StackSpec {
             .collect();
         Some(files::sha256(format!("{contents:?}")))
     }
+}
+
+/// A stamp of each file that is an argument. It may be one that git ignores, such as a build's.
+fn named_scripts(service: &Service, root: &Path) -> Vec<String> {
+    let mut stamps = Vec::new();
+    for argument in &service.args {
+        if let [Piece::Text(word)] = &argument[..]
+            && root.join(word).is_file()
+        {
+            stamps.push(files::stamp(&root.join(word)));
+        }
+    }
+    stamps
 }
 
 fn attached_url(settings: &Settings) -> Result<Url> {

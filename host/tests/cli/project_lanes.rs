@@ -117,3 +117,17 @@ fn the_example_lanes_work() {
         workspace.assert_no_processes();
     }
 }
+
+#[test]
+fn a_stack_that_is_up_does_not_stand_in_for_edited_code() {
+    let workspace = Workspace::new();
+    workspace.write_proxy_lane("", "");
+    workspace.run("stack up").exits(0);
+    workspace.write("gateway.log", "written while it runs");
+    workspace.run("probe").exits(0).never_says("Start the");
+
+    workspace.write("imported.py", "");
+    workspace.run("probe").exits(0).says("Start the");
+    workspace.write("proxy.py", "exit('the edit')");
+    workspace.run("probe").exits(3).says("the edit");
+}

@@ -1,20 +1,18 @@
 //! Running again whenever the project's files change.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::convert::Infallible;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Args;
 use crate::error::{Result, usage};
 use crate::output::{progress, text};
+use crate::project_files::{self, FILE_LIMIT};
 use crate::settings::Settings;
 use crate::{files, interrupt, trace};
-use std::convert::Infallible;
 
 const INTERVAL: Duration = Duration::from_millis(300);
-const FILE_LIMIT: usize = 50_000;
-/// What tools write, in projects that have no `.gitignore` for it.
-const GENERATED_FOLDERS: [&str; 4] = ["__pycache__", "node_modules", "target", "venv"];
 
 /// The size and time of each file.
 type Stamps = BTreeMap<PathBuf, String>;
@@ -91,21 +89,9 @@ impl Changes {
         }
     }
 
-    /// Hidden files are left out, except `.env`, and so is what `.gitignore` names.
     fn stamps(&self) -> Result<Stamps> {
-        let outputs = self.outputs.clone();
-        let is_source = move |path: &Path| {
-            !outputs.iter().any(|output| output == path)
-                && !GENERATED_FOLDERS.iter().any(|name| path.ends_with(name))
-        };
-        let mut walk = ignore::WalkBuilder::new(&self.root);
-        walk.require_git(false)
-            .filter_entry(move |entry| is_source(entry.path()));
-        let entries = walk.build().flatten();
-        let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-        let paths = files
-            .map(ignore::DirEntry::into_path)
-            .chain([self.root.join(".env")]);
+        let paths = project_files::walk(&self.root, self.outputs.clone());
+        let paths = paths.chain([self.root.join(".env")]);
 
         let stamp = |path: PathBuf| (path.clone(), files::stamp(&path));
         let stamps: Stamps = paths.take(FILE_LIMIT + 1).map(stamp).collect();
