@@ -19,6 +19,24 @@ const STACK_TRACES: [&str; 8] = [
     r"#[0-9]+ [^\n]+\.php\([0-9]+\)",
 ];
 
+/// What runtimes say of a programming error. SDKs pass it on as a tool's own error.
+const EXCEPTIONS: [&str; 8] = [
+    // JavaScript
+    r"Cannot (read|set) properties of (undefined|null)",
+    r"[^ \n]+ is not (a function|iterable)",
+    // Python
+    r"'[A-Za-z_]+' object (has no attribute|is not (subscriptable|iterable|callable))",
+    r"(list|string|tuple) index out of range",
+    r"unsupported operand type\(s\)",
+    // Go, Java and .NET
+    r"nil pointer dereference",
+    r"NullPointerException",
+    r"Object reference not set to an instance",
+];
+
+/// How the official SDKs report a result that breaks the tool's own outputSchema.
+const BAD_OUTPUT: &str = "Output validation error";
+
 /// The first group of each is the password: in a URL, and in a connection string.
 const PASSWORDS: [&str; 2] = [
     r#"://[^ \n:/@"']*:([^ \n/@"']+)@"#,
@@ -32,6 +50,8 @@ const PLACEHOLDERS: [&str; 9] = [
 
 static STACK_TRACE: LazyLock<RegexSet> =
     LazyLock::new(|| RegexSet::new(STACK_TRACES).expect("the patterns are valid"));
+static EXCEPTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&EXCEPTIONS.join("|")).expect("the patterns are valid"));
 static PASSWORD: LazyLock<[Regex; 2]> =
     LazyLock::new(|| PASSWORDS.map(|pattern| Regex::new(pattern).expect("the pattern is valid")));
 
@@ -47,6 +67,7 @@ pub enum Kind {
     Password,
     Noise,
     OtherCaller,
+    Exception,
     SlowWithLargeNumber,
     AcceptsInvalid,
 }
@@ -59,7 +80,7 @@ pub struct Symptom {
 }
 
 impl Kind {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Crash,
         Self::ConnectionClosed,
         Self::Hang,
@@ -70,6 +91,7 @@ impl Kind {
         Self::Password,
         Self::Noise,
         Self::OtherCaller,
+        Self::Exception,
         Self::SlowWithLargeNumber,
         Self::AcceptsInvalid,
     ];
@@ -87,6 +109,7 @@ impl Kind {
             Self::Password => "password",
             Self::Noise => "noise-on-stdout",
             Self::OtherCaller => "answer-of-another-caller",
+            Self::Exception => "uncaught-exception",
             Self::SlowWithLargeNumber => "slow-with-a-large-number",
             Self::AcceptsInvalid => "accepts-invalid-input",
         }
@@ -106,6 +129,7 @@ impl Kind {
             Self::Password => "the error shows a password",
             Self::Noise => "the call writes text to stdout that is no message",
             Self::OtherCaller => "a caller gets the answer of another",
+            Self::Exception => "the tool's error reads like an exception that it did not catch",
             Self::SlowWithLargeNumber => {
                 "no answer comes with a large number, which may be a duration"
             }
@@ -114,7 +138,10 @@ impl Kind {
     }
 
     pub fn is_advice(self) -> bool {
-        matches!(self, Self::SlowWithLargeNumber | Self::AcceptsInvalid)
+        matches!(
+            self,
+            Self::Exception | Self::SlowWithLargeNumber | Self::AcceptsInvalid
+        )
     }
 }
 
@@ -158,6 +185,11 @@ pub fn in_reply(exchange: &Exchange, sent: &Value) -> Vec<Symptom> {
             if error.code == RpcError::INTERNAL_ERROR && !asked_us(exchange) =>
         {
             Kind::InternalError
+        }
+        Ok(Outcome::ToolError(_)) if error.contains(BAD_OUTPUT) => Kind::BadResult,
+        // A tool that runs code may rightly say such things, so this is only advice.
+        Ok(Outcome::ToolError(_)) if symptoms.is_empty() && EXCEPTION.is_match(&error) => {
+            Kind::Exception
         }
         Ok(_) => return symptoms,
         Err(_) => Kind::BadResult,
@@ -248,6 +280,24 @@ mod tests {
             "File \"a\" is missing",
         ] {
             assert!(!STACK_TRACE.is_match(plain), "{plain}");
+        }
+    }
+
+    #[test]
+    fn an_exception_is_told_from_a_tools_own_words() {
+        for thrown in [
+            "Cannot read properties of undefined (reading 'toUpperCase')",
+            "books.hass is not a function",
+            "Error executing tool a: 'NoneType' object has no attribute 'b'",
+        ] {
+            assert!(EXCEPTION.is_match(thrown), "{thrown}");
+        }
+        for own in [
+            "the page is out of range",
+            "`a` is not a number",
+            "no such object",
+        ] {
+            assert!(!EXCEPTION.is_match(own), "{own}");
         }
     }
 

@@ -3,6 +3,7 @@
 use wire::Revision;
 
 use super::{NOTICE, assert_is_current, table_head, table_row};
+use crate::check::STDOUT_ROW;
 use crate::conformance::{Catalog, Cell, Direction, FOR_ANY_SERVER};
 use crate::fixture::Era;
 use crate::scenario;
@@ -34,6 +35,18 @@ fn generated_calls() -> String {
         let name = format!("`{}`", kind.name());
         text += &table_row(&[&name, verdict(kind.is_advice()), kind.description()]);
     }
+    text
+}
+
+fn whole_run() -> String {
+    let mut text = "\n## The whole run\n\n".to_owned();
+    text += &table_head(&["Name", "Verdict", "What happens"]);
+    let noise = "a stdio server writes text to stdout that is no message";
+    text += &table_row(&[&format!("`{STDOUT_ROW}`"), "FAIL", noise]);
+    let death = "a server that the tool started dies, and no other row shows it";
+    text += &table_row(&["`stays-up`", "FAIL", death]);
+    let left_out = "some tools get no generated calls, as they are not declared read-only";
+    text += &table_row(&["`left-out`", "SKIP", left_out]);
     text
 }
 
@@ -93,6 +106,7 @@ fn the_page_is_current() {
         "{NOTICE}\n\n{OPENING}\n```text\n{}\n```\n\n{ELSEWHERE}",
         example.trim()
     );
+    page += &whole_run();
     page += &generated_calls();
     for name in scenario::pack_names() {
         page += &pack(name);

@@ -135,10 +135,15 @@ impl<'a> Expectation<'a> {
         {
             return Err(Unmet::by_reply(EXPECTED, exchange));
         }
-        match symptom::in_reply(exchange, &self.input).first() {
-            Some(symptom) => Err(Unmet::new(EXPECTED, symptom.in_words(), symptom.in_words())),
-            None => Ok(()),
+        let symptoms = symptom::in_reply(exchange, &self.input);
+        let Some(symptom) = symptoms.first() else {
+            return Ok(());
+        };
+        let unmet = Unmet::new(EXPECTED, symptom.in_words(), symptom.in_words());
+        if symptom.kind.is_advice() {
+            return Err(unmet.weighing(Weight::Mild));
         }
+        Err(unmet)
     }
 
     fn names_in_result(&self, key: &str) -> bool {

@@ -88,6 +88,10 @@ def find(arguments):
         query += chosen["tags"][0]
     if "short-buffer" in FAULTS and len(query) > 100:
         return text("Error: too long\n    at find (/srv/library/find.js:12:7)", isError=True)
+    if "throws" in FAULTS and arguments.get("limit") == 0:
+        return text("Cannot read properties of undefined (reading 'title')", isError=True)
+    if "sdk-refuses-output" in FAULTS and arguments.get("limit") == 0:
+        return text("Output validation error: expected a number", isError=True)
     if "leaky" in FAULTS and arguments.get("limit") == 50:
         return text("no connection with Server=db;Password=made-up-4-tests;", isError=True)
     if "chatty" in FAULTS and arguments.get("limit") == 0:
