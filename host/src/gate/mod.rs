@@ -126,6 +126,11 @@ impl<'a> Gate<'a> {
         self.baselines.destination(name)
     }
 
+    /// The name and path of each file in one of the baselines' own folders.
+    pub fn files_in(&self, folder: &str) -> Result<Vec<(String, PathBuf)>> {
+        self.baselines.files_in(folder)
+    }
+
     /// The path and text of a file that is blessed beside the baselines.
     pub async fn read(&self, name: &Path, limit: usize) -> Result<Option<(PathBuf, String)>> {
         self.baselines.lock(false).await?.read(name, limit)

@@ -78,6 +78,15 @@ impl Baselines {
         self.folders[0].join(name)
     }
 
+    /// The files that lie in a folder of this name.
+    pub fn files_in(&self, name: &str) -> Result<Vec<(String, PathBuf)>> {
+        let mut found = Vec::new();
+        for folder in &self.folders {
+            found.extend(files::entries(&folder.join(name))?);
+        }
+        Ok(found)
+    }
+
     /// Any revision under which the subject's file lies.
     pub fn revision_with_file(&self, subject: &Subject) -> Result<Option<String>> {
         let within_revision: PathBuf = subject.file.components().skip(1).collect();

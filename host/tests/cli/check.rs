@@ -145,6 +145,18 @@ fn each_fault_of_a_tool_has_its_row_and_its_smallest_call() {
         ),
         ("chatty", "FAIL", "find/noise-on-stdout", "nothing to find"),
         ("unwired", "FAIL", "book/not-callable", "method not found"),
+        (
+            "throws",
+            "WARN",
+            "find/uncaught-exception",
+            "reading 'title'",
+        ),
+        (
+            "sdk-refuses-output",
+            "FAIL",
+            "find/bad-result",
+            r#"{"text":"","limit":0}"#,
+        ),
         ("null-year", "FAIL", "book/bad-result", r#"{"number":1}"#),
         (
             "lenient",
@@ -403,4 +415,23 @@ fn a_folder_of_scenarios_that_cannot_be_read_is_not_taken_for_an_empty_one() {
         .run(&format!("check --only probe,scenarios {}", over_stdio("")))
         .exits(2)
         .says("gone.yml");
+}
+
+#[test]
+fn a_catalog_that_was_blessed_under_another_name_is_pointed_out() {
+    let workspace = workspace();
+    let check = "check --only probe,contract";
+    workspace
+        .run(&format!("{check} --bless {}", over_stdio("")))
+        .exits(0);
+    let command = format!("python3 {REPOSITORY}/host/tests/servers/library.py");
+    workspace.write(
+        "cf-integration.yml",
+        format!("targets: {{ mine: {{ stdio: {command} }} }}"),
+    );
+    workspace
+        .run(&format!("{check} --strict"))
+        .exits(1)
+        .says("WARN 2025-11-25 contract::@mine::blessed")
+        .says("contract/server.json");
 }

@@ -1,11 +1,15 @@
 //! The part `contract`: the catalog against the blessed one.
 
+use std::path::PathBuf;
+
 use super::parts::{Checker, NO_ITEMS, Outcome};
-use super::verdicts::Verdicts;
+use super::verdicts::{UNNAMED_SERVER, Verdicts};
 use crate::catalog::Contract;
 use crate::check::{Check, CheckId, Status};
 use crate::error::Result;
 use crate::events;
+use crate::gate::Gate;
+use crate::lane::{self, SERVER_MARK};
 use crate::output::text::counted;
 use crate::part::Part;
 use crate::plugin::{self, Kind};
@@ -45,11 +49,39 @@ pub async fn run(
         }
     } else {
         let reason = format!("no catalog is blessed; --bless writes it to {destination}");
-        if !gate.demands_files() {
+        if gate.demands_files() {
+            subject.checks.push(own_check(Status::Failure, reason));
+        } else if let Some(other) = under_another_name(gate, checker.target().name())? {
+            let detail = format!(
+                "{reason}\n{} is for a server that is named in another way. If it is this one, \
+                 name it as you did then, or rename the file",
+                other.display()
+            );
+            subject.checks.push(own_check(Status::Warning, detail));
+        } else {
             return Ok(Outcome::Skipped(reason));
         }
-        subject.checks.push(own_check(Status::Failure, reason));
     }
     verdicts.add_without_baseline(subject).await?;
     Ok(Outcome::Ran)
+}
+
+/// One server may be given by its command in one run, and by its name in the project file in the
+/// next. Two targets of the project file are two servers.
+fn under_another_name(gate: &Gate<'_>, target: &str) -> Result<Option<PathBuf>> {
+    if !lane::is_server(target) {
+        return Ok(None);
+    }
+    let is_named = target.starts_with(SERVER_MARK);
+    for (name, path) in gate.files_in("contract")? {
+        let is_other_way = if is_named {
+            name == format!("{UNNAMED_SERVER}.json")
+        } else {
+            name.starts_with(SERVER_MARK)
+        };
+        if is_other_way {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
 }

@@ -16,7 +16,7 @@ use crate::lane::{STDIO_LANE, URL_LANE};
 use crate::part::Part;
 
 /// In the names of baselines, for `--url` and `--stdio` alike.
-const UNNAMED_SERVER: &str = "server";
+pub const UNNAMED_SERVER: &str = "server";
 
 pub struct Verdicts<'a> {
     pub gate: &'a Gate<'a>,
