@@ -12,7 +12,7 @@ use super::store::{self, Record};
 use crate::error::{Context, Result, failure};
 use crate::events;
 
-const NO_METADATA: &str = "the server publishes no OAuth metadata. If it takes a key, give that with --bearer-env or --header";
+const NO_METADATA: &str = "the server publishes no OAuth metadata";
 const CLIENT_NAME: &str = "cf-integration";
 
 pub struct Login {
@@ -69,7 +69,9 @@ pub async fn log_in(endpoint: &Endpoint, login: Login) -> Result<()> {
         if is_published {
             error
         } else {
-            error.hint(NO_METADATA)
+            error
+                .within(NO_METADATA)
+                .hint("if it takes a key, give that with --bearer-env or --header")
         }
     })?;
     record.challenge = challenge;

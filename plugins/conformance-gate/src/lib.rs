@@ -167,7 +167,7 @@ impl<'a> Comparison<'a> {
         let what = entries::describe(entry);
         if tracked.findings.is_empty() {
             return Some(format!(
-                "the baseline expects {what}, which is now {}",
+                "the baseline expects {what}, which is now {}; --bless takes it out",
                 self.fate(entry)
             ));
         }

@@ -46,7 +46,7 @@ pub fn call(context: &Context, client: &Client, listing: &Listing) -> Result<Opt
         rule.skip(if listing.items.is_empty() {
             "no tool is listed"
         } else {
-            "no listed tool is known to be harmless; name one with --tool"
+            "no listed tool is known to be harmless; `probe --tool` names one"
         });
         return Ok(None);
     };
