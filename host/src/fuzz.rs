@@ -69,17 +69,20 @@ pub fn event_stream(bytes: &[u8]) {
             StatusCode::OK,
             HeaderMap::from_iter([kind]),
         );
-        bytes
-            .chunks(size)
-            .for_each(|chunk| reply.feed(chunk).unwrap());
-        (reply.summary(), reply.result(), reply.events.len())
+        for chunk in bytes.chunks(size) {
+            reply.feed(chunk).ok()?;
+        }
+        Some((reply.summary(), reply.result(), reply.events.len()))
     };
     // Reading stops at the chunk with bytes that are not UTF-8.
     if str::from_utf8(bytes).is_err() {
         read(1);
         return;
     }
-    assert_eq!(read(usize::MAX), read(1));
+    // A reply past a limit is refused, which may happen at another place.
+    if let (Some(whole), Some(in_pieces)) = (read(usize::MAX), read(1)) {
+        assert_eq!(whole, in_pieces);
+    }
 }
 
 pub fn component(bytes: &[u8]) {
