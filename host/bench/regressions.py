@@ -19,8 +19,8 @@ from stacks import CLEAN_UP, require_data_plane, stack_up
 from targets import Target
 from timing import Command, Run, in_turns, run
 
-# The oldest build that we compare with lacks these.
-NEWER_COMMANDS = ("check", "list", "call", "scenario show")
+# The oldest build that we compare with lacks these, or cannot read today's plugins.
+NEWER_COMMANDS = ("check", "list", "call", "scenario show", "plugin check")
 
 
 class Builds:
