@@ -10,7 +10,7 @@ from programs import CF, ROOT
 from results import Results, print_head
 from rows import alone
 from servers import FIXTURE, Transport, serving
-from timing import Command, removing, run
+from timing import Command, removing
 
 COMPONENT = ROOT / "host/tests/components/lenient-gate.wasm"
 PINNED = number(r"pinned (\d+) plugins")
