@@ -430,8 +430,8 @@ fn a_catalog_that_was_blessed_under_another_name_is_pointed_out() {
         format!("targets: {{ mine: {{ stdio: {command} }} }}"),
     );
     workspace
-        .run(&format!("{check} --strict"))
-        .exits(1)
-        .says("WARN 2025-11-25 contract::@mine::blessed")
-        .says("contract/server.json");
+        .run(check)
+        .exits(0)
+        .says("SKIP 2025-11-25 contract::@mine")
+        .says("contract/server.json is for a server that is named in another way");
 }

@@ -49,18 +49,17 @@ pub async fn run(
         }
     } else {
         let reason = format!("no catalog is blessed; --bless writes it to {destination}");
-        if gate.demands_files() {
-            subject.checks.push(own_check(Status::Failure, reason));
-        } else if let Some(other) = under_another_name(gate, checker.target().name())? {
-            let detail = format!(
-                "{reason}\n{} is for a server that is named in another way. If it is this one, \
-                 name it as you did then, or rename the file",
+        if let Some(other) = under_another_name(gate, checker.target().name())? {
+            events::note(format!(
+                "{} is for a server that is named in another way. If it is this one, name it as \
+                 you did then, or rename the file",
                 other.display()
-            );
-            subject.checks.push(own_check(Status::Warning, detail));
-        } else {
+            ));
+        }
+        if !gate.demands_files() {
             return Ok(Outcome::Skipped(reason));
         }
+        subject.checks.push(own_check(Status::Failure, reason));
     }
     verdicts.add_without_baseline(subject).await?;
     Ok(Outcome::Ran)
