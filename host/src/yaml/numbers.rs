@@ -56,8 +56,8 @@ pub struct Plain<'a>(pub &'a Value);
 impl Serialize for Plain<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Value::Number(number) => match number.as_i64() {
-                Some(whole) => serializer.serialize_i64(whole),
+            Value::Number(number) => match number.as_i128() {
+                Some(whole) => serializer.serialize_i128(whole),
                 None => serializer.serialize_f64(number.as_f64().unwrap_or(f64::NAN)),
             },
             Value::Array(items) => serializer.collect_seq(items.iter().map(Plain)),
@@ -73,6 +73,13 @@ impl Serialize for Plain<'_> {
 mod tests {
     use super::*;
     use crate::yaml;
+
+    #[test]
+    fn a_whole_number_past_64_bits_is_written_with_all_its_digits() {
+        let digits = "-9799999999999999999999999999999";
+        let number: Value = digits.parse().unwrap();
+        assert_eq!(yaml::render(&Plain(&number)).unwrap().trim(), digits);
+    }
 
     #[test]
     fn numbers_are_read_with_all_their_digits() {
