@@ -57,7 +57,7 @@ pub fn matcher(text: &str) {
     assert_ne!(matches(&expected), matches(&json!({ "$not": expected })));
 }
 
-/// Where a stream is cut into chunks makes no difference.
+/// Where a stream is cut into chunks makes no difference, to its reading or to its refusal.
 pub fn event_stream(bytes: &[u8]) {
     let read = |size| {
         let kind = (
@@ -79,10 +79,7 @@ pub fn event_stream(bytes: &[u8]) {
         read(1);
         return;
     }
-    // A reply past a limit is refused, which may happen at another place.
-    if let (Some(whole), Some(in_pieces)) = (read(usize::MAX), read(1)) {
-        assert_eq!(whole, in_pieces);
-    }
+    assert_eq!(read(usize::MAX), read(1));
 }
 
 pub fn component(bytes: &[u8]) {
