@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 use tokio::process::Command;
 
-use super::usage::all_processes;
+#[cfg(unix)]
+use super::usage::{all_processes, descends_from};
 use crate::error::{Result, failure};
 
 const GRACE: Duration = Duration::from_secs(5);
@@ -93,9 +94,8 @@ impl Group {
         let Some(system) = all_processes(ProcessRefreshKind::nothing()) else {
             return Vec::new();
         };
-        let is_descendant = |pid: &Pid| {
-            pid.as_u32() != self.pid && super::usage::descends_from(&system, *pid, self.pid)
-        };
+        let is_descendant =
+            |pid: &Pid| pid.as_u32() != self.pid && descends_from(&system, *pid, self.pid);
         system
             .processes()
             .keys()
@@ -203,7 +203,6 @@ async fn wait_until(is_done: impl Fn() -> bool) -> bool {
     true
 }
 
-#[cfg(unix)]
 #[cfg(unix)]
 fn group_id(pid: Pid) -> Option<u32> {
     let pid = nix::unistd::Pid::from_raw(pid.as_u32() as i32);

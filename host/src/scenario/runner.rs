@@ -223,12 +223,12 @@ impl Runner<'_> {
 
         let spans: Vec<_> = failure_spans
             .iter()
-            .map(|scene| scene.during.clone())
+            .map(|span| span.during.clone())
             .collect();
         let details = Details {
             sources: failure_spans
                 .into_iter()
-                .filter_map(|scene| scene.source)
+                .filter_map(|span| span.source)
                 .collect(),
             ..watch.transcript(&spans).await.into()
         };

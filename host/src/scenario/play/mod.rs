@@ -71,7 +71,7 @@ struct Player<'a> {
     left_out_step: Option<&'a str>,
 }
 
-/// Gives one success or skip, or else the findings, whose failure_spans it adds to `failure_spans`.
+/// Gives one success or skip, or else the findings, each of which adds to `failure_spans`.
 pub async fn play(
     loaded: &Loaded,
     server: &Server<'_>,
